@@ -1,0 +1,82 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the size of the largest file that a Tree reads.
+const MaxFileSize = 256 << 20
+
+// A Tree is the set of files under analysis. It is safe for concurrent use.
+type Tree struct {
+	fsys  fs.FS
+	paths []string
+	lines sync.Map // path to *lineIndex
+}
+
+// NewTree returns the tree made of the named files of fsys.
+func NewTree(fsys fs.FS, paths []string) *Tree {
+	return &Tree{fsys: fsys, paths: slices.Sorted(slices.Values(paths))}
+}
+
+// Paths lists every file, sorted. The caller must not change the slice.
+func (t *Tree) Paths() []string { return t.paths }
+
+// Has reports whether path is a file of the tree.
+func (t *Tree) Has(path string) bool {
+	_, found := slices.BinarySearch(t.paths, path)
+	return found
+}
+
+// Under lists the files at any depth below dir, sorted. The root is ".".
+func (t *Tree) Under(dir string) []string {
+	if dir == "." {
+		return t.paths
+	}
+	// "0" is the byte after "/".
+	first, _ := slices.BinarySearch(t.paths, dir+"/")
+	end, _ := slices.BinarySearch(t.paths, dir+"0")
+	return t.paths[first:end:end]
+}
+
+// Text reads a file as valid UTF-8 with no byte order mark. Nothing is kept,
+// so that a large project need not fit in memory. An error gives the cause
+// alone: the caller knows the path.
+func (t *Tree) Text(path string) (string, error) {
+	info, err := fs.Stat(t.fsys, path)
+	switch {
+	case err != nil:
+		return "", cause(err)
+	case !info.Mode().IsRegular():
+		return "", errors.New("not a regular file")
+	case info.Size() > MaxFileSize:
+		return "", fmt.Errorf("larger than the limit of %d MB", MaxFileSize>>20)
+	}
+	data, err := fs.ReadFile(t.fsys, path)
+	if err != nil {
+		return "", cause(err)
+	}
+	return Decode(data)
+}
+
+// Decode turns a file's bytes into text. A byte order mark selects UTF-16 and
+// is dropped; bytes that are not valid become U+FFFD.
+func Decode(data []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return strings.ToValidUTF8(string(text), "\uFFFD"), err
+}
+
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

@@ -1,0 +1,27 @@
+// Package rules holds the checks, one file each. A rule is a question put to
+// the models of one project; it reads no file and changes nothing.
+package rules
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+// A Rule is one check. Its documentation is pages/ID.md.
+type Rule struct {
+	ID finding.RuleID
+	// Severity is the worst that the rule reports, and the default of its findings.
+	Severity finding.Severity
+	// ReliesOn names what a skipped statement would have to change in a finding's
+	// object for the finding to be wrong. Such a finding drops to a warning.
+	ReliesOn catalog.Aspect
+	// Run is nil for a rule that another command or the engine reports.
+	Run func(*Pass)
+}
+
+// All lists the rules in the order in which they run.
+func All() []*Rule {
+	return slices.Concat(policyRules, functionRules, tableRules, migrationRules, routeRules, referenceRules, verifyRules, liveRules, runRules)
+}
