@@ -1,13 +1,20 @@
 // Package app follows an application's code from request to query.
+//
+// It runs the code abstractly, from each entry point, and asks of each query
+// which role runs it, what has been checked on every path to it, and what ties
+// its rows to the caller. It knows nothing of the schema: rules join its
+// answers to the access model.
 package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -23,26 +30,169 @@ type Input struct {
 // A Model is what the code does with the database.
 type Model struct {
 	Entries []*Entry
-	// Calls holds every call site once, whether or not an entry point reaches it.
+	// Calls holds every call site, whether or not an entry point reaches it, in
+	// source order. A site that is given several table names is there once for each.
 	Calls []*Call
 	Gaps  []finding.Gap
+	// Files gives the facts of any source file, parsed once for all who ask.
+	Files script.Loader
 }
 
 // An Entry is one way for a request to run server code.
 type Entry struct {
-	At            source.Span
-	Method, Route string
+	At source.Span
+	// Framework is a name such as "Next.js".
+	Framework string
+	// Method is an HTTP method, "ANY", "PAGE" for a page or a loader, or
+	// "ACTION" for a server action or function.
+	Method string
+	// Route is the URL path in the framework's notation. For an action that has
+	// no URL it is file#name.
+	Route string
+	// Uses are the calls that it reaches, in the order in which they run.
+	Uses []*Use
+	// Guard is the weakest guard of its Uses or, with none, what holds at its end.
+	Guard Guard
 }
 
-// A Call is a place where the code uses a table or a function.
+// A Use is a call as one entry point reaches it.
+type Use struct {
+	Call   *Call
+	Client Client
+	// Guard is what has been checked on every path to the call.
+	Guard Guard
+	// Path is the calls that lead from the entry point to this one, in order.
+	Path []finding.Place
+}
+
+// A Guard is a check that stops some callers.
+type Guard struct {
+	Kind GuardKind
+	// At is the call that verifies, or the comparison with a secret.
+	At source.Span
+}
+
+// A GuardKind says what a request has proved.
+type GuardKind uint8
+
+// The kinds of guard, weakest first.
+const (
+	// GuardNone lets anybody through.
+	GuardNone GuardKind = iota
+	// GuardSession tests a session cookie that nothing has verified.
+	GuardSession
+	// GuardUnknown is a step that could be a gate, but could not be followed.
+	GuardUnknown
+	// GuardToken finds a row by a value that cannot be guessed.
+	GuardToken
+	// GuardUser proves who the caller is.
+	GuardUser
+	// GuardRole proves that the caller holds a role or a permission as well.
+	GuardRole
+	// GuardSecret proves that the caller holds a secret or can sign with one.
+	GuardSecret
+)
+
+func (k GuardKind) String() string {
+	return [...]string{"none", "unverified session", "unknown", "token", "user", "role", "secret"}[k]
+}
+
+// A Client is the connection that a call goes through.
+type Client struct {
+	Role Role
+	// At is where it is made, and Key the environment variable that holds its key.
+	At  source.Span
+	Key string
+}
+
+// A Role says as whom a client's queries run.
+type Role uint8
+
+// The roles.
+const (
+	RoleUnknown Role = iota
+	// RoleAnon is a public key on the server, with no user's token: always anon.
+	RoleAnon
+	// RoleCaller carries the caller's session: the user, or anon if signed out.
+	RoleCaller
+	// RoleService is a service key, which bypasses RLS.
+	RoleService
+	// RoleDirect is a Postgres connection, whose role the code does not show.
+	RoleDirect
+)
+
+func (r Role) String() string {
+	return [...]string{"unknown", "anon", "caller", "service", "direct"}[r]
+}
+
+// A CallKind says which API a call uses.
+type CallKind uint8
+
+// The kinds of call.
+const (
+	TableCall CallKind = iota
+	RPCCall
+	SQLCall
+	StorageCall
+	AuthAdminCall
+)
+
+// A Call is a place where the code uses a table, a function, a bucket or the
+// Auth admin API.
 type Call struct {
-	At        source.Span
-	Object    catalog.Name
+	// At is the whole chain, from the client to its last method.
+	At   source.Span
+	Kind CallKind
+	// Object is the table or function. Its Name is "" when that is not a
+	// constant, and for the other kinds. NameAt is the argument that gives it.
+	Object catalog.Name
+	NameAt source.Span
+	// Operation is select, insert, upsert, update, delete, rpc or sql; for
+	// storage and auth.admin it is the method's name.
 	Operation string
+	// Clients holds one client for each role that the call is seen to run as. It
+	// is empty when the client could not be resolved.
+	Clients []Client
+
+	// Select is the argument of select(), "*" if it has none. It is nil when
+	// select() is not called or its argument is not a constant.
+	Select *Text
+	// Returns says that select() is called, which after a write asks for rows back.
+	Returns bool
+	// Filters are the columns that filters and order() name, as written: "id",
+	// "meta->>kind", "author.name". Those inside or() are left in Conditions.
+	Filters []Text
+	// Conditions are the arguments of or(), with Hole for what is not constant.
+	Conditions []Text
+	// Columns are the keys that a write sets, or the arguments of a function.
+	Columns []Text
+	// MoreColumns says that there may be others, which could not be worked out.
+	MoreColumns bool
+
+	// SQL is the text of a raw query, with $1, $2… for what is interpolated.
+	SQL *Text
+	// Bucket is "" when it is not a constant.
+	Bucket string
+}
+
+// Hole stands in a Text for a part that is not a constant.
+const Hole = "\x00"
+
+// A Text is a string that the code gives, and the expression that gives it.
+type Text struct {
+	At    source.Span
+	Value string
 }
 
 // Build reads the code. It fails only when ctx ends.
 func Build(ctx context.Context, _ Input) (*Model, error) { return &Model{}, ctx.Err() }
 
 // Only returns the part of the model that starts in the files that keep accepts.
-func (m *Model) Only(_ func(file string) bool) *Model { return m }
+func (m *Model) Only(keep func(file string) bool) *Model {
+	return &Model{
+		Entries: slices.DeleteFunc(slices.Clone(m.Entries), func(e *Entry) bool { return !keep(e.At.File) }),
+		Calls:   slices.DeleteFunc(slices.Clone(m.Calls), func(c *Call) bool { return !keep(c.At.File) }),
+		Gaps:    slices.DeleteFunc(slices.Clone(m.Gaps), func(g finding.Gap) bool { return !keep(g.At.File) }),
+		Files:   m.Files,
+	}
+}
