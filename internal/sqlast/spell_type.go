@@ -1,0 +1,39 @@
+package sqlast
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// SpellType spells a type as the catalog does. It also returns the type's ID,
+// which is 0 for one that is built in or not known; the latter is spelled as written.
+func SpellType(c *catalog.Catalog, searchPath []string, name *pg.TypeName, withModifiers bool) (string, catalog.ID) {
+	if builtin := BuiltinType(name, withModifiers); builtin != "" {
+		return builtin, 0
+	}
+	if name.GetPctType() {
+		return columnType(c, searchPath, name.Names), 0
+	}
+	schema, base := SplitName(name.GetNames())
+	full, id := c.FindType(schema, base, searchPath)
+	spelled := QuoteName(full.Schema, full.Name)
+	if withModifiers {
+		spelled += TypeModifiers(name.GetTypmods())
+	}
+	if len(name.GetArrayBounds()) > 0 {
+		spelled += "[]"
+	}
+	return spelled, id
+}
+
+// columnType resolves table.column%TYPE, to "" if it cannot.
+func columnType(c *catalog.Catalog, searchPath []string, names []*pg.Node) string {
+	schema, table := SplitName(names[:len(names)-1])
+	if r := c.FindRelation(schema, table, searchPath); r != nil {
+		if column := r.Column(lastField(names)); column != nil {
+			return column.Type
+		}
+	}
+	return ""
+}
