@@ -1,0 +1,164 @@
+// Package postgrest reads the strings of PostgREST's query language, and finds
+// the relationships that embeds follow.
+//
+// Parsing never fails. A part that is not understood, such as one that the code
+// fills in at run time, is left out and the rest is kept.
+package postgrest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Star is the Name of the item that selects every column.
+const Star = "*"
+
+// maxDepth is far beyond any real query. It bounds the work on a hostile one.
+const maxDepth = 32
+
+// An Item is one entry of a select string: a column, or an embed.
+type Item struct {
+	Name, Alias string
+	// IsEmbed marks name(…). Its Name is a relation, a foreign key, a foreign
+	// key's column or a function.
+	IsEmbed bool
+	// Hint chooses among several relationships.
+	Hint string
+	// Inner says that a row with nothing to embed is dropped.
+	Inner bool
+	Items []Item
+}
+
+const namePattern = `(?:"[^"]+"|[\pL\pN_$]+(?:-[\pL\pN_$]+)*)`
+
+var (
+	columnItem = regexp.MustCompile(`^(?:(` + namePattern + `):)?(` + namePattern + `)(?:->.*|::\w+)?(?:\.(?:sum|avg|min|max|count)\(\)(?:::\w+)?)?$`)
+	embedItem  = regexp.MustCompile(`^(?:\.\.\.)?(?:(` + namePattern + `):)?(` + namePattern + `)((?:!` + namePattern + `)*)\((.*)\)$`)
+	countItem  = regexp.MustCompile(`^(?:` + namePattern + `:)?count(?:\(\))?(?:::\w+)?$`)
+
+	fieldPath    = regexp.MustCompile(`^(` + namePattern + `(?:\.` + namePattern + `)*)(?:->.*)?$`)
+	relatedOrder = regexp.MustCompile(`^(` + namePattern + `)\((.*)\)$`)
+	group        = regexp.MustCompile(`^(?:not\.)?(?:and|or)\((.*)\)$`)
+	condition    = regexp.MustCompile(`^(` + namePattern + `)(?:->[^.]*)?\.(?:not\.)?(?:eq|neq|gte?|lte?|i?like|i?match|is|isdistinct|in|cs|cd|ov|sl|sr|nxl|nxr|adj|(?:pl|ph|w)?fts)[.(]`)
+	anyName      = regexp.MustCompile(namePattern)
+)
+
+// ParseSelect reads the argument of select(). Counts, which name no column, are left out.
+func ParseSelect(text string) []Item { return parseItems(withoutSpace(text), maxDepth) }
+
+func parseItems(text string, depth int) []Item {
+	var items []Item
+	for _, part := range splitList(text) {
+		if part == Star {
+			items = append(items, Item{Name: Star})
+		} else if countItem.MatchString(part) {
+			continue
+		} else if m := columnItem.FindStringSubmatch(part); m != nil {
+			items = append(items, Item{Alias: unquote(m[1]), Name: unquote(m[2])})
+		} else if m := embedItem.FindStringSubmatch(part); m != nil && depth > 0 {
+			embed := Item{Alias: unquote(m[1]), Name: unquote(m[2]), IsEmbed: true, Items: parseItems(m[4], depth-1)}
+			embed.setModifiers(names(m[3]))
+			items = append(items, embed)
+		}
+	}
+	return items
+}
+
+func (item *Item) setModifiers(modifiers []string) {
+	for _, modifier := range modifiers {
+		switch modifier {
+		case "inner":
+			item.Inner = true
+		case "left":
+		default:
+			item.Hint = modifier
+		}
+	}
+}
+
+// FindEmbed returns the embed that a filter means by a name, or nil.
+func FindEmbed(items []Item, name string) *Item {
+	i := slices.IndexFunc(items, func(item Item) bool { return item.IsEmbed && item.Alias == name })
+	if i < 0 {
+		i = slices.IndexFunc(items, func(item Item) bool { return item.IsEmbed && item.Name == name })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &items[i]
+}
+
+// ParseField reads what a filter or an order names: the embeds that lead to a
+// column, then the column. A JSON path after it is dropped. It returns nil for
+// anything else.
+func ParseField(text string) []string {
+	text = strings.TrimSpace(text)
+	if m := relatedOrder.FindStringSubmatch(text); m != nil {
+		text = m[1] + "." + m[2]
+	}
+	m := fieldPath.FindStringSubmatch(text)
+	if m == nil {
+		return nil
+	}
+	return names(m[1])
+}
+
+// ParseConditions lists the columns that the argument of or() tests.
+func ParseConditions(text string) []string { return parseConditions(text, maxDepth) }
+
+func parseConditions(text string, depth int) []string {
+	var columns []string
+	for _, part := range splitList(text) {
+		part = strings.Join(strings.Fields(part), " ")
+		if m := group.FindStringSubmatch(part); m != nil && depth > 0 {
+			columns = append(columns, parseConditions(m[1], depth-1)...)
+		} else if m := condition.FindStringSubmatch(part); m != nil {
+			columns = append(columns, unquote(m[1]))
+		}
+	}
+	return columns
+}
+
+// splitList splits at the commas that are outside brackets and quotes.
+func splitList(text string) []string {
+	var parts []string
+	depth, start, quoted := 0, 0, false
+	for i, r := range text {
+		switch {
+		case r == '"':
+			quoted = !quoted
+		case quoted:
+		case r == '(' || r == '{':
+			depth++
+		case r == ')' || r == '}':
+			depth--
+		case r == ',' && depth == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// withoutSpace drops white space outside quotes, as supabase-js does.
+func withoutSpace(text string) string {
+	quoted := false
+	return strings.Map(func(r rune) rune {
+		quoted = quoted != (r == '"')
+		if !quoted && unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func names(text string) []string {
+	found := anyName.FindAllString(text, -1)
+	for i, name := range found {
+		found[i] = unquote(name)
+	}
+	return found
+}
+
+func unquote(name string) string { return strings.Trim(name, `"`) }
