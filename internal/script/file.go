@@ -38,6 +38,10 @@ type File struct {
 	// declarations stand as plain ones, and `export default x` is a Declare of
 	// the name Default.
 	Body []*Node
+	// CommonJS says that module.exports is assigned: require gives the Default export.
+	CommonJS bool
+	// Frontmatter is the part of an .astro file that runs on the server.
+	Frontmatter Range
 	// Broken lists the parts that did not parse. The rest is still usable.
 	Broken []Range
 }

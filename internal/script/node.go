@@ -103,6 +103,8 @@ const (
 	// Getter marks a Property whose Function is called when it is read.
 	Getter
 	// Field marks a constructor's parameter that TypeScript also stores on this.
+	// It is a Property whose Text is the name of its type, which is what
+	// dependency injection goes by.
 	Field
 	// Async marks a Function that returns a promise.
 	Async
