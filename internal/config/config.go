@@ -1,7 +1,10 @@
 // Package config reads rlsvet.toml.
 package config
 
-import "github.com/rlsvet/rlsvet/internal/finding"
+import (
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
 
 // FileName is the name of the config file.
 const FileName = "rlsvet.toml"
@@ -11,17 +14,19 @@ type Config struct {
 	// Path is the file that it was read from, or "" if there is none.
 	Path string `toml:"-"`
 
-	Paths    Paths                               `toml:"paths"`
-	Database Database                            `toml:"database"`
-	Severity map[finding.RuleID]finding.Severity `toml:"severity"`
-	Public   Public                              `toml:"public"`
-	Access   Access                              `toml:"access"`
-	Code     Code                                `toml:"code"`
-	Live     Live                                `toml:"live"`
-	Verify   Verify                              `toml:"verify"`
-	Ignore   []Ignore                            `toml:"ignore"`
+	Paths    Paths                     `toml:"paths"`
+	Database Database                  `toml:"database"`
+	Severity map[finding.RuleID]string `toml:"severity"`
+	Public   Public                    `toml:"public"`
+	Access   Access                    `toml:"access"`
+	Code     Code                      `toml:"code"`
+	Live     Live                      `toml:"live"`
+	Verify   Verify                    `toml:"verify"`
+	Ignore   []Ignore                  `toml:"ignore"`
 	// Expect maps a table pattern to a caller to the commands that must work.
 	Expect map[string]map[string][]string `toml:"expect"`
+
+	keys map[string]source.Span
 }
 
 // Paths says which files to read. Each is relative to the config file.

@@ -1,5 +1,12 @@
 package finding
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/suggest"
+)
+
 // A RuleID names a rule. Users store these in config and comments, so one is
 // never renamed or removed.
 type RuleID string
@@ -83,3 +90,29 @@ const (
 	MCPUnattended    RuleID = "mcp-unattended"
 	SecretCommitted  RuleID = "secret-committed"
 )
+
+// byHarm lists every rule: leaks, then failures, then upkeep.
+var byHarm = []RuleID{
+	SecretCommitted, ServiceKeyInClient, RLSDisabled, AuthUsersExposed, DefinerSQLInjection,
+	PolicySelfEscalation, SignupMetadataTrust, PolicyUserMetadata, IsolationBroken, PolicyAlwaysTrue,
+	PolicyAnonAccess, PolicyUncorrelated, RouteUnguarded, ViewBypassesRLS, DefinerUnguarded,
+	AnonGrant, PolicyAnyUser, StoragePolicyOpen, QueryUnscoped, SessionUnverified,
+	QueryMassAssignment, PolicyForgedOwner, ExpectationBroken, SchemaDrift, RevokeIneffective,
+	MCPUnattended, MCPWritable, MCPUnscoped, DataChanged, MigrationInvalid,
+	PolicyRecursion, OperationBroken, QueryDenied, UnknownTable, UnknownColumn,
+	UnknownRPC, SchemaUnknown, MigrationSkipped, MigrationEdited, TruncateGrant,
+	GrantMissing, BoundaryViolation, MCPBroadFeatures, DefinerSearchPath, TypesStale,
+	PolicyOverlap, IgnoreInvalid, IgnoreUnused,
+}
+
+// Validate fails for an id that names no rule, and suggests the nearest.
+func (id RuleID) Validate() error {
+	if slices.Contains(byHarm, id) {
+		return nil
+	}
+	known := make([]string, len(byHarm))
+	for i, rule := range byHarm {
+		known[i] = string(rule)
+	}
+	return fmt.Errorf(`unknown rule %q%s ("rlsvet rules" lists them)`, id, suggest.DidYouMean(string(id), known))
+}

@@ -26,12 +26,11 @@ func (s Severity) String() string { return severityNames[s] }
 // MarshalText implements encoding.TextMarshaler.
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *Severity) UnmarshalText(text []byte) error {
-	i := slices.Index(severityNames, string(text))
+// ParseSeverity returns the severity with that name.
+func ParseSeverity(name string) (Severity, error) {
+	i := slices.Index(severityNames, name)
 	if i < 0 {
-		return fmt.Errorf("unknown severity %q: use error, warning, note or off", text)
+		return 0, fmt.Errorf("unknown severity %q; use error, warning, note or off", name)
 	}
-	*s = Severity(i)
-	return nil
+	return Severity(i), nil
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +18,12 @@ const MaxFileSize = 256 << 20
 
 // A Tree is the set of files under analysis. It is safe for concurrent use.
 type Tree struct {
+	// Ignored lists the files that git ignores, outside ignored folders. They
+	// are not part of the tree, but Text reads them.
+	Ignored []string
+	// Unlisted holds the folders that could not be read, with the cause.
+	Unlisted map[string]error
+
 	fsys  fs.FS
 	paths []string
 	lines sync.Map // path to *lineIndex
@@ -51,20 +58,23 @@ func (t *Tree) Under(dir string) []string {
 // so that a large project need not fit in memory. An error gives the cause
 // alone: the caller knows the path.
 func (t *Tree) Text(path string) (string, error) {
-	info, err := fs.Stat(t.fsys, path)
-	switch {
-	case err != nil:
-		return "", cause(err)
-	case !info.Mode().IsRegular():
-		return "", errors.New("not a regular file")
-	case info.Size() > MaxFileSize:
+	file, err := t.fsys.Open(path)
+	if err != nil {
+		return "", Cause(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", Cause(err)
+	}
+	if info.Size() > MaxFileSize {
 		return "", fmt.Errorf("larger than the limit of %d MB", MaxFileSize>>20)
 	}
-	data, err := fs.ReadFile(t.fsys, path)
-	if err != nil {
-		return "", cause(err)
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(file); err != nil {
+		return "", Cause(err)
 	}
-	return Decode(data)
+	return Decode(data.Bytes())
 }
 
 // Decode turns a file's bytes into text. A byte order mark selects UTF-16 and
@@ -74,7 +84,8 @@ func Decode(data []byte) (string, error) {
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }
 
-func cause(err error) error {
+// Cause strips the operation and the path from a file system error.
+func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

@@ -1,0 +1,20 @@
+package source
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether path is dir or lies below it. The root is ".".
+func Within(path, dir string) bool {
+	return dir == "." || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
+}
+
+// Relative returns the way from dir to path, both being paths in a tree.
+func Relative(dir, path string) string {
+	rel, err := filepath.Rel(filepath.FromSlash(dir), filepath.FromSlash(path))
+	if err != nil || path == "" {
+		return path
+	}
+	return filepath.ToSlash(rel)
+}

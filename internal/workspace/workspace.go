@@ -1,0 +1,113 @@
+// Package workspace finds the top of the code base around a folder, and opens
+// its files as they are on disk, in the git index or at a revision.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/hooks"
+	"github.com/rlsvet/rlsvet/internal/listing"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A Workspace is a code base, seen from one of its folders.
+type Workspace struct {
+	// Root is the absolute path of the top folder: in git, of the working tree.
+	Root string
+	// Start is the folder that the user is in, as a path in the tree.
+	Start string
+	InGit bool
+}
+
+// Find returns the workspace that dir lies in.
+func Find(dir string) (*Workspace, error) {
+	start, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(start); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s: not a folder", dir)
+	}
+	w := &Workspace{}
+	w.Root, w.InGit = findRoot(start)
+	w.Start, err = w.Path(start)
+	return w, err
+}
+
+func realPath(name string) (string, error) {
+	abs, err := filepath.Abs(name)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, source.Cause(err))
+	}
+	return abs, nil
+}
+
+// Abs returns the place on disk of a path in the tree.
+func (w *Workspace) Abs(path string) string { return filepath.Join(w.Root, filepath.FromSlash(path)) }
+
+// Path turns a name that the user gave, absolute or relative to Start, into a
+// path in the tree. The file need not exist.
+func (w *Workspace) Path(name string) (string, error) {
+	abs := name
+	if !filepath.IsAbs(name) {
+		abs = filepath.Join(w.Abs(w.Start), name)
+	} else if resolved, err := realPath(name); err == nil {
+		abs = resolved
+	}
+	rel, err := filepath.Rel(w.Root, abs)
+	if err != nil || !fs.ValidPath(filepath.ToSlash(rel)) {
+		return "", fmt.Errorf("%s is outside %s; use -C to work in another folder", name, w.Root)
+	}
+	return filepath.ToSlash(rel), nil
+}
+
+// WorkingTree returns the files on disk that git tracks or would add.
+func (w *Workspace) WorkingTree(ctx context.Context) (*source.Tree, error) {
+	root, err := os.OpenRoot(w.Root) // no link or import can lead out of it
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", w.Root, source.Cause(err))
+	}
+	var opts listing.Options
+	if w.InGit {
+		// An index that cannot be read only hides ignored files that are tracked.
+		opts.Tracked, _ = hooks.Tracked(ctx, w.Root)
+		opts.Excludes = outsideExcludes(w.Root)
+	}
+	return listing.Walk(root.FS(), opts), nil
+}
+
+// Staged returns the files of the next commit and of HEAD. Both are nil when
+// no changed path is relevant.
+func (w *Workspace) Staged(ctx context.Context, relevant func(path string) bool) (index, head *source.Tree, err error) {
+	if !w.InGit {
+		return nil, nil, errNoGit
+	}
+	staged, committed, err := hooks.Staged(ctx, w.Root)
+	if err != nil || !slices.ContainsFunc(staged.Changed(committed), relevant) {
+		return nil, nil, err
+	}
+	return listing.Walk(staged, listing.Options{Committed: true}), listing.Walk(committed, listing.Options{Committed: true}), nil
+}
+
+// MergeBase returns the files of the last commit that HEAD shares with rev.
+func (w *Workspace) MergeBase(ctx context.Context, rev string) (*source.Tree, error) {
+	if !w.InGit {
+		return nil, errNoGit
+	}
+	base, err := hooks.MergeBase(ctx, w.Root, rev)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Walk(base, listing.Options{Committed: true}), nil
+}
+
+var errNoGit = errors.New("this folder is not in a git repository, so there is nothing to compare with")
