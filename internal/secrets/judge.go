@@ -1,0 +1,146 @@
+package secrets
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// demoSecretKey is the SHA-256 of the secret key that every local stack has.
+const demoSecretKey = "c85debb55f2f204d868cc1552c42faa143b4c675f61363ab040dd50b5b5304cd"
+
+var (
+	placeholderWords = regexp.MustCompile(`(?i)your|example|sample|dummy|fake|placeholder|change_?-?me|replace|redacted|xxxx|\.\.\.|…|\*\*\*|12345678|abcdefg|super-secret-jwt`)
+	// A password is chosen by a person, so more words give a stand-in away.
+	placeholderPassword = regexp.MustCompile(`(?i)passw|^pass|^pwd?$|secret|postgres|test|local|mock|here$`)
+	// variable matches what a shell, a template or a script fills in.
+	variable = regexp.MustCompile(`^[$%<\[{(!@]|\$\{|\{\{|^env\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
+
+	hostedDatabase = regexp.MustCompile(`^db\.([a-z]{20})\.supabase\.co$|\.pooler\.supabase\.com$`)
+	accessToken    = regexp.MustCompile(`^[a-f0-9]{40}$`)
+)
+
+func judgeJWT(groups []string) Secret {
+	var claims struct{ Iss, Ref, Role string }
+	payload, _ := base64.RawURLEncoding.DecodeString(groups[2])
+	if json.Unmarshal(payload, &claims) != nil || claims.Role != "service_role" {
+		if claims.Role == "anon" {
+			return Secret{}
+		}
+		return Secret{Kind: Other}
+	}
+	secret := Secret{Kind: ServiceKey, ProjectRef: claims.Ref}
+	const signatureLength = 43 // of HS256, the shortest
+	switch signature := groups[3]; {
+	case claims.Iss == "supabase-demo" || len(signature) < signatureLength || isPlaceholder(signature):
+	case claims.Ref != "":
+		secret.Standing = Hosted
+	default:
+		secret.Standing = Possible
+	}
+	return secret
+}
+
+func judgeSecretKey(groups []string) Secret {
+	sum := sha256.Sum256([]byte(groups[0]))
+	body := groups[1]
+	mixed := body != strings.ToLower(body) && body != strings.ToUpper(body)
+	if hex.EncodeToString(sum[:]) == demoSecretKey || len(body) < 22 || !mixed || isPlaceholder(body) {
+		return Secret{Kind: SecretKey}
+	}
+	return Secret{Kind: SecretKey, Standing: Hosted}
+}
+
+func judgeAccessToken(groups []string) Secret {
+	if !accessToken.MatchString(groups[1]) || isPlaceholder(groups[1]) {
+		return Secret{Kind: AccessToken}
+	}
+	return Secret{Kind: AccessToken, Standing: Hosted}
+}
+
+func judgeURL(groups []string) Secret {
+	password, host := groups[1], strings.ToLower(groups[2])
+	if isStandIn(password) {
+		return Secret{}
+	}
+	secret := Secret{Kind: DatabasePassword}
+	hosted := hostedDatabase.FindStringSubmatch(host)
+	switch {
+	case isWeakStandIn(password) || placeholderWords.MatchString(groups[0]):
+	case hosted != nil:
+		secret.Standing, secret.ProjectRef = Hosted, hosted[1]
+	case isPublicHost(host):
+		secret.Standing = Possible
+	}
+	return secret
+}
+
+// judgeSetting judges a value that only its variable's name marks as a secret.
+func judgeSetting(kind Kind) func([]string) Secret {
+	return func(groups []string) Secret {
+		value := groups[1]
+		switch {
+		case isStandIn(value) || variable.MatchString(value):
+			return Secret{}
+		case isWeakStandIn(value) || len(value) < 12 || characterClasses(value) < 3:
+			return Secret{Kind: kind}
+		}
+		return Secret{Kind: kind, Standing: Possible}
+	}
+}
+
+func judgeOther(groups []string) Secret {
+	if isStandIn(groups[1]) {
+		return Secret{}
+	}
+	return Secret{Kind: Other}
+}
+
+var standIn = regexp.MustCompile(`^(?:\$\{.*|\$[A-Z_]+|<.*>|\[.*\]|\{.*\}|%[sLI]|%[A-Z_]+%|\*+|PASSWORD)$`)
+
+// isStandIn reports whether a value plainly marks where a password would go.
+func isStandIn(value string) bool { return standIn.MatchString(value) }
+
+// isWeakStandIn reports whether a value is probably made up, but could be a
+// poor password, and so is still hidden.
+func isWeakStandIn(value string) bool {
+	// A long value with digits and both cases is a password, whatever word is in it.
+	chosen := len(value) >= 16 && characterClasses(value) >= 3
+	return isPlaceholder(value) || strings.Contains(value, "${") || !chosen && placeholderPassword.MatchString(value)
+}
+
+func isPlaceholder(value string) bool {
+	distinct := []byte(value)
+	slices.Sort(distinct)
+	return placeholderWords.MatchString(value) || len(slices.Compact(distinct)) < 5
+}
+
+func characterClasses(value string) int {
+	count := 0
+	for _, class := range []string{"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "!#%&*+/=?@^~"} {
+		if strings.ContainsAny(value, class) {
+			count++
+		}
+	}
+	return count
+}
+
+// isPublicHost reports whether a stranger could connect to a host.
+func isPublicHost(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsGlobalUnicast() && !address.IsPrivate()
+	}
+	dot := strings.LastIndexByte(host, '.')
+	return dot > 0 && !strings.ContainsAny(host, "$<[{") && !slices.Contains([]string{"local", "localhost", "internal", "test", "invalid"}, host[dot+1:])
+}
+
+var serviceKeyName = regexp.MustCompile(`(?:SERVICE_?ROLE(?:_?(?:KEY|SECRET|TOKEN|JWT)\w*)?|(?:SUPABASE|SUPA|SB)_?(?:SERVICE|SECRET|JWT_SECRET)|(?:SUPABASE|SUPA|SB)\w*(?:SERVICE|SECRET|ADMIN)_?(?:API_?)?KEYS?)$`)
+
+// NamesServiceKey reports whether an environment variable's name says that it
+// holds a key that bypasses row level security, or the secret that signs one.
+func NamesServiceKey(name string) bool { return serviceKeyName.MatchString(strings.ToUpper(name)) }

@@ -1,0 +1,152 @@
+// Package secrets finds keys, tokens and database passwords in text, so that
+// they can be reported and kept out of every output.
+//
+// A value is judged by what it is, since a variable's name can lie: JWTs are
+// decoded, and public keys are not secrets.
+package secrets
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Kind is a kind of credential, spelled as messages name it.
+type Kind string
+
+// The kinds of secret.
+const (
+	ServiceKey       Kind = "service-role key"
+	SecretKey        Kind = "secret API key"
+	AccessToken      Kind = "personal access token"
+	JWTSecret        Kind = "JWT secret"
+	DatabasePassword Kind = "database password"
+	// Other is a credential that is hidden, but is not this tool's to report.
+	Other Kind = "credential"
+)
+
+// A Standing says how likely a secret is to open anything.
+type Standing uint8
+
+// The standings.
+const (
+	// Harmless is a placeholder, a local stack's value or one that has expired.
+	Harmless Standing = iota
+	// Possible looks real, but nothing shows that it is for a hosted project.
+	Possible
+	// Hosted has the form that only Supabase's platform issues.
+	Hosted
+)
+
+// A Secret is the place of a credential. It never holds the value.
+type Secret struct {
+	Kind       Kind
+	Standing   Standing
+	Start, End int
+	// ProjectRef is the hosted project that it opens, if it says.
+	ProjectRef string
+}
+
+// A detector recognises one form of secret.
+type detector struct {
+	// markers are searched for first, which is far quicker than any pattern.
+	markers []string
+	// pattern matches from a marker. Its first group is the secret.
+	pattern *regexp.Regexp
+	// inWord lets the marker be the end of a longer name.
+	inWord bool
+	// judge returns a Secret with no Kind for a match that is none.
+	judge func(groups []string) Secret
+}
+
+// assigned follows a name in a shell, .env, YAML, TOML, JSON or script file,
+// also when that is quoted within JSON.
+const assigned = `\\?["']?[ \t]*[=:][ \t]*\\?["']?([^\s"'\\` + "`" + `]+)`
+
+var detectors = []detector{
+	{markers: []string{"eyJ"}, pattern: regexp.MustCompile(`^(eyJ[\w-]+\.(eyJ[\w-]+)(?:\.([\w-]*))?)`), judge: judgeJWT},
+	{markers: []string{"sb_secret_"}, pattern: regexp.MustCompile(`^sb_secret_([\w-]{8,})`), judge: judgeSecretKey},
+	{markers: []string{"sbp_"}, pattern: regexp.MustCompile(`^sbp_(?:oauth_|v0_)?(\w{16,})`), judge: judgeAccessToken},
+	{
+		markers: []string{"postgres"},
+		pattern: regexp.MustCompile(`^postgres(?:ql)?(?:\+\w+)?://[^\s:/@"'\\]*:([^\s"'\\` + "`" + `]+?)@([^\s@:/?"'\\` + "`" + `]+)(?:[\s:/?"'\\` + "`" + `]|$)`),
+		judge:   judgeURL,
+	},
+	{
+		markers: []string{"DB_PASS", "PGPASSWORD", "POSTGRES_PASSWORD", "DATABASE_PASSWORD"}, inWord: true,
+		pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(DatabasePassword),
+	},
+	{markers: []string{"SUPABASE_JWT_SECRET"}, inWord: true, pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(JWTSecret)},
+	{markers: []string{"password '", "PASSWORD '"}, pattern: regexp.MustCompile(`^\w+ '([^'\s"\\]+)'`), judge: judgeOther},
+	{markers: []string{"password="}, pattern: regexp.MustCompile(`^password=([^\s"'\\&;{$<]+)`), judge: judgeOther},
+	{markers: []string{"sk_live_", "sk-", "whsec_", "ghp_", "github_pat_"}, pattern: regexp.MustCompile(`^[a-z]+[_-]([\w-]{24,})`), judge: judgeOther},
+}
+
+// Find lists the secrets in a text, in order, the harmless ones included.
+func Find(text string) []Secret {
+	var found []Secret
+	for _, d := range detectors {
+		for _, marker := range d.markers {
+			found = append(found, d.find(text, marker)...)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Secret) int { return a.Start - b.Start })
+	return slices.CompactFunc(found, func(a, b Secret) bool { return a.Start == b.Start && a.End == b.End })
+}
+
+func (d detector) find(text, marker string) []Secret {
+	// No secret is this long, and the limit keeps the search linear.
+	const window = 4096
+	var found []Secret
+	for from := 0; ; {
+		i := strings.Index(text[from:], marker)
+		if i < 0 {
+			return found
+		}
+		start := from + i
+		from = start + len(marker)
+		if !d.inWord && continuesWord(text[:start]) {
+			continue
+		}
+		candidate := text[start:min(len(text), start+window)]
+		place := d.pattern.FindStringSubmatchIndex(candidate)
+		if place == nil {
+			continue
+		}
+		from = start + place[3]
+		if secret := d.judge(d.pattern.FindStringSubmatch(candidate)); secret.Kind != "" {
+			secret.Start, secret.End = start+place[2], from
+			found = append(found, secret)
+		}
+	}
+}
+
+var endsInEscape = regexp.MustCompile(`(?:\\\w|\\u\w{4}|%\w\w|\x1b\[[\d;]*m)$`)
+
+// continuesWord reports whether what follows a text would be inside a word,
+// as in base64 data. An escape such as \n or %20 ends a word.
+func continuesWord(before string) bool {
+	n := len(before)
+	if n == 0 || endsInEscape.MatchString(before[max(0, n-6):]) {
+		return false
+	}
+	last := before[n-1]
+	return '0' <= last && last <= '9' || 'a' <= last|0x20 && last|0x20 <= 'z'
+}
+
+// Redact overwrites every secret in a text with asterisks. Offsets stay as they
+// were, and so do quotes and escapes, so JSON stays valid. Redact a line before
+// shortening it: half a secret cannot be recognised.
+func Redact(text string) string {
+	found := Find(text)
+	if len(found) == 0 {
+		return text
+	}
+	redacted := []byte(text)
+	for _, secret := range found {
+		for i := secret.Start; i < secret.End; i++ {
+			redacted[i] = '*'
+		}
+	}
+	return string(redacted)
+}
