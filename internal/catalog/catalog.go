@@ -59,6 +59,8 @@ type Catalog struct {
 	// point at a fix that fixed nothing.
 	Revokes     []Revoke
 	MissedDrops []MissedDrop
+	// Removed lists, in order, what was dropped, renamed or moved.
+	Removed []Removal
 	// Doubts are the statements whose effect is not known.
 	Doubts []Doubt
 }
@@ -127,7 +129,8 @@ type Expr struct {
 	Text string
 	// SQL is what it means now, for parsing. Postgres binds names when the
 	// expression is stored, so here renamed objects carry their present names,
-	// and relations and the project's functions are schema-qualified.
+	// relations and all but built-in functions and types have their schema, a
+	// column within a query has its table, and a query's stars are expanded.
 	SQL string
 	// Uses lists the objects that it binds to.
 	Uses []Use
@@ -139,4 +142,22 @@ type Expr struct {
 type Use struct {
 	Object ID
 	Column int // the column's Number, or 0
+	// Guess marks a call that may mean another overload.
+	Guess bool
+}
+
+// A Removal is the end of a name.
+type Removal struct {
+	Kind string // "relation", "column", "function", "type", "schema", "index" or "role"
+	// Object is the object that had the name. For a column it is the relation.
+	Object ID
+	// Name is the name that ended. For a column it is the relation's at that time.
+	Name   Name
+	Column string
+	// Parameters are a function's inputs.
+	Parameters []Parameter
+	// NewName or NewColumn is what it is called since, unless it was dropped.
+	NewName   Name
+	NewColumn string
+	At        source.Span
 }

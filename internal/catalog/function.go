@@ -14,6 +14,8 @@ type Function struct {
 	Origin  Origin
 	Owner   string
 	Comment string
+	// Extension is the extension that it belongs to, or "".
+	Extension string
 
 	Parameters []Parameter
 	Returns    string // a type, spelled as Column.Type is
@@ -29,7 +31,10 @@ type Function struct {
 	// BEGIN ATOMIC or RETURN body is given as plain SQL statements.
 	Body   string
 	BodyAt source.Span
-	ACL    ACL
+	// Uses lists what a BEGIN ATOMIC or RETURN body binds to. Such a body follows
+	// renames as Expr.SQL does, so it need not be the text at BodyAt.
+	Uses []Use
+	ACL  ACL
 
 	// DefinedAt is the latest CREATE [OR REPLACE].
 	DefinedAt source.Span

@@ -11,7 +11,11 @@ type Role struct {
 	Inherit   bool
 	Login     bool
 	MemberOf  []string
-	CreatedAt source.Span
+	// Inherits overrides Inherit for single roles of MemberOf, as PostgreSQL 16 allows.
+	Inherits map[string]bool
+	// SearchPath is what its sessions start with, if that was set.
+	SearchPath []string
+	CreatedAt  source.Span
 }
 
 // A Schema is a namespace.
@@ -33,6 +37,8 @@ type Type struct {
 	Origin  Origin
 	Owner   string
 	Comment string
+	// Extension is the extension that it belongs to, or "".
+	Extension string
 
 	Labels      []string      // of an enum, in order
 	Attributes  []*Column     // of a composite
@@ -65,6 +71,7 @@ type Publication struct {
 	Name      string
 	AllTables bool
 	Tables    []Name
+	Schemas   []string // all of whose tables it streams
 	CreatedAt source.Span
 }
 

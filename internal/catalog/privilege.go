@@ -29,6 +29,8 @@ const (
 
 	// RowCommands are the commands that policies govern.
 	RowCommands = Select | Insert | Update | Delete
+	// AllTablePrivileges is what ALL means on a table or a view.
+	AllTablePrivileges = RowCommands | Truncate | References | TriggerPrivilege | Maintain
 )
 
 var privilegeNames = []string{
@@ -119,7 +121,40 @@ func (c *Catalog) ActsAs(role, other string) bool {
 	}
 	r := c.Roles[role]
 	// Postgres refuses circular membership, so the recursion ends.
-	return r != nil && r.Inherit && slices.ContainsFunc(r.MemberOf, func(parent string) bool { return c.ActsAs(parent, other) })
+	return r != nil && slices.ContainsFunc(r.MemberOf, func(parent string) bool { return r.InheritsFrom(parent) && c.ActsAs(parent, other) })
+}
+
+// InheritsFrom reports whether membership of parent gives its rights without SET ROLE.
+func (r *Role) InheritsFrom(parent string) bool {
+	if inherits, set := r.Inherits[parent]; set {
+		return inherits
+	}
+	return r.Inherit
+}
+
+// RelationPrivileges returns what role may do with a whole relation, as
+// has_table_privilege does: by grant, as a superuser, or through a predefined role.
+func (c *Catalog) RelationPrivileges(role string, r *Relation) Privilege {
+	held := c.Granted(role, r.ACL)
+	if c.isSuperuser(role) {
+		return AllTablePrivileges
+	}
+	if c.ActsAs(role, "pg_read_all_data") {
+		held |= Select
+	}
+	if c.ActsAs(role, "pg_write_all_data") {
+		held |= Insert | Update | Delete
+	}
+	return held
+}
+
+// CanExecute reports whether role may call f, as has_function_privilege does.
+func (c *Catalog) CanExecute(role string, f *Function) bool {
+	return c.isSuperuser(role) || c.Granted(role, f.ACL)&Execute != 0
+}
+
+func (c *Catalog) isSuperuser(role string) bool {
+	return c.Roles[role] != nil && c.Roles[role].Superuser
 }
 
 // Granted returns the privileges that an ACL gives to role.

@@ -23,18 +23,25 @@ type Relation struct {
 	Origin  Origin
 	Owner   string
 	Comment string
+	// Extension is the extension that it belongs to, or "".
+	Extension string
 	// CreatedAt is the statement that made it; for a view, its latest definition.
 	CreatedAt source.Span
 
 	Columns []*Column
 	// ColumnsPartial is set when there may be more columns than are listed.
 	ColumnsPartial bool
-	Constraints    []*Constraint
-	Indexes        []*Index
-	Triggers       []*Trigger
+	// LastColumn is the highest Number that a column has had.
+	LastColumn  int
+	Constraints []*Constraint
+	Indexes     []*Index
+	Triggers    []*Trigger
 
 	Parents     []Name // what it inherits from, or is a partition of
 	IsPartition bool
+	// OwnedBy is the serial or identity column that a sequence goes with.
+	OwnedBy Use
+	Server  string // of a foreign table
 
 	RLS       bool
 	RLSForced bool
@@ -75,6 +82,10 @@ type Column struct {
 	Generated *Expr
 	Comment   string
 	ACL       ACL
+	// Inherited marks a column that only a parent declares.
+	Inherited bool
+	// Assumed marks a column that migrations use but never add.
+	Assumed   bool
 	CreatedAt source.Span
 }
 
@@ -100,17 +111,30 @@ type Constraint struct {
 	RefColumns []string
 	OnDelete   string // "no action", "restrict", "cascade", "set null" or "set default"
 	OnUpdate   string
+	// RefIndex is the unique index that a foreign key stands on.
+	RefIndex   ID
 	Deferrable bool
-	CreatedAt  source.Span
+	// NoInherit marks a check that children do not get, and Inherited the copy that one got.
+	NoInherit, Inherited bool
+	CreatedAt            source.Span
 }
 
 // An Index belongs to a table or a materialized view.
+// One that stands behind a constraint has the constraint's name.
 type Index struct {
-	Name      string
-	Method    string
-	Unique    bool
-	Columns   []string // "" stands for an expression
-	Where     *Expr
+	ID      ID
+	Name    string
+	Method  string
+	Unique  bool
+	Columns []string // "" stands for an expression
+	// Expressions has one entry for each "" in Columns.
+	Expressions []*Expr
+	Include     []string
+	Where       *Expr
+	// NameParts are what Postgres makes the name of a copy from.
+	NameParts []string
+	// Parent is the index of a partitioned table that this one is a part of.
+	Parent    ID
 	CreatedAt source.Span
 }
 

@@ -1,6 +1,8 @@
 package sqlast
 
 import (
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -36,4 +38,25 @@ func columnType(c *catalog.Catalog, searchPath []string, names []*pg.Node) strin
 		}
 	}
 	return ""
+}
+
+// ParseTypeSpelling returns the name in a type that SpellType spelled, or in an
+// array of it. It reports false for a built-in type.
+func ParseTypeSpelling(spelled string) (catalog.Name, bool) {
+	if !strings.Contains(spelled, ".") {
+		return catalog.Name{}, false
+	}
+	if parts, _ := DottedName(spelled, 0); len(parts) == 2 {
+		return catalog.Name{Schema: parts[0], Name: parts[1]}, true
+	}
+	return catalog.Name{}, false
+}
+
+// WithoutModifiers drops the length or precision from a spelled type.
+func WithoutModifiers(spelled string) string {
+	open, end := strings.LastIndexByte(spelled, '('), strings.LastIndexByte(spelled, ')')
+	if open < 0 || end < open || strings.Contains(spelled[end:], `"`) {
+		return spelled
+	}
+	return spelled[:open] + spelled[end+1:]
 }

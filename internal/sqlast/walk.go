@@ -30,6 +30,12 @@ func Walk(root any, visit func(node any) bool) {
 
 // WalkChildren walks what lies below a bare node.
 func WalkChildren(node any, visit func(node any) bool) {
+	EachChild(node, func(child any) { Walk(child, visit) })
+}
+
+// EachChild calls visit for each direct child of a bare node, as the tree holds
+// it: a *pg.Node, or a bare node.
+func EachChild(node any, visit func(child any)) {
 	switch node.(type) {
 	case *pg.String, *pg.A_Const:
 		return
@@ -39,9 +45,11 @@ func WalkChildren(node any, visit func(node any) bool) {
 		switch field := value.Field(index); {
 		case field.IsNil():
 		case field.Kind() == reflect.Slice:
-			Walk(*field.Addr().Interface().(*[]*pg.Node), visit)
+			for _, child := range *field.Addr().Interface().(*[]*pg.Node) {
+				visit(child)
+			}
 		default:
-			Walk(field.Interface(), visit)
+			visit(field.Interface())
 		}
 	}
 }
