@@ -42,6 +42,7 @@ func (r *reader) readTypes() {
 }
 
 func (r *reader) readFunctions() {
+	r.Reprinted = map[catalog.ID]bool{}
 	for _, row := range query[struct {
 		qualified
 		catalog.Function
@@ -53,7 +54,7 @@ func (r *reader) readFunctions() {
 		f.Origin = r.origin(self, f.Name, f.Owner)
 		f.Settings = settings(row.Config)
 		if row.StandardBody != nil {
-			f.Body = plainBody(*row.StandardBody)
+			f.Body, r.Reprinted[f.ID] = plainBody(*row.StandardBody), true
 		}
 		r.Catalog.Functions[f.Name] = append(r.Catalog.Functions[f.Name], f)
 	}

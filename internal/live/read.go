@@ -40,6 +40,8 @@ type Server struct {
 type Snapshot struct {
 	Server  Server
 	Catalog *catalog.Catalog
+	// Reprinted marks the functions whose bodies Postgres printed from a tree.
+	Reprinted map[catalog.ID]bool
 	// BucketsKnown is false when storage.buckets is absent or the role may not read it.
 	BucketsKnown bool
 	// Applied lists the versions in Supabase's migration history, if HistoryKnown.
