@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Kind is a kind of credential, spelled as messages name it.
@@ -30,7 +32,7 @@ type Standing uint8
 
 // The standings.
 const (
-	// Harmless is a placeholder, a local stack's value or one that has expired.
+	// Harmless is a placeholder, or a local stack's value.
 	Harmless Standing = iota
 	// Possible looks real, but nothing shows that it is for a hosted project.
 	Possible
@@ -46,6 +48,9 @@ type Secret struct {
 	// ProjectRef is the hosted project that it opens, if it says.
 	ProjectRef string
 }
+
+// BypassesRLS reports whether the secret is a key that acts as service_role.
+func (s Secret) BypassesRLS() bool { return s.Kind == ServiceKey || s.Kind == SecretKey }
 
 // A detector recognises one form of secret.
 type detector struct {
@@ -127,11 +132,7 @@ var endsInEscape = regexp.MustCompile(`(?:\\\w|\\u\w{4}|%\w\w|\x1b\[[\d;]*m)$`)
 // as in base64 data. An escape such as \n or %20 ends a word.
 func continuesWord(before string) bool {
 	n := len(before)
-	if n == 0 || endsInEscape.MatchString(before[max(0, n-6):]) {
-		return false
-	}
-	last := before[n-1]
-	return '0' <= last && last <= '9' || 'a' <= last|0x20 && last|0x20 <= 'z'
+	return source.IsWordByte(before, n-1) && before[n-1] != '_' && !endsInEscape.MatchString(before[max(0, n-6):])
 }
 
 // Redact overwrites every secret in a text with asterisks. Offsets stay as they

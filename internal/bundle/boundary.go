@@ -1,0 +1,145 @@
+package bundle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/modules"
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+// A Violation is code on the wrong side of the line between server and browser.
+type Violation struct {
+	Path
+	// Module is the server-only module that browser code imports, or else Hook
+	// is the client hook that a server component calls.
+	Module, Hook string
+	// Unrouted says that no route was seen to load the root, so the app may still build.
+	Unrouted bool
+}
+
+var (
+	serverModules = []string{
+		"server-only", "next/headers", "$env/static/private", "$env/dynamic/private", "$app/env/private", "$app/server",
+		"astro:env/server", "#supabase/server", "@tanstack/react-start/server", "@tanstack/react-start/server-only",
+	}
+	// clientHooks are those that the react-server builds of these modules lack.
+	clientHooks = map[string][]string{
+		"react": {
+			"useState", "useEffect", "useLayoutEffect", "useInsertionEffect", "useReducer", "useRef", "useContext", "createContext",
+			"useImperativeHandle", "useTransition", "useDeferredValue", "useSyncExternalStore", "useOptimistic", "useActionState",
+		},
+		"react-dom":       {"useFormStatus", "useFormState"},
+		"next/navigation": {"useRouter", "usePathname", "useSearchParams", "useParams", "useSelectedLayoutSegment", "useSelectedLayoutSegments"},
+		"next/router":     {"useRouter"},
+	}
+)
+
+// Violations lists the server-only imports of browser code, and the client
+// hooks of server components.
+func (a *Analysis) Violations() []Violation {
+	byPath := func(v Violation) Path { return v.Path }
+	return slices.Concat(shortestPaths(a.serverImports(), byPath), shortestPaths(a.hookCalls(), byPath))
+}
+
+func (s site) refuses(target modules.Target) bool {
+	return slices.Contains(serverModules, target.Module()) || target.File != "" && s.matches(s.serverOnly, target.File)
+}
+
+func (a *Analysis) serverImports() []Violation {
+	within := a.leadingTo(a.roots, a.isEndpoint, func(file string) bool {
+		return slices.ContainsFunc(slices.Collect(a.imports(file)), a.siteOf(file).refuses)
+	})
+	var found []Violation
+	for _, r := range a.roots {
+		seen := map[string]bool{}
+		walk{Analysis: a, root: r, browser: true, within: within, onImport: func(at visit, imp script.Import, target modules.Target) {
+			// import() is the accepted way to load such a module on the server only.
+			// What a server-only file imports in turn is no further fault.
+			if r.site.refuses(target) && !imp.Dynamic && !seen[at.Path] && !r.site.matches(r.site.serverOnly, at.Path) {
+				seen[at.Path] = true
+				found = append(found, Violation{Path: at.path(r, imp.Range), Module: imp.Specifier, Unrouted: r.byDirective})
+			}
+		}}.start()
+	}
+	if slices.ContainsFunc(found, func(v Violation) bool { return v.Unrouted }) {
+		routed := a.routedFiles()
+		for i, v := range found {
+			_, isRouted := routed[v.Root]
+			found[i].Unrouted = !isRouted
+		}
+	}
+	return found
+}
+
+// routedFiles returns as its keys the files that some route may load.
+func (a *Analysis) routedFiles() map[string][]string {
+	var routes []string
+	for _, r := range a.roots {
+		if !r.byDirective || r.site.matches(serverComponentFile, r.file) || r.site.matches(clientRouteFile, r.file) {
+			routes = append(routes, r.file)
+		}
+	}
+	for _, r := range a.serverRoots() {
+		routes = append(routes, r.file)
+	}
+	return a.importers(routes, func(string) bool { return false })
+}
+
+func (a *Analysis) serverRoots() []root {
+	var roots []root
+	for _, file := range a.in.Sources {
+		if s := a.siteOf(file); s.framework == nextJS && s.matches(serverComponentFile, file) && !a.isClient(file) {
+			roots = append(roots, root{file: file, site: s})
+		}
+	}
+	return roots
+}
+
+func (a *Analysis) isClient(file string) bool { return a.outline(file).directive == "client" }
+
+func (a *Analysis) hookCalls() []Violation {
+	roots := a.serverRoots()
+	within := a.leadingTo(roots, a.isClient, func(file string) bool { return a.outline(file).callsHooks })
+	var found []Violation
+	for _, r := range roots {
+		seen := map[string]bool{}
+		walk{Analysis: a, root: r, within: within, onCode: func(at visit, code *script.Node) {
+			if !at.used || seen[at.Path] {
+				return
+			}
+			if call, hook := a.firstHookCall(at, code); call != nil {
+				seen[at.Path] = true
+				found = append(found, Violation{Path: at.path(r, call.Range), Hook: hook})
+			}
+		}}.start()
+	}
+	return found
+}
+
+func (a *Analysis) firstHookCall(at visit, code *script.Node) (call *script.Node, hook string) {
+	callees := map[*script.Node]*script.Node{}
+	code.Walk(func(n *script.Node) bool {
+		if n.Is(script.Call) {
+			if callees[n.Kids[0]] = n; n.Kids[0].Is(script.Member) {
+				callees[n.Kids[0].Kids[0]] = n
+			}
+		}
+		return true
+	})
+	for _, m := range mentionsIn(code) {
+		imp, imported := at.imports[m.Text]
+		if !imported || callees[m.Node] == nil {
+			continue
+		}
+		name := imp.Name
+		if name == script.Namespace || name == script.Default {
+			name = cmp.Or(m.member, imp.Local)
+		}
+		target := a.in.Modules.Resolve(at.Path, imp.Specifier)
+		if slices.Contains(clientHooks[target.Module()], name) || isHook(name) && target.File != "" && a.isClient(target.File) {
+			return callees[m.Node], name
+		}
+	}
+	return nil, ""
+}

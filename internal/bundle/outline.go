@@ -1,0 +1,171 @@
+package bundle
+
+import (
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/modules"
+	"github.com/rlsvet/rlsvet/internal/secrets"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/tsscan"
+)
+
+// An outline is what a text search shows of a file. It may claim too much, as
+// for an import in a comment, but never too little.
+type outline struct {
+	// directive is "client", "server" or "".
+	directive  string
+	specifiers []string
+	// keyNames are the words that name a service key.
+	keyNames   []string
+	holdsKey   bool
+	callsHooks bool
+}
+
+var directive = regexp.MustCompile(`\A(?:\s|//[^\n]*|/\*(?s:.*?)\*/|["']use (?:strict|no memo)["'];?)*["']use (client|server)["']`)
+
+func (a *Analysis) outline(file string) *outline {
+	if o := a.outlines[file]; o != nil {
+		return o
+	}
+	o := &outline{}
+	a.outlines[file] = o
+	if !tsscan.Handles(file) {
+		return o
+	}
+	text, _ := a.in.Tree.Text(file) // the app model reports a file that cannot be read
+	if strings.Contains(text, "use client") || strings.Contains(text, "use server") {
+		if m := directive.FindStringSubmatch(text); m != nil {
+			o.directive = strings.Clone(m[1])
+		}
+	}
+	o.specifiers = specifiersIn(text)
+	for _, marker := range append([]string{"SERVICE", "SECRET", "ADMIN_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, a.in.ServiceKeys...) {
+		for i := range occurrences(text, marker) {
+			if word := wordAt(text, i); a.namesKey(word) && !slices.Contains(o.keyNames, word) {
+				o.keyNames = append(o.keyNames, strings.Clone(word))
+			}
+		}
+	}
+	o.holdsKey = (strings.Contains(text, "eyJ") || strings.Contains(text, "sb_secret_")) && holdsKey(text)
+	o.callsHooks = strings.Contains(text, "createContext")
+	for i := range occurrences(text, "use") {
+		o.callsHooks = o.callsHooks || isHook(text[i:])
+	}
+	return o
+}
+
+func (a *Analysis) namesKey(name string) bool {
+	return secrets.NamesServiceKey(name) || slices.Contains(a.in.ServiceKeys, name)
+}
+
+func holdsKey(text string) bool {
+	return slices.ContainsFunc(secrets.Find(text), func(s secrets.Secret) bool { return s.BypassesRLS() && s.Standing != secrets.Harmless })
+}
+
+func isHook(name string) bool {
+	return len(name) > 3 && name[:3] == "use" && 'A' <= name[3] && name[3] <= 'Z'
+}
+
+func specifiersIn(text string) []string {
+	const longest = 300
+	var found []string
+	for _, keyword := range []string{"from", "import", "require"} {
+		for i := range occurrences(text, keyword) {
+			rest := strings.TrimLeft(text[i+len(keyword):], " \t\r\n(")
+			if comment, ok := strings.CutPrefix(rest, "/*"); ok {
+				_, rest, _ = strings.Cut(comment[:min(longest, len(comment))], "*/")
+				rest = strings.TrimSpace(rest)
+			}
+			if rest == "" || !strings.Contains("'\"`", rest[:1]) {
+				continue
+			}
+			if specifier, _, ok := strings.Cut(rest[1:min(longest, len(rest))], rest[:1]); ok && !strings.Contains(specifier, "\n") {
+				// A slice would keep the whole file in memory.
+				found = append(found, strings.Clone(specifier))
+			}
+		}
+	}
+	return found
+}
+
+func occurrences(text, marker string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; marker != ""; {
+			i := strings.Index(text[from:], marker)
+			if i < 0 || !yield(from+i) {
+				return
+			}
+			from += i + len(marker)
+		}
+	}
+}
+
+// wordAt returns the identifier around an offset, or as much as a name could be.
+func wordAt(text string, offset int) string {
+	const longest = 100
+	start, end := offset, offset
+	for start > max(0, offset-longest) && source.IsWordByte(text, start-1) {
+		start--
+	}
+	for end < offset+longest && source.IsWordByte(text, end) {
+		end++
+	}
+	return text[start:end]
+}
+
+func (a *Analysis) imports(file string) iter.Seq[modules.Target] {
+	return func(yield func(modules.Target) bool) {
+		for _, specifier := range a.outline(file).specifiers {
+			if !yield(a.in.Modules.Resolve(file, specifier)) {
+				return
+			}
+		}
+	}
+}
+
+// importers follows imports from some files, except out of those that stop
+// accepts, and returns for each file that it met the files that import it.
+func (a *Analysis) importers(starts []string, stop func(file string) bool) map[string][]string {
+	importers := map[string][]string{}
+	for _, file := range starts {
+		importers[file] = nil
+	}
+	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
+		for target := range a.imports(queue[0]) {
+			if target.File == "" || stop(target.File) {
+				continue
+			}
+			if _, met := importers[target.File]; !met {
+				queue = append(queue, target.File)
+			}
+			importers[target.File] = append(importers[target.File], queue[0])
+		}
+	}
+	return importers
+}
+
+// leadingTo returns the files that lie on a path from a root to a marked file.
+func (a *Analysis) leadingTo(roots []root, stop, marked func(file string) bool) map[string]bool {
+	var starts []string
+	for _, r := range roots {
+		starts = append(starts, r.file)
+	}
+	importers := a.importers(starts, stop)
+	leading := map[string]bool{}
+	var queue []string
+	for file := range importers {
+		if marked(file) {
+			queue = append(queue, file)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if !leading[queue[0]] {
+			leading[queue[0]] = true
+			queue = append(queue, importers[queue[0]]...)
+		}
+	}
+	return leading
+}

@@ -1,0 +1,160 @@
+package bundle
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// settings is what the apps' config files make public.
+type settings struct {
+	// keys are the service keys that a config names.
+	keys []Key
+	// openings holds, for each app's folder, the variables that its config inlines.
+	openings map[string][]opening
+}
+
+// An opening makes every variable with a prefix public.
+type opening struct {
+	prefix string
+	at     source.Span
+	cause  string
+}
+
+// judge says whether a read in an app's browser code would get the key's value.
+// If not, the Key has no Cause. Its At is set when a config is to blame.
+func (s *settings) judge(app site, read keyRead) Key {
+	key := Key{Name: read.name}
+	if read.name == "" {
+		key.Cause = "it is written in the source"
+	}
+	if !read.fromEnv {
+		return key
+	}
+	if prefix := hasAnyPrefix(read.name, app.prefixes...); prefix != "" {
+		key.Cause = fmt.Sprintf("%s inlines variables that start with %s", app.name, prefix)
+		return key
+	}
+	for _, o := range s.openings[app.dir] {
+		if strings.HasPrefix(read.name, o.prefix) {
+			key.At, key.Cause = o.at, o.cause
+		}
+	}
+	return key
+}
+
+// A configReader reads one config file of an app.
+type configReader struct {
+	*Analysis
+	*settings
+	file *script.File
+	dir  string
+}
+
+func (a *Analysis) readSettings() *settings {
+	s := &settings{openings: map[string][]opening{}}
+	var dirs []string
+	for _, file := range a.in.Sources {
+		if app := a.siteOf(file); app.framework != library && !slices.Contains(dirs, app.dir) {
+			dirs = append(dirs, app.dir)
+		}
+	}
+	for _, dir := range dirs {
+		for _, name := range []string{"next.config", "vite.config", "nuxt.config", "astro.config", "app.config", "src/env"} {
+			file := a.in.Modules.Resolve(path.Join(dir, "package.json"), "./"+name).File
+			if file == "" || name != "vite.config" && len(a.outline(file).keyNames) == 0 {
+				continue
+			}
+			r := configReader{a, s, a.in.Files.Load(file), dir}
+			a.walkFile(file, func(n *script.Node) bool {
+				if n.Is(script.Property) {
+					r.option(name, n)
+				}
+				return true
+			})
+		}
+	}
+	return s
+}
+
+func (r configReader) option(config string, option *script.Node) {
+	value := option.Kids[0]
+	switch config + " " + option.Text {
+	case "next.config env":
+		r.inlined(value, "next.config inlines everything under env")
+	case "vite.config define", "astro.config define":
+		r.inlined(value, "Vite inlines everything under define")
+	case "vite.config envPrefix", "astro.config envPrefix":
+		value.Walk(func(n *script.Node) bool {
+			if n.Is(script.String) {
+				r.open(n.Text, n, "envPrefix makes Vite inline variables that start with "+n.Text)
+			}
+			return true
+		})
+	case "next.config publicRuntimeConfig", "nuxt.config public":
+		r.sent(value, "the public runtime config is sent with every page")
+	case "nuxt.config supabase":
+		r.sent(property(value, "key"), "the Nuxt module sends its key option to the browser")
+	case "app.config extra":
+		r.sent(value, "Expo puts everything under extra in the app")
+	default:
+		if r.namesKey(option.Text) && declaresPublic(value) {
+			const cause = "it is declared public"
+			r.open(option.Text, option, cause)
+			r.keys = append(r.keys, Key{Exposure: Public, At: r.file.Span(option.Range), Name: option.Text, Cause: cause})
+		}
+	}
+}
+
+// declaresPublic recognises SvelteKit's {public: true} and Astro's
+// envField.string({context: "client"}).
+func declaresPublic(declaration *script.Node) bool {
+	if declaration.Is(script.Call) {
+		declaration = declaration.Kids[len(declaration.Kids)-1]
+	}
+	public, context := property(declaration, "public"), property(declaration, "context")
+	return public != nil && public.Text == "true" || context != nil && context.Text == "client"
+}
+
+// inlined reads an object whose values replace its keys wherever code names them.
+func (r configReader) inlined(object *script.Node, cause string) {
+	for _, entry := range object.Kids {
+		if !entry.Is(script.Property) {
+			continue
+		}
+		if entry.Text == "process.env" && !entry.Kids[0].Is(script.Object) && !entry.Kids[0].Is(script.String) {
+			r.open("", entry, "define makes Vite inline all of process.env")
+		}
+		for _, read := range r.keyReads(r.file, entry) {
+			r.open(entry.Text[strings.LastIndex(entry.Text, ".")+1:], entry, cause)
+			r.keys = append(r.keys, Key{Exposure: Public, At: r.file.Span(entry.Range), Name: read.name, Cause: cause})
+		}
+	}
+}
+
+// sent reads a value that goes to the browser whether or not any code uses it.
+func (r configReader) sent(value *script.Node, cause string) {
+	for _, read := range r.keyReads(r.file, value) {
+		r.keys = append(r.keys, Key{Exposure: Shipped, At: r.file.Span(read.Range), Name: read.name, Cause: cause})
+	}
+}
+
+func (r configReader) open(prefix string, at *script.Node, cause string) {
+	r.openings[r.dir] = append(r.openings[r.dir], opening{prefix, r.file.Span(at.Range), cause})
+}
+
+// property returns the value that an object literal gives a key, or nil.
+func property(object *script.Node, key string) *script.Node {
+	if object.Is(script.Object) {
+		for _, entry := range object.Kids {
+			if entry.Is(script.Property) && entry.Text == key {
+				return entry.Kids[0]
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package dbtypes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A Difference is one way in which the types and the catalog disagree.
+type Difference struct {
+	Object catalog.Name
+	// Text is a clause: "public.notes.title is missing".
+	Text string
+	// At is the place in the types, and Statement the one in the migrations, if any.
+	At, Statement source.Span
+}
+
+type comparison struct {
+	catalog     *catalog.Catalog
+	differences []Difference
+	// shared and foreign count the relations of the types that the catalog has, or never had.
+	shared, foreign int
+}
+
+// Compare lists the differences in the project's own schemas. Types that share
+// no relation with the catalog describe another database, and have none.
+func (f *File) Compare(c *catalog.Catalog) []Difference {
+	result := &comparison{catalog: c}
+	for _, schema := range f.schemas {
+		if s := c.Schemas[schema.name]; schema.name == "public" || s != nil && s.Origin == catalog.FromProject {
+			result.relations(schema)
+			result.functions(schema)
+			result.enums(schema)
+		}
+	}
+	if result.shared == 0 && result.foreign > 0 {
+		return nil
+	}
+	return result.differences
+}
+
+func (c *comparison) add(object catalog.Name, at *member, statement source.Span, format string, args ...any) {
+	c.differences = append(c.differences, Difference{object, object.String() + fmt.Sprintf(format, args...), at.at, statement})
+}
+
+// removed returns the statement that last ended a name, or nowhere.
+func (c *comparison) removed(name catalog.Name, column string) source.Span {
+	for _, r := range slices.Backward(c.catalog.Removed) {
+		if r.Name == name && r.Column == column {
+			return r.At
+		}
+	}
+	return source.Span{}
+}
+
+func (c *comparison) relations(schema *member) {
+	tables, views := schema.get("Tables"), schema.get("Views")
+	for _, r := range c.catalog.SortedRelations() {
+		// Generators differ on partitions and foreign tables.
+		listed := (r.IsTable() || r.Kind == catalog.View) && !r.IsPartition
+		if r.Name.Schema != schema.name || r.Origin != catalog.FromProject {
+			continue
+		}
+		if typed := cmp.Or(tables.get(r.Name.Name), views.get(r.Name.Name)); typed != nil {
+			c.columns(r, typed)
+		} else if listed {
+			c.add(r.Name, tables, r.CreatedAt, " is missing")
+		}
+	}
+	for _, typed := range slices.Concat(tables.members, views.members) {
+		name := catalog.Name{Schema: schema.name, Name: typed.name}
+		removal := c.removed(name, "")
+		switch {
+		case c.catalog.Relations[name] != nil:
+			c.shared++
+		case removal.IsValid():
+			c.shared++
+			c.add(name, typed, removal, " no longer exists")
+		default:
+			c.foreign++
+			c.add(name, typed, removal, " is in no migration")
+		}
+	}
+}
+
+func (c *comparison) columns(r *catalog.Relation, typed *member) {
+	row := typed.get("Row")
+	if len(row.all()) == 0 {
+		return
+	}
+	for _, column := range r.Columns {
+		field := row.get(column.Name)
+		if field == nil {
+			c.add(r.Name, typed, column.CreatedAt, ".%s is missing", column.Name)
+		} else if fault := mistyped(r, column, field); fault != "" {
+			c.add(r.Name, field, column.CreatedAt, ".%s %s", column.Name, fault)
+		}
+	}
+	for _, field := range row.members {
+		// A function that takes the row is listed among its columns.
+		computed := len(c.catalog.Functions[catalog.Name{Schema: r.Name.Schema, Name: field.name}]) > 0
+		if r.Column(field.name) != nil || r.ColumnsPartial || computed {
+			continue
+		}
+		if removal := c.removed(r.Name, field.name); removal.IsValid() {
+			c.add(r.Name, field, removal, ".%s no longer exists", field.name)
+		} else {
+			c.add(r.Name, field, removal, ".%s is in no migration", field.name)
+		}
+	}
+}
+
+var scriptTypes = map[string]string{
+	"boolean": "boolean", "smallint": "number", "integer": "number", "bigint": "number", "real": "number",
+	"double precision": "number", "numeric": "number", "text": "string", "uuid": "string", "date": "string",
+	"character varying": "string", "timestamp with time zone": "string", "timestamp without time zone": "string",
+}
+
+// mistyped says what is wrong with a column's type, or returns "".
+func mistyped(r *catalog.Relation, column *catalog.Column, field *member) string {
+	if len(field.words) == 0 || slices.Contains(field.words, "unknown") {
+		return ""
+	}
+	base, _, _ := strings.Cut(column.Type, "(")
+	want, got := scriptTypes[base], field.words[0]
+	if want != "" && want != got && slices.Contains([]string{"string", "number", "boolean"}, got) {
+		return fmt.Sprintf("is %s, not a %s", column.Type, got)
+	}
+	// Every column of a view is typed as nullable.
+	switch nullable := slices.Contains(field.words, "null"); {
+	case !r.IsTable() || nullable != column.NotNull:
+		return ""
+	case nullable:
+		return "is never null"
+	}
+	return "may be null"
+}
+
+func (c *comparison) functions(schema *member) {
+	functions := schema.get("Functions")
+	for _, f := range c.catalog.SortedFunctions() {
+		unnamed := slices.ContainsFunc(f.Inputs(), func(p catalog.Parameter) bool { return p.Name == "" })
+		if f.Name.Schema != schema.name || f.Origin != catalog.FromProject || f.Kind != "function" || f.IsTrigger() || unnamed {
+			continue
+		}
+		typed := functions.get(f.Name.Name)
+		if typed == nil {
+			c.add(f.Name, functions, f.DefinedAt, "() is missing")
+			continue
+		}
+		for _, p := range f.Inputs() {
+			if !slices.ContainsFunc(typed.members, func(m *member) bool { return m.name == "Args" && m.get(p.Name) != nil }) {
+				c.add(f.Name, typed, f.DefinedAt, "() lacks the argument %s", p.Name)
+			}
+		}
+	}
+	for _, typed := range functions.members {
+		// One that never existed may come from an extension.
+		name := catalog.Name{Schema: schema.name, Name: typed.name}
+		if removal := c.removed(name, ""); len(c.catalog.Functions[name]) == 0 && removal.IsValid() {
+			c.add(name, typed, removal, "() no longer exists")
+		}
+	}
+}
+
+func (c *comparison) enums(schema *member) {
+	enums := schema.get("Enums")
+	for _, name := range slices.SortedFunc(maps.Keys(c.catalog.Types), catalog.Name.Compare) {
+		t := c.catalog.Types[name]
+		if name.Schema != schema.name || t.Kind != "enum" || t.Origin != catalog.FromProject {
+			continue
+		}
+		typed := enums.get(name.Name)
+		if typed == nil {
+			c.add(name, enums, t.CreatedAt, " is missing")
+			continue
+		}
+		for _, label := range t.Labels {
+			if !slices.ContainsFunc(typed.words, func(word string) bool { return unquote(word) == label }) {
+				c.add(name, typed, t.CreatedAt, " lacks the value %q", label)
+			}
+		}
+	}
+}

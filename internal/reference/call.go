@@ -1,0 +1,159 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/postgrest"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var operationCommands = map[string]catalog.Privilege{
+	"select": catalog.Select,
+	"insert": catalog.Insert,
+	"upsert": catalog.Insert | catalog.Update,
+	"update": catalog.Update,
+	"delete": catalog.Delete,
+}
+
+// OfCall lists what a call names. For a table or a function call, the table or
+// function comes first.
+func (b *Binder) OfCall(call *app.Call) []Ref {
+	switch {
+	case call.Kind == app.SQLCall && call.SQL != nil:
+		return b.ofRawSQL(*call.SQL)
+	case call.Object.Name == "":
+		return nil
+	case call.Kind == app.RPCCall:
+		missing := len(b.catalog.Functions[call.Object]) == 0
+		return []Ref{{Kind: Function, Name: call.Object, Command: catalog.Execute, At: nameSpan(call), Missing: missing}}
+	case call.Kind == app.TableCall:
+		return b.ofTableCall(call)
+	}
+	return nil
+}
+
+func nameSpan(call *app.Call) source.Span {
+	if call.NameAt.IsValid() {
+		return call.NameAt
+	}
+	return call.At
+}
+
+func (b *Binder) ofTableCall(call *app.Call) []Ref {
+	table, command := b.catalog.Relations[call.Object], operationCommands[call.Operation]
+	refs := []Ref{{Kind: Relation, Name: call.Object, Command: command, At: nameSpan(call), Missing: table == nil}}
+	if table == nil {
+		return refs
+	}
+	for _, key := range call.Columns {
+		refs = append(refs, b.column(table, key.Value, command, key.At)...)
+	}
+	r := request{Binder: b, table: table, embedsKnown: !call.Returns}
+	if call.Select != nil {
+		r.items, r.embedsKnown = postgrest.ParseSelect(call.Select.Value), !strings.Contains(call.Select.Value, app.Hole)
+		refs = append(refs, b.ofItems(table, r.items, b.locator(call.Select.At))...)
+	}
+	for _, filter := range call.Filters {
+		refs = append(refs, r.ofField(postgrest.ParseField(filter.Value), filter.At)...)
+	}
+	for _, conditions := range call.Conditions {
+		in := b.locator(conditions.At)
+		for _, column := range postgrest.ParseConditions(conditions.Value) {
+			refs = append(refs, r.ofField([]string{column}, in.next(column))...)
+		}
+	}
+	return refs
+}
+
+func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locator) []Ref {
+	var refs []Ref
+	for _, item := range items {
+		in.find(item.Alias)
+		at := in.next(item.Name)
+		if !item.IsEmbed {
+			refs = append(refs, b.column(of, item.Name, catalog.Select, at)...)
+			continue
+		}
+		if f := b.api.Computed(of, item.Name); f != nil {
+			refs = append(refs, Ref{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at})
+		}
+		embedding := b.api.Embed(of, item)
+		ref := Ref{Kind: Relation, Command: catalog.Select, At: at, Embed: &Embed{From: of.Name, Hint: item.Hint, Unrelated: embedding.Unrelated}}
+		switch {
+		case embedding.Target != nil:
+			ref.Name = embedding.Target.Name
+			refs = append(append(refs, ref), b.ofItems(embedding.Target, item.Items, in)...)
+		case embedding.Unrelated:
+			ref.Name, ref.Missing = catalog.Name{Schema: of.Name.Schema, Name: item.Name}, true
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// A request is the table and the embeds that a call's filters can name.
+type request struct {
+	*Binder
+	table       *catalog.Relation
+	items       []postgrest.Item
+	embedsKnown bool
+}
+
+func (r request) ofField(path []string, at source.Span) []Ref {
+	table, items := r.table, r.items
+	for i, name := range path {
+		embed := postgrest.FindEmbed(items, name)
+		if last := i == len(path)-1; last && (embed == nil || table.Column(name) != nil) {
+			// A filter may also test an embed for null.
+			refs := r.column(table, name, catalog.Select, at)
+			return slices.DeleteFunc(refs, func(ref Ref) bool { return ref.Missing && !r.embedsKnown })
+		}
+		if embed == nil {
+			return nil
+		}
+		if table, items = r.api.Embed(table, *embed).Target, embed.Items; table == nil {
+			return nil
+		}
+	}
+	return nil
+}
+
+// A locator finds the names of a string's value in its source, where escapes
+// and interpolations make the offsets differ.
+type locator struct {
+	at     source.Span
+	text   string
+	offset int
+}
+
+func (b *Binder) locator(at source.Span) *locator { return &locator{at: at, text: b.tree.Slice(at)} }
+
+// next returns the place of a name's next occurrence or, if there is none, of
+// the whole expression.
+func (l *locator) next(name string) source.Span {
+	if !l.find(name) {
+		return l.at
+	}
+	end := l.at.Start + l.offset
+	return source.Span{File: l.at.File, Start: end - len(name), End: end}
+}
+
+// find moves past the next occurrence of a name as a whole word.
+func (l *locator) find(name string) bool {
+	for from := l.offset; name != ""; {
+		i := strings.Index(l.text[from:], name)
+		if i < 0 {
+			break
+		}
+		start := from + i
+		from = start + len(name)
+		if !source.IsWordByte(l.text, start-1) && !source.IsWordByte(l.text, from) {
+			l.offset = from
+			return true
+		}
+	}
+	return false
+}

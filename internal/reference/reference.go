@@ -1,0 +1,91 @@
+// Package reference joins code to the catalog. It lists the relations, columns
+// and functions that a call, a SQL string or a function's body names, and says
+// which of them do not exist.
+//
+// A name is called missing only when the catalog shows all there is to know
+// about its place. What cannot be told is left out.
+package reference
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/postgrest"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A Kind is a kind of object.
+type Kind uint8
+
+// The kinds of object.
+const (
+	Relation Kind = iota
+	Column
+	Function
+)
+
+// AllColumns is the Column of a reference to a whole row.
+const AllColumns = postgrest.Star
+
+// A Ref is one mention of an object.
+type Ref struct {
+	Kind Kind
+	// Name is the relation or the function, and Column the relation's column.
+	Name   catalog.Name
+	Column string
+	// Command is the privilege that the mention needs.
+	Command catalog.Privilege
+	At      source.Span
+	// Missing says that the catalog has no such object.
+	Missing bool
+	// Embed is set when a select string embeds the relation.
+	Embed *Embed
+}
+
+// An Embed is how a select string reaches a relation.
+type Embed struct {
+	From catalog.Name
+	Hint string
+	// Unrelated says that no foreign key leads there.
+	Unrelated bool
+}
+
+// A Binder resolves names against one catalog. It is safe for concurrent use.
+type Binder struct {
+	tree    *source.Tree
+	catalog *catalog.Catalog
+	api     *postgrest.Schema
+}
+
+// NewBinder returns a binder for the code in a tree.
+func NewBinder(tree *source.Tree, c *catalog.Catalog) *Binder {
+	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c)}
+}
+
+// API returns the catalog as PostgREST sees it.
+func (b *Binder) API() *postgrest.Schema { return b.api }
+
+var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
+
+// column returns the references that naming a column makes: to the column, to
+// the function that computes it, or none if that cannot be told.
+func (b *Binder) column(of *catalog.Relation, name string, command catalog.Privilege, at source.Span) []Ref {
+	ref := Ref{Kind: Column, Name: of.Name, Column: name, Command: command, At: at}
+	if name == AllColumns || of.Column(name) != nil {
+		return []Ref{ref}
+	}
+	if f := b.api.Computed(of, name); f != nil {
+		return []Ref{{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at}}
+	}
+	if !showsAllColumns(of) || slices.Contains(systemColumns, name) {
+		return nil
+	}
+	ref.Missing = true
+	return []Ref{ref}
+}
+
+// showsAllColumns is false for the platform's tables, which gain columns with
+// each release of its services.
+func showsAllColumns(r *catalog.Relation) bool {
+	return r.Origin == catalog.FromProject && !r.ColumnsPartial
+}
