@@ -1,0 +1,228 @@
+package agents
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A client is the agent that reads a config file, named as its command is.
+type client string
+
+const (
+	claude client = "claude"
+	cursor client = "cursor-agent"
+	codex  client = "codex"
+	gemini client = "gemini"
+	vscode client = "code"
+	other  client = ""
+)
+
+var configFiles = []struct {
+	pattern *regexp.Regexp
+	client  client
+}{
+	{regexp.MustCompile(`(^|/)(\.mcp\.json|\.claude/settings(\.local)?\.json)$`), claude},
+	{regexp.MustCompile(`(^|/)\.cursor/mcp\.json$`), cursor},
+	{regexp.MustCompile(`(^|/)\.codex/config\.toml$`), codex},
+	{regexp.MustCompile(`(^|/)\.gemini/settings\.json$`), gemini},
+	{regexp.MustCompile(`(^|/)\.vscode/(mcp|settings)\.json$`), vscode},
+	{regexp.MustCompile(`(^|/)(opencode\.jsonc?|\.zed/settings\.json|claude_desktop_config\.json|([\w-]+[._-])?mcp([_-](config|servers|settings))?\.json)$`), other},
+}
+
+// IsConfig reports whether a file is one in which a client lists MCP servers or permissions.
+func IsConfig(file string) bool {
+	_, ok := clientOf(file)
+	return ok
+}
+
+func clientOf(file string) (client, bool) {
+	// Most paths fail this far sooner than they would the patterns.
+	if strings.HasSuffix(file, ".json") || strings.HasSuffix(file, ".jsonc") || strings.HasSuffix(file, ".toml") {
+		for _, c := range configFiles {
+			if c.pattern.MatchString(file) {
+				return c.client, true
+			}
+		}
+	}
+	return other, false
+}
+
+// A Setup is how a repository's agents reach Supabase.
+type Setup struct {
+	Servers   []*Server
+	Approvals []Approval
+	Gaps      []finding.Gap
+	// HasAgent says that the repository has a config or instructions for any agent.
+	HasAgent bool
+
+	tree *source.Tree
+	// named holds the name of every server that a Claude config declares, Supabase's or not.
+	named map[string]bool
+}
+
+// A config is one client file.
+type config struct {
+	path, text string
+	client     client
+	values     object
+}
+
+// An object is a JSON object or a TOML table. Its accessors forgive any type.
+type object map[string]any
+
+func (o object) child(key string) object {
+	child, _ := o[key].(map[string]any)
+	return child
+}
+
+// strings returns a string or a list of them. It is nil if the key is absent.
+func (o object) strings(keys ...string) []string {
+	var found []string
+	for _, key := range keys {
+		switch value := o[key].(type) {
+		case string:
+			found = append(found, value)
+		case []any:
+			found = slices.Grow(found, 1)
+			for _, item := range value {
+				found = append(found, fmt.Sprint(item))
+			}
+		}
+	}
+	return found
+}
+
+// Read finds the agent set-up in a tree.
+func Read(tree *source.Tree) *Setup {
+	s := &Setup{tree: tree, named: map[string]bool{}}
+	var configs []*config
+	var scripts []string
+	for _, file := range tree.Paths() {
+		base := path.Base(file)
+		s.HasAgent = s.HasAgent || slices.Contains([]string{"CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".windsurfrules"}, base)
+		if client, ok := clientOf(file); ok {
+			s.HasAgent = s.HasAgent || base != "settings.json" || client == claude || client == gemini
+			if c := s.readConfig(file, client); c != nil {
+				configs = append(configs, c)
+			}
+		} else if isScript(file) {
+			scripts = append(scripts, file)
+		}
+	}
+	for _, c := range configs {
+		s.addServers(c)
+	}
+	rules := s.applyClaudeSettings(configs)
+	for _, c := range configs {
+		s.addClientApprovals(c, rules)
+	}
+	for _, file := range scripts {
+		s.readScript(file, rules)
+	}
+	return s
+}
+
+// readConfig returns nil for a file that cannot be read.
+func (s *Setup) readConfig(file string, client client) *config {
+	// hujson recurses once for each level of nesting.
+	const maxSize = 1 << 20
+	text, err := s.tree.Text(file)
+	c := &config{path: file, text: text, client: client}
+	switch {
+	case err != nil, strings.TrimSpace(text) == "":
+	case len(text) > maxSize:
+		err = fmt.Errorf("larger than the limit of %d MB", maxSize>>20)
+	case client == codex:
+		err = toml.Unmarshal([]byte(text), &c.values)
+	default:
+		var data []byte
+		if data, err = hujson.Standardize([]byte(text + "\n")); err == nil {
+			err = json.Unmarshal(data, &c.values)
+		}
+	}
+	if err == nil {
+		return c
+	}
+	s.Gaps = append(s.Gaps, finding.Gap{At: source.Span{File: file}, Reason: "this agent config could not be read: " + err.Error()})
+	return nil
+}
+
+// entries returns a config's servers by name, under whichever key its client uses.
+func (c *config) entries() object {
+	all := object{}
+	for _, servers := range []object{
+		c.values.child("mcpServers"), c.values.child("servers"), c.values.child("mcp_servers"), c.values.child("context_servers"),
+		c.values.child("mcp"), c.values.child("mcp").child("servers"),
+	} {
+		maps.Copy(all, servers)
+	}
+	return all
+}
+
+func (s *Setup) addServers(c *config) {
+	entries := c.entries()
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		entry := entries.child(name)
+		s.named[name] = s.named[name] || c.client == claude
+		server := serverOf(slices.Concat(entry.strings("url", "httpUrl", "serverUrl", "command", "args"), entry.child("command").strings("path", "args")))
+		if server == nil || entry["enabled"] == false || entry["disabled"] == true {
+			continue
+		}
+		server.Name, server.client = name, c.client
+		server.included = entry.strings("includeTools", "enabled_tools")
+		server.excluded = entry.strings("excludeTools", "disabled_tools", "disabledTools")
+		start := c.find(c.entryKey(name), 0)
+		if server.At = c.find(serverPackage, start.End); server.url != "" {
+			server.At = c.find(hostedURL, start.End)
+		}
+		s.Servers = append(s.Servers, server)
+
+		approved := entry.strings("alwaysAllow", "autoApprove")
+		if entry["trust"] == true {
+			approved = []string{"*"}
+		}
+		s.approve(server, c.find(approvalKey, start.End), "this setting", func(tool string) bool {
+			return slices.Contains(approved, tool) || slices.Contains(approved, "*")
+		})
+	}
+}
+
+var approvalKey = regexp.MustCompile(`"(trust|alwaysAllow|autoApprove)"`)
+
+func (c *config) entryKey(name string) *regexp.Regexp {
+	if c.client == codex {
+		return regexp.MustCompile(regexp.QuoteMeta(name) + `["']?\s*[\]=]`)
+	}
+	return regexp.MustCompile(`"` + regexp.QuoteMeta(name) + `"\s*:\s*\{`)
+}
+
+// find returns the first match from an offset that is not in a comment line, or
+// else the offset itself.
+func (c *config) find(pattern *regexp.Regexp, from int) source.Span {
+	for _, m := range pattern.FindAllStringIndex(c.text[from:], -1) {
+		if start := from + m[0]; !isComment(c.text[strings.LastIndexByte(c.text[:start], '\n')+1 : start]) {
+			return source.Span{File: c.path, Start: start, End: from + m[1]}
+		}
+	}
+	return source.Span{File: c.path, Start: from, End: from}
+}
+
+func (c *config) findText(text string) source.Span {
+	return c.find(regexp.MustCompile(regexp.QuoteMeta(text)), 0)
+}
+
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//")
+}

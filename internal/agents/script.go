@@ -1,0 +1,134 @@
+package agents
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+func isScript(file string) bool {
+	switch path.Ext(file) {
+	case ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".mk":
+		return true
+	case ".yml", ".yaml":
+		// Workflows lie in .github, .circleci and the like, or are .gitlab-ci.yml.
+		return strings.HasPrefix(file, ".") || strings.Contains(file, "/.") || strings.HasPrefix(path.Base(file), "Taskfile")
+	}
+	return slices.Contains([]string{"package.json", "Makefile", "justfile", "Justfile", "Dockerfile", "Procfile", "crontab"}, path.Base(file))
+}
+
+// bypasses match, for each client, the flag that approves every tool.
+var bypasses = []struct {
+	client client
+	flag   *regexp.Regexp
+}{
+	{claude, regexp.MustCompile(`(?:^|[\s"'])(--dangerously-skip-permissions|--permission-mode[ =]["']?bypassPermissions)`)},
+	{gemini, regexp.MustCompile(`\bgemini(?:-cli)?\b.*?\s(--yolo|-y|--approval-mode[ =]yolo)\b`)},
+	{codex, regexp.MustCompile(`\bcodex\b.*?\s(--dangerously-bypass-approvals-and-sandbox|--yolo|--full-auto|(?:--ask-for-approval|-a)[ =]never)\b`)},
+	{cursor, regexp.MustCompile(`\bcursor-agent\b.*?\s(--force|-f|--yolo)\b`)},
+}
+
+var (
+	continuation = regexp.MustCompile(`\\\r?\n`)
+	toolList     = regexp.MustCompile(`(?i)(dis)?allowed[-_]?tools|mcp__[\w*-]+`)
+	configFlag   = regexp.MustCompile(`(?:--mcp-config[ =]|mcp_config:)\s*["']?([\w./-]+\.json)`)
+	// inlineName finds the name in `claude mcp add NAME` or in `"NAME": {`.
+	inlineName = regexp.MustCompile(`mcp add(?:-json)?(?:\s+-[\w-]+[ =]\S+)*\s+([\w-]+)|"([\w-]+)\\?"\s*:\s*\{`)
+	// inlineArguments matches what follows the package: the rest of a JSON list, or of a command.
+	inlineArguments = regexp.MustCompile(`^(?:\\?",[^\]]*|[^\n;&|]*)`)
+)
+
+// readScript finds the servers that a script or a workflow sets up, and the
+// agents that it runs with their tools approved.
+func (s *Setup) readScript(file string, rules permissions) {
+	text, _ := s.tree.Text(file) // one that cannot be read cannot be run
+	if !slices.ContainsFunc([]string{"claude", "gemini", "codex", "cursor-agent"}, func(name string) bool { return strings.Contains(text, name) }) {
+		return
+	}
+	text = commandLines(text)
+	inline := s.addInlineServers(file, text)
+	span := func(start, end int) source.Span { return source.Span{File: file, Start: start, End: end} }
+
+	servers := map[client][]*Server{claude: s.claudeServers(text, inline)}
+	var allowed []source.Span
+	denying := false
+	for _, m := range toolList.FindAllStringSubmatchIndex(text, -1) {
+		switch word := text[m[0]:m[1]]; {
+		case !strings.HasPrefix(word, "mcp__"):
+			denying = m[2] >= 0
+		case denying:
+			rules.deny = append(slices.Clip(rules.deny), word)
+		case strings.Contains(strings.ToLower(text[:m[0]]), "allow"):
+			allowed = append(allowed, span(m[0], m[1]))
+		}
+	}
+	before := len(s.Approvals)
+	for _, bypass := range bypasses {
+		if bypass.client != claude {
+			servers[bypass.client] = slices.Concat(s.serversOf(bypass.client), inline)
+		}
+		for _, m := range bypass.flag.FindAllStringSubmatchIndex(text, -1) {
+			for _, server := range servers[bypass.client] {
+				s.approve(server, span(m[2], m[3]), text[m[2]:m[3]], func(tool string) bool { return bypass.client != claude || !rules.holdsBack(server, tool) })
+			}
+		}
+	}
+	if len(s.Approvals) == before {
+		for _, at := range allowed {
+			s.allowRule(text[at.Start:at.End], at, servers[claude], rules)
+		}
+	}
+}
+
+// commandLines blanks comments and joins continued lines, keeping every offset.
+func commandLines(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if isComment(line) {
+			line = strings.Repeat(" ", len(line)-1) + "\n"
+		}
+		out.WriteString(line)
+	}
+	return continuation.ReplaceAllStringFunc(out.String(), func(s string) string { return strings.Repeat(" ", len(s)) })
+}
+
+// claudeServers lists the servers that Claude Code loads in a script.
+func (s *Setup) claudeServers(text string, inline []*Server) []*Server {
+	var named []string
+	for _, m := range configFlag.FindAllStringSubmatch(text, -1) {
+		named = append(named, path.Clean(m[1]))
+	}
+	strict := strings.Contains(text, "--strict-mcp-config")
+	return slices.DeleteFunc(slices.Clone(s.Servers), func(server *Server) bool {
+		return !slices.Contains(inline, server) && !slices.Contains(named, server.At.File) && (strict || server.client != claude)
+	})
+}
+
+func (s *Setup) addInlineServers(file, text string) []*Server {
+	var servers []*Server
+	for _, m := range slices.Concat(hostedURL.FindAllStringIndex(text, -1), serverPackage.FindAllStringIndex(text, -1)) {
+		names := inlineName.FindAllStringSubmatch(text[max(0, m[0]-300):m[0]], -1)
+		if len(names) == 0 {
+			continue
+		}
+		name := names[len(names)-1][1] + names[len(names)-1][2]
+		command := text[m[0]:m[1]]
+		if !strings.HasPrefix(command, "https:") {
+			command += strings.NewReplacer(`","`, " ", `\"`, "").Replace(inlineArguments.FindString(text[m[1]:]))
+		}
+		// In a package.json these are the keys around a mere dependency.
+		if strings.HasSuffix(strings.ToLower(name), "dependencies") {
+			continue
+		}
+		s.named[name] = true
+		if server := serverOf([]string{command}); server != nil {
+			server.Name, server.At = name, source.Span{File: file, Start: m[0], End: m[1]}
+			servers = append(servers, server)
+		}
+	}
+	s.Servers = append(s.Servers, servers...)
+	return servers
+}
