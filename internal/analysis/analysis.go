@@ -3,29 +3,118 @@
 package analysis
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
-	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-// A Unit is everything known about one project. Nobody changes it.
-type Unit struct {
-	Tree    *source.Tree
-	Project *project.Project
-	// Replay is the outcome of the migrations.
-	Replay *replay.Result
-	// Catalog is the replayed catalog, or a live one.
-	Catalog *catalog.Catalog
-	Access  *access.Model
-	// Sources are the code files that belong to the project.
-	Sources []string
-	App     *app.Model
+// Options says what to analyse.
+type Options struct {
+	project.Options
+	// SkipCode leaves the app model empty, for commands that need only SQL.
+	SkipCode bool
+	// Base is the revision that the files will be compared with, if any.
+	Base *source.Tree
 }
 
-// SchemaKnown reports whether the catalog came from any migration or database.
-func (u *Unit) SchemaKnown() bool {
-	return len(u.Project.Migrations) > 0 || u.Catalog != u.Replay.Catalog
+// A Result holds the models of the selected projects.
+type Result struct {
+	Tree *source.Tree
+	// Start is the folder that the user is in.
+	Start string
+	Units []*Unit
+	// Unselected are the other projects in the tree.
+	Unselected []*project.Project
+}
+
+// Run finds the projects in a tree and builds their models.
+func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) {
+	all, selected, err := project.Discover(tree, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Tree: tree, Start: path.Clean(opts.Start)}
+	code := newCodeBase(tree, all, selected, opts.SkipCode)
+
+	units := map[*project.Project]*Unit{}
+	group, groupCtx := errgroup.WithContext(ctx)
+	for _, p := range all {
+		if !slices.Contains(selected, p) {
+			result.Unselected = append(result.Unselected, p)
+			if !code.contested[p] {
+				continue
+			}
+		}
+		unit := &Unit{Tree: tree, Project: p, App: &app.Model{}}
+		units[p] = unit
+		group.Go(recovered(func() error { return unit.replay(groupCtx) }))
+	}
+	group.Go(recovered(func() error { return code.read(groupCtx) }))
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	owners := code.owners(units)
+	for _, p := range selected {
+		code.assign(units[p], owners)
+		result.Units = append(result.Units, units[p])
+	}
+	result.attachHistories(opts)
+	return result, nil
+}
+
+func (u *Unit) replay(ctx context.Context) (err error) {
+	if u.Replay, err = replay.Run(ctx, u.Tree, u.Project); err != nil {
+		return err
+	}
+	u.Catalog = u.Replay.Catalog
+	u.Access = access.Build(u.Catalog, u.Project)
+	return nil
+}
+
+func (r *Result) attachHistories(opts Options) {
+	if opts.Base == nil {
+		return
+	}
+	opts.Lenient = true
+	before, _, _ := project.Discover(opts.Base, opts.Options) // a lenient search does not fail
+	for _, unit := range r.Units {
+		// A project whose last migration was deleted is left with no folder.
+		same := func(p *project.Project) bool { return p.Dir == unit.Project.Dir || unit.Project.Dir == "" }
+		if i := slices.IndexFunc(before, same); i >= 0 {
+			unit.Committed = &History{opts.Base, before[i]}
+		}
+	}
+}
+
+// ErrNoMigrations is returned by Single when no project has any.
+var ErrNoMigrations = errors.New("found no migrations; run this in a project that has supabase/migrations, or name them with --migrations")
+
+// Single returns the one project, for commands that need a single catalog.
+// With ErrNoMigrations it still returns a unit, to put a live catalog in.
+func (r *Result) Single() (*Unit, error) {
+	var choices []*project.Project
+	chosen := r.Units[0]
+	for _, unit := range r.Units {
+		if unit.SchemaKnown() {
+			choices, chosen = append(choices, unit.Project), unit
+		}
+	}
+	switch len(choices) {
+	case 0:
+		return chosen, ErrNoMigrations
+	case 1:
+		return chosen, nil
+	}
+	return nil, fmt.Errorf("there are %d projects here and this command needs one%s", len(choices), project.Choices(choices, r.Start))
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,10 +14,13 @@ type Patterns []string
 // Square brackets are literal, because frameworks name folders "[id]".
 var escapeBrackets = strings.NewReplacer("[", `\[`, "]", `\]`)
 
-// MatchPath reports whether a pattern matches a file or route, or a folder above it.
-func (p Patterns) MatchPath(path string) bool {
+// MatchPath reports whether a pattern matches a file, or a folder above it.
+func (p Patterns) MatchPath(file string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
-		return match(pattern, path) || match(strings.TrimSuffix(pattern, "/")+"/**", path)
+		if pattern = path.Clean(pattern); pattern == "." {
+			return !strings.HasPrefix(file, "../")
+		}
+		return match(pattern+"/**", file) || match(pattern, file)
 	})
 }
 
@@ -38,4 +42,14 @@ func (p Patterns) MatchRoute(method, route string) bool {
 
 func match(pattern, name string) bool {
 	return doublestar.MatchUnvalidated(escapeBrackets.Replace(pattern), name)
+}
+
+// Excludes reports whether paths.exclude covers a path of the tree.
+func (c *Config) Excludes(name string) bool {
+	return len(c.Paths.Exclude) > 0 && c.Paths.Exclude.MatchPath(c.Relative(name))
+}
+
+// Includes reports whether a source file of the tree is to be checked.
+func (c *Config) Includes(file string) bool {
+	return !c.Excludes(file) && (len(c.Paths.Include) == 0 || c.Paths.Include.MatchPath(c.Relative(file)))
 }

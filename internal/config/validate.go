@@ -16,7 +16,7 @@ import (
 )
 
 // Layouts are the values of paths.layout.
-var Layouts = []string{"supabase", "declarative", "dump", "prisma", "drizzle", "dbmate", "goose", "golang-migrate", "flyway", "plain"}
+var Layouts = []string{"supabase", "declarative", "prisma", "drizzle", "dbmate", "goose", "golang-migrate", "flyway", "plain"}
 
 // A problem is a value that decodes but makes no sense.
 type problem struct {

@@ -3,6 +3,7 @@
 package project
 
 import (
+	"path"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/config"
@@ -27,7 +28,15 @@ type Project struct {
 	// statement may use an object that a later one creates.
 	Declarative bool
 	Skipped     []SkippedFile
+	// Assumptions are the guesses made in finding it, for the user to see.
+	Assumptions []string
+	// Stray marks a folder with no migrations, or with no config and no package
+	// around it. Being near it does not show that code uses its database.
+	Stray bool
 }
+
+// Home returns the folder that holds Dir.
+func (p *Project) Home() string { return path.Dir(p.Dir) }
 
 // A Migration is one SQL file of the history.
 type Migration struct {
@@ -59,6 +68,9 @@ type Settings struct {
 	// Buckets says for each bucket declared in the config whether it is public.
 	Buckets   map[string]bool
 	Functions map[string]EdgeFunction
+
+	schemaPaths []string // where the declarative files are
+	everySchema bool     // no API stands between the application and its database
 }
 
 // An EdgeFunction is the config of one function. One that has none verifies JWTs.
@@ -70,7 +82,9 @@ type EdgeFunction struct {
 }
 
 // Exposes reports whether the API serves a schema.
-func (s Settings) Exposes(schema string) bool { return slices.Contains(s.ExposedSchemas, schema) }
+func (s Settings) Exposes(schema string) bool {
+	return s.everySchema || slices.Contains(s.ExposedSchemas, schema)
+}
 
 // APIRoles lists the roles that requests run as and that RLS binds.
 func (s Settings) APIRoles() []string { return slices.Concat(s.AnonRoles, s.UserRoles) }

@@ -1,8 +1,12 @@
 package rules
 
 import (
+	"path"
+	"reflect"
+
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Pass is one run of the rules over one project.
@@ -12,6 +16,7 @@ type Pass struct {
 	rule     *Rule
 	findings []finding.Finding
 	gaps     []finding.Gap
+	values   map[reflect.Type]any
 }
 
 // Report adds a finding of the running rule.
@@ -20,7 +25,17 @@ func (p *Pass) Report(f finding.Finding) {
 	if f.Severity == 0 {
 		f.Severity = p.rule.Severity
 	}
-	p.findings = append(p.findings, f)
+	if !p.rule.Once {
+		f.Project = p.Project.Dir
+	} else if p.outOfScope(f.At.File) {
+		return
+	}
+	p.findings = append(p.findings, p.weighDoubts(f))
+}
+
+func (p *Pass) outOfScope(file string) bool {
+	cfg := p.Project.Config
+	return cfg.Excludes(file) || !cfg.Includes(file) && !source.Within(file, path.Dir(cfg.Path))
 }
 
 // Gap records something that the running rule could not judge.
@@ -30,11 +45,21 @@ func (p *Pass) Gap(g finding.Gap) { p.gaps = append(p.gaps, g) }
 // cause that an earlier one has covered.
 func (p *Pass) Reported() []finding.Finding { return p.findings }
 
-// Run applies every rule to a project.
-func Run(unit *analysis.Unit) ([]finding.Finding, []finding.Gap) {
-	p := &Pass{Unit: unit}
+// shared builds a costly value once for all the rules that ask for its type.
+func shared[T any](p *Pass, build func(*Pass) T) T {
+	key := reflect.TypeFor[T]()
+	if _, built := p.values[key]; !built {
+		p.values[key] = build(p)
+	}
+	return p.values[key].(T)
+}
+
+// Run applies the rules to a project. Those about the whole repository run
+// only with the first.
+func Run(unit *analysis.Unit, first bool) ([]finding.Finding, []finding.Gap) {
+	p := &Pass{Unit: unit, values: map[reflect.Type]any{}}
 	for _, p.rule = range All() {
-		if p.rule.Run != nil {
+		if p.rule.Run != nil && (first || !p.rule.Once) {
 			p.rule.Run(p)
 		}
 	}

@@ -1,0 +1,62 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/replay"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A Unit is everything known about one project. Nobody changes it.
+type Unit struct {
+	Tree    *source.Tree
+	Project *project.Project
+	// Replay is the outcome of the migrations.
+	Replay *replay.Result
+	// Catalog is the replayed catalog, or a live one.
+	Catalog *catalog.Catalog
+	Access  *access.Model
+	// Sources are the code files that belong to the project.
+	Sources []string
+	App     *app.Model
+	// Committed is the project at the revision that it is compared with, if any.
+	Committed *History
+}
+
+// A History is a project's migrations at one revision.
+type History struct {
+	Tree    *source.Tree
+	Project *project.Project
+}
+
+// Files lists the SQL and source files of the project.
+func (u *Unit) Files() []string {
+	files := slices.Clone(u.Sources)
+	for _, m := range u.Project.Migrations {
+		files = append(files, m.Path)
+	}
+	for _, skipped := range u.Project.Skipped {
+		files = append(files, skipped.Path)
+	}
+	if u.Project.RolesFile != "" {
+		files = append(files, u.Project.RolesFile)
+	}
+	return files
+}
+
+// SchemaKnown reports whether the catalog came from any migration or database.
+func (u *Unit) SchemaKnown() bool { return len(u.Project.Migrations) > 0 || u.IsLive() }
+
+// IsLive reports whether the catalog was read from a database.
+func (u *Unit) IsLive() bool { return u.Catalog != u.Replay.Catalog }
+
+// WithCatalog returns the unit with a live catalog in place of the replayed one.
+func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
+	swapped := *u
+	swapped.Catalog, swapped.Access = live, access.Build(live, u.Project)
+	return &swapped
+}

@@ -1,0 +1,51 @@
+package project
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// auxiliaryFolders hold dependencies, build output or tests.
+	auxiliaryFolders = []string{
+		"vendor", "bower_components", "third_party", "Pods", "venv", "site-packages",
+		"dist", "build", "out", "coverage", "storybook-static", "playwright-report",
+		"test", "tests", "spec", "e2e", "cypress", "playwright", "fixtures", "testdata", "mocks",
+		"__tests__", "__test__", "__mocks__", "__fixtures__",
+	}
+	routingFolders = []string{"api", "pages", "routes", "functions"}
+	// These start with a dot, yet hold code that is served.
+	servedDotFolders = []string{".server", ".client", ".well-known"}
+
+	auxiliaryFile = regexp.MustCompile(`([._](test|spec|stories|bench|cy|e2e|min)|\.e2e-spec|\.d)\.[cm]?[jt]sx?$`)
+	routeFile     = regexp.MustCompile(`^(route|page|layout|actions?)\.`)
+)
+
+// IsAuxiliary reports whether a file is a dependency, build output, a test or
+// a tool's own copy, and so is not part of what is deployed.
+func IsAuxiliary(file string) bool {
+	if auxiliaryFile.MatchString(path.Base(file)) {
+		return true
+	}
+	folders := strings.Split(path.Dir(file), "/")
+	routed := false
+	for i, folder := range folders {
+		switch {
+		case len(folder) > 1 && folder[0] == '.' && !slices.Contains(servedDotFolders, folder):
+			return true
+		// Under a router, a folder named "test" or "build" is a URL like any other.
+		case slices.Contains(auxiliaryFolders, folder) && (!routed || !couldBeURL(folder, folders[i-1])):
+			return true
+		case slices.Contains(routingFolders, folder) && (i == 0 || folders[i-1] != "apps" && folders[i-1] != "packages"),
+			folder == "app" && routeFile.MatchString(path.Base(file)):
+			routed = true
+		}
+	}
+	return false
+}
+
+func couldBeURL(folder, parent string) bool {
+	return !strings.HasPrefix(folder, "__") && folder != "dist" && parent+"/"+folder != "functions/tests"
+}

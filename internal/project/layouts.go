@@ -1,0 +1,170 @@
+package project
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A layout adds to a project the migrations that one tool would run from a folder.
+type layout func(tree *source.Tree, p *Project, folder string)
+
+var layouts = map[string]layout{
+	"supabase":       readSupabase,
+	"declarative":    readDeclarative,
+	"prisma":         readPrisma,
+	"drizzle":        readDrizzle,
+	"dbmate":         readSections(dbmateUp, dbmateDown),
+	"goose":          readSections(gooseUp, gooseDown),
+	"golang-migrate": readPlain,
+	"flyway":         readFlyway,
+	"plain":          readPlain,
+}
+
+var (
+	dbmateUp   = regexp.MustCompile(`(?m)^--\s*migrate:up\b`)
+	dbmateDown = regexp.MustCompile(`(?m)^--\s*migrate:down\b`)
+	gooseUp    = regexp.MustCompile(`(?mi)^--\s*\+goose\s+up\b`)
+	gooseDown  = regexp.MustCompile(`(?mi)^--\s*\+goose\s+down\b`)
+
+	flywayVersioned  = regexp.MustCompile(`^V([0-9]+(?:[._][0-9]+)*)(__.*)?\.sql$`)
+	downFile         = regexp.MustCompile(`(?i)(^|[._-])down\.sql$`)
+	leadingNumber    = regexp.MustCompile(`^[0-9]+`)
+	numbersAndOthers = regexp.MustCompile(`[0-9]+|[^0-9]+`)
+)
+
+// detectLayout names the tool whose marks a folder bears, or returns "".
+func detectLayout(tree *source.Tree, folder string) string {
+	if tree.Has(path.Join(folder, "meta/_journal.json")) {
+		return "drizzle"
+	}
+	sampled := false
+	for _, file := range filter(tree.Under(folder), isSQL) {
+		name := source.Relative(folder, file)
+		switch {
+		case path.Base(name) == "migration.sql" && strings.Count(name, "/") == 1:
+			return "prisma"
+		case flywayVersioned.MatchString(path.Base(name)):
+			return "flyway"
+		case strings.Contains(name, "/"):
+		case strings.HasSuffix(name, ".up.sql"):
+			return "golang-migrate"
+		case !sampled && leadingNumber.MatchString(name):
+			sampled = true             // these tools demand their mark in every file
+			text, _ := tree.Text(file) // replay reports a file that cannot be read
+			if dbmateUp.MatchString(text) {
+				return "dbmate"
+			} else if gooseUp.MatchString(text) {
+				return "goose"
+			}
+		}
+	}
+	return ""
+}
+
+// readPrisma also serves Drizzle 1, which has the same folder for each migration.
+func readPrisma(tree *source.Tree, p *Project, folder string) {
+	for _, file := range tree.Under(folder) {
+		if path.Base(file) == "migration.sql" && path.Dir(path.Dir(file)) == folder {
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: path.Base(path.Dir(file))})
+		}
+	}
+	slices.SortFunc(p.Migrations, func(a, b Migration) int { return strings.Compare(a.Version, b.Version) })
+}
+
+func readDrizzle(tree *source.Tree, p *Project, folder string) {
+	var journal struct{ Entries []struct{ Tag string } }
+	text, err := tree.Text(path.Join(folder, "meta/_journal.json"))
+	if err != nil || json.Unmarshal([]byte(text), &journal) != nil {
+		// Drizzle numbers its files, so their names give the journal's order.
+		readPlain(tree, p, folder)
+		readPrisma(tree, p, folder)
+		return
+	}
+	unlisted := sqlFilesIn(tree, folder)
+	for _, entry := range journal.Entries {
+		file := path.Join(folder, entry.Tag+".sql")
+		p.Migrations = append(p.Migrations, Migration{Path: file, Version: entry.Tag})
+		unlisted = slices.DeleteFunc(unlisted, func(other string) bool { return other == file })
+	}
+	for _, file := range unlisted {
+		// In Supabase's folder it is the Supabase CLI that runs the files.
+		if parts := supabaseName.FindStringSubmatch(path.Base(file)); parts != nil && folder == path.Join(p.Dir, "migrations") {
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.TrimSuffix(parts[0], ".sql")})
+			slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return strings.Compare(a.Version, b.Version) })
+		} else {
+			p.skip(file, "Drizzle's meta/_journal.json does not list it")
+		}
+	}
+}
+
+// readSections reads tools that keep the up and the down step in one file.
+func readSections(up, down *regexp.Regexp) layout {
+	return func(tree *source.Tree, p *Project, folder string) {
+		for _, file := range sqlFilesIn(tree, folder) {
+			m := Migration{Path: file, Version: leadingNumber.FindString(path.Base(file))}
+			text, err := tree.Text(file)
+			start := up.FindStringIndex(text)
+			if m.Version == "" || err == nil && start == nil {
+				p.skip(file, "it has no version number or no up section")
+				continue
+			}
+			if err == nil {
+				m.Up = source.Span{File: file, Start: start[0], End: len(text)}
+				if end := down.FindStringIndex(text[start[0]:]); end != nil {
+					m.Up.End = start[0] + end[0]
+				}
+			}
+			p.Migrations = append(p.Migrations, m)
+		}
+	}
+}
+
+// readFlyway runs versioned migrations by number, then the repeatable ones by
+// name. Undo migrations and callbacks are left out.
+func readFlyway(tree *source.Tree, p *Project, folder string) {
+	var repeatable []Migration
+	for _, file := range filter(tree.Under(folder), isSQL) {
+		if parts := flywayVersioned.FindStringSubmatch(path.Base(file)); parts != nil {
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.ReplaceAll(parts[1], "_", ".")})
+		} else if strings.HasPrefix(path.Base(file), "R__") {
+			repeatable = append(repeatable, Migration{Path: file})
+		} else if strings.HasPrefix(strings.ToUpper(path.Base(file)), "V") {
+			p.skip(file, "its name is not V<version>__<name>.sql")
+		}
+	}
+	slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return compareNaturally(a.Version, b.Version) })
+	slices.SortStableFunc(repeatable, func(a, b Migration) int { return strings.Compare(path.Base(a.Path), path.Base(b.Path)) })
+	p.Migrations = append(p.Migrations, repeatable...)
+}
+
+// readPlain reads every SQL file but the down steps, in numeric order.
+func readPlain(tree *source.Tree, p *Project, folder string) {
+	for _, file := range sqlFilesIn(tree, folder) {
+		if name := path.Base(file); !downFile.MatchString(name) {
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.TrimSuffix(name, path.Ext(name))})
+		}
+	}
+}
+
+func sqlFilesIn(tree *source.Tree, folder string) []string {
+	files := filter(tree.Under(folder), func(file string) bool { return isSQL(file) && path.Dir(file) == folder })
+	slices.SortStableFunc(files, compareNaturally)
+	return files
+}
+
+// compareNaturally compares runs of digits as numbers, so that 2 comes before 10.
+func compareNaturally(a, b string) int {
+	return slices.CompareFunc(numbersAndOthers.FindAllString(a, -1), numbersAndOthers.FindAllString(b, -1), func(x, y string) int {
+		if !leadingNumber.MatchString(x) || !leadingNumber.MatchString(y) {
+			return strings.Compare(x, y)
+		}
+		x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
+		return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y))
+	})
+}

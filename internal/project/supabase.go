@@ -1,0 +1,104 @@
+package project
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var (
+	supabaseName = regexp.MustCompile(`^([0-9]+)_(.*)\.sql$`)
+	// The CLI's first versions wrote an init file that later ones skip.
+	legacyInitName = regexp.MustCompile(`^([0-9]{14})_init\.sql$`)
+)
+
+const firstVersionAfterLegacyInit = "20211209000000"
+
+func (f *finder) supabaseProject(dir string) (*Project, error) {
+	p, err := f.newProject(dir, dir)
+	if err != nil {
+		return nil, err
+	}
+	folder := path.Join(dir, "migrations")
+	layout := cmp.Or(f.Layout, p.Config.Paths.Layout, f.supabaseLayout(folder))
+	if layout != "declarative" {
+		layouts[layout](f.tree, p, folder)
+	}
+	if len(p.Migrations) == 0 {
+		readDeclarative(f.tree, p, path.Join(dir, "schemas"))
+	}
+	packaged := p.Home() == "." || f.tree.Has(path.Join(p.Home(), "package.json"))
+	p.Stray = len(p.Migrations) == 0 || p.Settings.Path == "" && !packaged && isLibraryFolder(p.Home())
+	return p, nil
+}
+
+// supabaseLayout allows for Drizzle, which can write its folders there.
+func (f *finder) supabaseLayout(folder string) string {
+	if layout := detectLayout(f.tree, folder); layout == "drizzle" || layout == "prisma" {
+		return layout
+	}
+	return "supabase"
+}
+
+func isLibraryFolder(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
+		return slices.Contains([]string{"lib", "src", "utils", "integrations", "docs", "backup", "archive"}, name)
+	})
+}
+
+// readSupabase lists what the Supabase CLI runs, in its order: by text, so
+// that 10_a comes before 2_b.
+func readSupabase(tree *source.Tree, p *Project, folder string) {
+	for _, file := range tree.Under(folder) {
+		name := source.Relative(folder, file)
+		parts := supabaseName.FindStringSubmatch(name)
+		switch {
+		case !isSQL(file) && !strings.HasPrefix(path.Base(file), ".") && path.Ext(file) == "" && name[0] >= '0' && name[0] <= '9':
+			p.skip(file, "its name does not end in .sql")
+		case !isSQL(file):
+		case strings.Contains(name, "/"):
+			p.skip(file, "it is in a subfolder, and the Supabase CLI reads none")
+		case parts == nil:
+			p.skip(file, "its name is not <digits>_<name>.sql")
+		case len(p.Migrations)+len(p.Skipped) == 0 && legacyInitName.MatchString(name) && parts[1] < firstVersionAfterLegacyInit:
+			p.skip(file, "the Supabase CLI skips a first migration named init from before 2021-12-09")
+		default:
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: parts[1]})
+		}
+	}
+	slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return strings.Compare(a.Version, b.Version) })
+}
+
+func (p *Project) skip(file, reason string) {
+	p.Skipped = append(p.Skipped, SkippedFile{file, reason})
+}
+
+// readDeclarative lists the files that the Supabase config names, in its
+// order, or else every SQL file in folder.
+func readDeclarative(tree *source.Tree, p *Project, folder string) {
+	var files []string
+	for _, pattern := range p.Settings.schemaPaths {
+		pattern = path.Clean(pattern)
+		for _, file := range filter(tree.Paths(), isSQL) {
+			name := source.Relative(p.Dir, file)
+			if (source.Within(name, pattern) || doublestar.MatchUnvalidated(pattern, name)) && !slices.Contains(files, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	if len(files) == 0 {
+		files = filter(tree.Under(folder), isSQL)
+	}
+	for _, file := range files {
+		p.Migrations = append(p.Migrations, Migration{Path: file})
+	}
+	p.Declarative = len(files) > 0
+}
+
+func isSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }

@@ -1,0 +1,84 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/suppress"
+	"github.com/rlsvet/rlsvet/lint/internal/rules"
+)
+
+// Judge applies the rules, the configured severities and the ignores to
+// analysed projects. It serves the rlsvet command; other programs call Check.
+func Judge(result *analysis.Result) *finding.Report {
+	report := &finding.Report{Tree: result.Tree}
+	var files []string
+	for _, unit := range result.Units {
+		files = append(files, unit.Files()...)
+	}
+	ignores := suppress.Read(result.Tree, files)
+
+	for i, unit := range result.Units {
+		findings, gaps := rules.Run(unit, i == 0)
+		ignores.Apply(report, findings, unit.Project.Config)
+		report.Gaps = slices.Concat(report.Gaps, gaps, unit.App.Gaps)
+		if !unit.IsLive() {
+			report.Gaps = append(report.Gaps, unit.Replay.Gaps...)
+		}
+		report.Assumptions = append(report.Assumptions, unit.Project.Assumptions...)
+		count(&report.Checked, unit)
+	}
+	for dir, err := range result.Tree.Unlisted {
+		if !project.IsAuxiliary(dir + "/file") {
+			report.Gaps = append(report.Gaps, finding.Gap{At: source.Span{File: dir}, Reason: fmt.Sprintf("cannot read this folder: %v", err)})
+		}
+	}
+	if len(result.Units) > 0 {
+		ignores.Apply(report, ignores.Problems(wholeConfigs(result), rules.AlwaysRuns), result.Units[0].Project.Config)
+	}
+	report.Sort()
+	return report
+}
+
+// wholeConfigs lists the configs whose every project was judged. An ignore in
+// any other may be there for a project that was left out.
+func wholeConfigs(result *analysis.Result) []*config.Config {
+	var configs []*config.Config
+	for _, unit := range result.Units {
+		cfg := unit.Project.Config
+		shared := slices.ContainsFunc(result.Unselected, func(p *project.Project) bool { return p.Config == cfg })
+		if !shared && !slices.Contains(configs, cfg) {
+			configs = append(configs, cfg)
+		}
+	}
+	return configs
+}
+
+func count(counts *finding.Counts, unit *analysis.Unit) {
+	if unit.SchemaKnown() {
+		counts.Projects++
+	}
+	counts.Migrations += len(unit.Project.Migrations)
+	counts.SourceFiles += len(unit.Sources)
+	counts.EntryPoints += len(unit.App.Entries)
+	counts.CallSites += len(unit.App.Calls)
+	for _, r := range unit.Catalog.Relations {
+		counts.Policies += len(r.Policies)
+		if r.Origin == catalog.FromProject && r.IsTable() {
+			counts.Tables++
+		}
+	}
+	for _, overloads := range unit.Catalog.Functions {
+		for _, f := range overloads {
+			if f.Origin == catalog.FromProject {
+				counts.Functions++
+			}
+		}
+	}
+}
