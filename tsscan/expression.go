@@ -77,6 +77,9 @@ func (l *lowering) operation(s syntax) *script.Node {
 		n.Flags |= script.Awaited
 		return n
 	case "member_expression", "nested_identifier":
+		if s.first().kind() == "import" {
+			return l.node(s, script.Name, "import."+s.last().text())
+		}
 		return optionalIf(s, l.node(s, script.Member, s.last().text(), l.expression(s.first())))
 	case "subscript_expression":
 		object, index := l.expression(s.field("object")), l.expression(s.field("index"))
