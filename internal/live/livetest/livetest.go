@@ -133,7 +133,8 @@ func CutAfter(t testing.TB, db *pgtest.Database, limit int64) string {
 			if err != nil {
 				return
 			}
-			if server, err := net.Dial(pgconn.NetworkAddress(config.Host, config.Port)); err == nil {
+			network, address := pgconn.NetworkAddress(config.Host, config.Port)
+			if server, err := net.Dial(network, address); err == nil {
 				go func() { _, _ = io.Copy(server, client) }() // it ends when either side is closed
 				_, _ = io.CopyN(client, server, limit)
 				server.Close()
