@@ -14,8 +14,9 @@ import (
 	"github.com/rlsvet/rlsvet/lint/internal/rules"
 )
 
-// Judge applies the rules, the configured severities and the ignores to
-// analysed projects. It serves the rlsvet command; other programs call Check.
+// Judge applies the rules, the configured severities, the ignores and the
+// baseline to analysed projects. It serves the rlsvet command; other programs
+// call Check.
 func Judge(result *analysis.Result) *finding.Report {
 	report := &finding.Report{Tree: result.Tree}
 	var files []string
@@ -43,6 +44,7 @@ func Judge(result *analysis.Result) *finding.Report {
 		ignores.Apply(report, ignores.Problems(wholeConfigs(result), rules.AlwaysRuns), result.Units[0].Project.Config)
 	}
 	report.Sort()
+	result.Baseline.Apply(report)
 	return report
 }
 

@@ -68,8 +68,9 @@ type Gap struct {
 	Reason string
 }
 
-// Check lints the projects in fsys, under any rlsvet.toml and .gitignore files
-// there. It fails when a config file is invalid or there is nothing to check.
+// Check lints the projects in fsys, under any rlsvet.toml, baseline and
+// .gitignore files there. It fails when one of the first two is invalid, or
+// there is nothing to check.
 func Check(ctx context.Context, fsys fs.FS, opts Options) (*Result, error) {
 	analysed, err := analysis.Run(ctx, listing.Walk(fsys, listing.Options{}), analysis.Options{
 		Options: project.Options{Project: opts.Project, Migrations: opts.Migrations},

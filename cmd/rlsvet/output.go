@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -44,7 +45,7 @@ func (o *output) write(render func(w io.Writer) error) error {
 	if !o.toStdout() {
 		return atomicfile.Write(o.session.userPath(o.file), []byte(text), 0o644)
 	}
-	if _, err := os.Stdout.WriteString(text); err != nil {
+	if _, err := os.Stdout.WriteString(report.WithoutCommands(text, o.format.value == "github")); err != nil {
 		return fmt.Errorf("cannot write to standard output: %w", source.Cause(err))
 	}
 	return nil
@@ -72,7 +73,7 @@ func (o *output) style() report.Style {
 }
 
 // reportFormats are the formats that writeReport knows.
-var reportFormats = []string{"text", "json", "sarif"}
+var reportFormats = []string{"text", "json", "sarif", "github", "gitlab"}
 
 func (o *output) textOptions() report.TextOptions {
 	return report.TextOptions{Dir: o.session.start(), Style: o.style(), Verbose: o.session.verbose}
@@ -86,7 +87,29 @@ func (o *output) writeReport(r *finding.Report, text report.TextOptions) error {
 			return report.JSON(w, report.Locate(r, o.session.start()))
 		case "sarif":
 			return sarif.Write(w, r, lint.Rules(), buildVersion())
+		case "gitlab":
+			return report.GitLab(w, r)
+		case "github":
+			return errors.Join(report.GitHub(w, r), appendStepSummary(r))
 		}
 		return report.Text(w, r, text)
 	})
+}
+
+// appendStepSummary adds to the file that GitHub shows on a run's page, which
+// other commands of the step write to as well.
+func appendStepSummary(r *finding.Report) error {
+	name := os.Getenv("GITHUB_STEP_SUMMARY")
+	if name == "" {
+		return nil
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err == nil {
+		_, err = file.WriteString(report.StepSummary(r))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the step summary %s: %w", name, source.Cause(err))
+	}
+	return nil
 }

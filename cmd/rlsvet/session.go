@@ -54,20 +54,27 @@ func (s *session) userPath(name string) string {
 	return filepath.Join(s.dir, name)
 }
 
-// analyse builds the models of a tree's projects. It fills in opts.Options from the flags.
-func (s *session) analyse(ctx context.Context, tree *source.Tree, opts analysis.Options) (*analysis.Result, error) {
+// options fills in what the flags say about where the project is.
+func (s *session) options(opts analysis.Options) (analysis.Options, error) {
 	w, err := s.workspace()
 	if err != nil {
-		return nil, err
+		return opts, err
 	}
 	opts.Options = project.Options{Start: w.Start, Layout: s.layout.value, Lenient: opts.Lenient}
-	for flag, path := range map[*string]*string{&s.project: &opts.Project, &s.migrations: &opts.Migrations} {
-		if *flag == "" {
-			continue
-		}
-		if *path, err = w.Path(*flag); err != nil {
-			return nil, err
-		}
+	if s.project != "" {
+		opts.Project, err = w.Path(s.project)
+	}
+	if s.migrations != "" && err == nil {
+		opts.Migrations, err = w.Path(s.migrations)
+	}
+	return opts, err
+}
+
+// analyse builds the models of a tree's projects.
+func (s *session) analyse(ctx context.Context, tree *source.Tree, opts analysis.Options) (*analysis.Result, error) {
+	opts, err := s.options(opts)
+	if err != nil {
+		return nil, err
 	}
 	return analysis.Run(ctx, tree, opts)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/baseline"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -25,6 +26,8 @@ type Options struct {
 	SkipCode bool
 	// Base is the revision that the files will be compared with, if any.
 	Base *source.Tree
+	// NoBaseline leaves the baseline unread, so that every finding is reported.
+	NoBaseline bool
 }
 
 // A Result holds the models of the selected projects.
@@ -35,6 +38,7 @@ type Result struct {
 	Units []*Unit
 	// Unselected are the other projects in the tree.
 	Unselected []*project.Project
+	Baseline   baseline.Baseline
 }
 
 // Run finds the projects in a tree and builds their models.
@@ -44,6 +48,11 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 		return nil, err
 	}
 	result := &Result{Tree: tree, Start: path.Clean(opts.Start)}
+	if !opts.NoBaseline {
+		if result.Baseline, err = baseline.Load(tree); err != nil && !opts.Lenient {
+			return nil, err
+		}
+	}
 	code := newCodeBase(tree, all, selected, opts.SkipCode)
 
 	units := map[*project.Project]*Unit{}

@@ -16,6 +16,8 @@ type Report struct {
 	Checked  Counts
 	// Ignored counts the findings that a comment or the config dismissed.
 	Ignored int
+	// Baselined counts the findings that the baseline accounts for.
+	Baselined int
 	// ComparedWith names the revision, when only what is new is reported.
 	ComparedWith string
 	// Known counts the findings left out because that revision had them.
@@ -34,6 +36,13 @@ type Counts struct {
 	SourceFiles int `json:"source_files"`
 	EntryPoints int `json:"entry_points"`
 	CallSites   int `json:"call_sites"`
+}
+
+// Clone returns a report that can be narrowed without changing r.
+func (r *Report) Clone() *Report {
+	clone := *r
+	clone.Findings, clone.Gaps = slices.Clone(r.Findings), slices.Clone(r.Gaps)
+	return &clone
 }
 
 // Sort orders the findings by harm and the gaps by place, and drops repeated gaps.

@@ -4,12 +4,10 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -51,6 +49,14 @@ type Location struct {
 	EndColumn int    `json:"end_column"` // just past the last character
 }
 
+// String returns file:line, or "database" for what is in no file.
+func (l Location) String() string {
+	if l.File == "" {
+		return "database"
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Line)
+}
+
 // A Place is a location with a remark.
 type Place struct {
 	Location
@@ -69,6 +75,7 @@ type Summary struct {
 	Warnings     int            `json:"warnings"`
 	Notes        int            `json:"notes"`
 	Ignored      int            `json:"ignored"`
+	Baselined    int            `json:"baselined"`
 	Known        int            `json:"known"`
 	ComparedWith string         `json:"compared_with,omitempty"`
 	Checked      finding.Counts `json:"checked"`
@@ -79,7 +86,7 @@ type Summary struct {
 func Locate(r *finding.Report, dir string) Document {
 	doc := Document{Version: 1, Findings: []Finding{}, Gaps: []Gap{}, Summary: Summary{
 		Errors: r.Count(finding.Error), Warnings: r.Count(finding.Warning), Notes: r.Count(finding.Note),
-		Ignored: r.Ignored, Known: r.Known, ComparedWith: r.ComparedWith, Checked: r.Checked, Assumptions: r.Assumptions,
+		Ignored: r.Ignored, Baselined: r.Baselined, Known: r.Known, ComparedWith: r.ComparedWith, Checked: r.Checked, Assumptions: r.Assumptions,
 	}}
 	places := func(all []finding.Place) []Place {
 		located := []Place{}
@@ -119,24 +126,4 @@ func JSON(w io.Writer, value any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
-}
-
-// Block makes a project's text safe to print: it hides secrets, and replaces
-// the characters that could drive a terminal or reorder a line.
-func Block(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(secrets.Redact(text), "\r\n", "\n"))
-}
-
-// Line is Block for text that must stay on one line.
-func Line(text string) string {
-	lines := strings.Split(Block(text), "\n")
-	for i := range lines {
-		lines[i] = strings.TrimSpace(lines[i])
-	}
-	return strings.Join(lines, " ")
 }

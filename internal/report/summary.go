@@ -20,6 +20,9 @@ func (w *textWriter) summary(r *finding.Report) {
 	if r.Known > 0 {
 		sentences = append(sentences, fmt.Sprintf("Not shown: %d already in %s.", r.Known, Line(r.ComparedWith)))
 	}
+	if r.Baselined > 0 {
+		sentences = append(sentences, fmt.Sprintf("In the baseline: %d.", r.Baselined))
+	}
 	if r.Ignored > 0 {
 		sentences = append(sentences, fmt.Sprintf("Ignored: %d.", r.Ignored))
 	}
@@ -34,7 +37,7 @@ func (w *textWriter) summary(r *finding.Report) {
 
 func (w *textWriter) verdict(r *finding.Report) string {
 	age := ""
-	if r.ComparedWith != "" {
+	if r.ComparedWith != "" || r.Baselined > 0 {
 		age = "new "
 	}
 	var counts []string
