@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func liveCommands(_ *session) []*cobra.Command { return nil }
+func liveCommands(s *session) []*cobra.Command {
+	return []*cobra.Command{connectCommand(s), pingCommand(s), driftCommand(s)}
+}

@@ -29,7 +29,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 // CheckVariable refuses what is not the name of a variable, without repeating it: it may be the URL itself.
 func CheckVariable(name string) error {
 	if !variableName.MatchString(name) {
-		return errors.New("expected the name of an environment variable, such as DATABASE_URL, and not its value")
+		return errors.New("--db-env and live.env take the name of an environment variable, such as DATABASE_URL, and not its value")
 	}
 	return nil
 }
@@ -86,23 +86,12 @@ func account(dir, reference string) string {
 
 // withKeychain gives up when ctx ends, since a locked keychain waits for its owner.
 func withKeychain(ctx context.Context, use func() (string, error)) (string, error) {
-	var value string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = use()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		switch {
-		case errors.Is(err, keyring.ErrNotFound):
-			return "", errors.New(`no connection is saved for this folder on this machine: run "rlsvet connect", or pass --db-env NAME`)
-		case err != nil:
-			return "", fmt.Errorf("no OS keychain is available (%w): put the URL in an environment variable and pass --db-env NAME", err)
-		}
-		return value, nil
+	switch value, err := untilDone(ctx, use); {
+	case err == nil || ctx.Err() != nil:
+		return value, err
+	case errors.Is(err, keyring.ErrNotFound):
+		return "", errors.New(`no connection is saved for this folder on this machine: run "rlsvet connect", or pass --db-env NAME`)
+	default:
+		return "", fmt.Errorf("no OS keychain is available (%w): put the URL in an environment variable and pass --db-env NAME", err)
 	}
 }

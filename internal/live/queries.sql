@@ -14,6 +14,8 @@ select current_setting('server_version') as version,
        current_setting('server_version_num')::int / 10000 as major_version,
        current_user as "user", current_database() as database,
        current_setting('transaction_read_only')::bool as read_only,
+       exists (select from pg_class where oid >= 16384 and relkind in ('r', 'p')
+               and has_table_privilege(oid, 'insert, update, delete, truncate')) as role_can_write,
        exists (select from pg_roles where rolname = 'supabase_auth_admin') as supabase;
 
 -- name: roles

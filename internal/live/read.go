@@ -24,7 +24,7 @@ var Queries string
 
 // A Server describes a database and our session on it.
 type Server struct {
-	Version      string `json:"version"`
+	Version      string `json:"server_version"`
 	MajorVersion int    `json:"major_version"`
 	User         string `json:"user"`
 	Database     string `json:"database"`
@@ -33,7 +33,9 @@ type Server struct {
 	Supabase   bool   `json:"supabase"`
 	// ReadOnly is the server's word on the transaction in which we read.
 	ReadOnly bool `json:"read_only"`
-	TLS      bool `json:"tls"`
+	// RoleCanWrite says that outside it the user could change some table's rows.
+	RoleCanWrite bool `json:"user_can_write"`
+	TLS          bool `json:"tls"`
 }
 
 // A Snapshot is a database at one moment.

@@ -1,3 +1,5 @@
 package rules
 
-var liveRules = []*Rule{}
+import "github.com/rlsvet/rlsvet/internal/finding"
+
+var liveRules = []*Rule{{ID: finding.SchemaDrift, Severity: finding.Error}}
