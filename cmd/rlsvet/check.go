@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/baseline"
 	"github.com/rlsvet/rlsvet/internal/checker"
 	"github.com/rlsvet/rlsvet/internal/report"
@@ -18,6 +19,7 @@ type check struct {
 	*session
 	out       *output
 	gate      *gate
+	db        *database
 	opts      checker.Options
 	sarifFile string
 }
@@ -34,12 +36,13 @@ rows that they should not. Paths narrow the report, never the analysis.`,
   rlsvet check --base origin/main --sarif rlsvet.sarif`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
 	}
-	c.out, c.gate = s.addOutput(cmd, reportFormats...), addGate(cmd)
+	c.out, c.gate, c.db = s.addOutput(cmd, reportFormats...), addGate(cmd), s.addLive(cmd)
 	cmd.Flags().BoolVar(&c.opts.Staged, "staged", false, "judge the git index, and report what HEAD does not have")
 	cmd.Flags().StringVar(&c.opts.Revision, "base", "", "report what the merge base with `REV` does not have")
 	cmd.Flags().BoolVar(&c.opts.NoBaseline, "no-baseline", false, "report the findings in "+baseline.FileName+" too")
 	cmd.Flags().StringVar(&c.sarifFile, "sarif", "", "also write SARIF to `FILE`, with the findings that --base leaves out")
-	cmd.MarkFlagsMutuallyExclusive("staged", "base")
+	cmd.MarkFlagsMutuallyExclusive("staged", "base", "live")
+	cmd.MarkFlagsMutuallyExclusive("staged", "base", "db-env")
 	return cmd
 }
 
@@ -54,6 +57,9 @@ func (c *check) run(ctx context.Context, args []string) error {
 	}
 	if c.opts.Options, err = c.options(c.opts.Options); err != nil {
 		return err
+	}
+	if c.db.wanted() {
+		c.opts.Adjust = func(result *analysis.Result) error { return c.db.attach(ctx, result) }
 	}
 	outcome, err := checker.Run(ctx, w, c.opts)
 	if err != nil {

@@ -59,11 +59,8 @@ func (d *database) singleUnit(ctx context.Context, opts analysis.Options) (*anal
 	return unit, err
 }
 
-// attach gives the one project of result its live catalog, if the flags ask for it.
+// attach gives the one project of result its live catalog.
 func (d *database) attach(ctx context.Context, result *analysis.Result) error {
-	if !d.wanted() {
-		return nil
-	}
 	unit, target, err := d.target(result)
 	if err != nil {
 		return err
