@@ -20,6 +20,10 @@ type Approval struct {
 	Tools  []string
 }
 
+// Scripted reports whether a script or a workflow gives the approval, so that
+// nobody is even watching.
+func (a Approval) Scripted() bool { return !IsConfig(a.At.File) }
+
 func (s *Setup) approve(server *Server, at source.Span, cause string, approves func(tool string) bool) {
 	tools := slices.DeleteFunc(server.WritingTools(), func(tool string) bool { return !approves(tool) })
 	if len(tools) == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -108,15 +109,16 @@ func Read(tree *source.Tree) *Setup {
 	s := &Setup{tree: tree, named: map[string]bool{}}
 	var configs []*config
 	var scripts []string
-	for _, file := range tree.Paths() {
+	// An agent reads a config whether or not git does.
+	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {
 		base := path.Base(file)
 		s.HasAgent = s.HasAgent || slices.Contains([]string{"CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".windsurfrules"}, base)
-		if client, ok := clientOf(file); ok {
+		if client, ok := clientOf(file); ok && !isSample(file) {
 			s.HasAgent = s.HasAgent || base != "settings.json" || client == claude || client == gemini
 			if c := s.readConfig(file, client); c != nil {
 				configs = append(configs, c)
 			}
-		} else if isScript(file) {
+		} else if isScript(file) && !isSample(file) {
 			scripts = append(scripts, file)
 		}
 	}
@@ -131,6 +133,14 @@ func Read(tree *source.Tree) *Setup {
 		s.readScript(file, rules)
 	}
 	return s
+}
+
+// toolFolder matches the folder at the end of a path in which a tool keeps its files.
+var toolFolder = regexp.MustCompile(`(^|/)\.[\w-]+(/(workflows|scripts|hooks|actions/[^/]+))?$`)
+
+// isSample reports whether a file is a fixture or a dependency's, which no agent of this project loads.
+func isSample(file string) bool {
+	return project.IsAuxiliary(path.Join(toolFolder.ReplaceAllString(path.Dir(file), ""), "file"))
 }
 
 // readConfig returns nil for a file that cannot be read.
@@ -154,7 +164,10 @@ func (s *Setup) readConfig(file string, client client) *config {
 	if err == nil {
 		return c
 	}
-	s.Gaps = append(s.Gaps, finding.Gap{At: source.Span{File: file}, Reason: "this agent config could not be read: " + err.Error()})
+	if text == "" || strings.Contains(strings.ToLower(text), "supabase") {
+		// A parser's error may quote the file, secrets and all.
+		s.Gaps = append(s.Gaps, finding.Gap{At: source.Span{File: file}, Reason: "this agent config cannot be read or parsed, so its servers were not checked"})
+	}
 	return nil
 }
 

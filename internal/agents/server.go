@@ -88,7 +88,7 @@ func (s *Server) offers(tool string) bool {
 }
 
 var (
-	hostedURL = regexp.MustCompile(`https://mcp\.supabase\.com\b(?:\$\{\{.*?\}\}|[^\s"'\\` + "`" + `])*`)
+	hostedURL = regexp.MustCompile(`https://mcp\.supabase\.com(?::443)?[/?](?:\$\{\{.*?\}\}|[^\s"'\\` + "`" + `])*`)
 	// serverPackage also matches the binary that the package installs.
 	serverPackage = regexp.MustCompile(`(?:@supabase/)?mcp-server-supabase(?:@[\w.^~-]+)?`)
 	withDefault   = regexp.MustCompile(`\$\{\w+:-([^}]*)\}`)
@@ -144,10 +144,10 @@ func flags(command string) []string {
 	return options
 }
 
-func (s *Server) set(option, readOnly, projectRef, features string) {
+func (s *Server) set(option, readOnly, ref, features string) {
 	name, value, _ := strings.Cut(option, "=")
 	switch name {
-	case projectRef:
+	case ref:
 		s.ProjectRef = value
 	case features:
 		s.features = strings.Split(strings.ReplaceAll(strings.Trim(value, `"'`), " ", ""), ",")
@@ -164,6 +164,9 @@ func (s *Server) set(option, readOnly, projectRef, features string) {
 		}
 	}
 }
+
+// HasFixedRef reports whether the project is named outright, and not by a variable.
+func (s *Server) HasFixedRef() bool { return projectRef.MatchString(s.ProjectRef) }
 
 func isVariable(value string) bool { return strings.ContainsAny(value, "$%{") }
 

@@ -15,7 +15,8 @@ import (
 const demoSecretKey = "c85debb55f2f204d868cc1552c42faa143b4c675f61363ab040dd50b5b5304cd"
 
 var (
-	placeholderWords = regexp.MustCompile(`(?i)your|example|sample|dummy|fake|placeholder|change_?-?me|replace|redacted|xxxx|\.\.\.|…|\*\*\*|12345678|abcdefg|super-secret-jwt`)
+	placeholderWords = regexp.MustCompile(`(?i)your|example|sample|dummy|fake|placeholder|change_?-?me|replace|redacted|xxxx|\.\.\.|…|\*\*\*|super-secret-jwt`)
+	countsUp         = regexp.MustCompile(`(?i)12345678|abcdefg`)
 	// A password is chosen by a person, so more words give a stand-in away.
 	placeholderPassword = regexp.MustCompile(`(?i)passw|^pass|^pwd?$|secret|postgres|test|local|mock|here$`)
 	// variable matches what a shell, a template or a script fills in.
@@ -37,8 +38,8 @@ func judgeJWT(groups []string) Secret {
 	secret := Secret{Kind: ServiceKey, ProjectRef: claims.Ref}
 	const signatureLength = 43 // of HS256, the shortest
 	switch signature := groups[3]; {
-	case claims.Iss == "supabase-demo" || len(signature) < signatureLength || isPlaceholder(signature):
-	case claims.Ref != "":
+	case claims.Iss == "supabase-demo" || isRepetitive(signature):
+	case claims.Ref != "" && len(signature) >= signatureLength && !isPlaceholder(signature):
 		secret.Standing = Hosted
 	default:
 		secret.Standing = Possible
@@ -49,18 +50,27 @@ func judgeJWT(groups []string) Secret {
 func judgeSecretKey(groups []string) Secret {
 	sum := sha256.Sum256([]byte(groups[0]))
 	body := groups[1]
-	mixed := body != strings.ToLower(body) && body != strings.ToUpper(body)
-	if hex.EncodeToString(sum[:]) == demoSecretKey || len(body) < 22 || !mixed || isPlaceholder(body) {
-		return Secret{Kind: SecretKey}
+	secret := Secret{Kind: SecretKey}
+	switch classes := characterClasses(body); {
+	case hex.EncodeToString(sum[:]) == demoSecretKey || len(body) < 22 || classes < 2 || isPlaceholder(body):
+	case body == strings.ToLower(body) || body == strings.ToUpper(body) || countsUp.MatchString(body):
+		secret.Standing = Possible
+	default:
+		secret.Standing = Hosted
 	}
-	return Secret{Kind: SecretKey, Standing: Hosted}
+	return secret
 }
 
 func judgeAccessToken(groups []string) Secret {
-	if !accessToken.MatchString(groups[1]) || isPlaceholder(groups[1]) {
-		return Secret{Kind: AccessToken}
+	secret := Secret{Kind: AccessToken}
+	switch body := groups[1]; {
+	case !accessToken.MatchString(body) || isRepetitive(body):
+	case countsUp.MatchString(body):
+		secret.Standing = Possible
+	default:
+		secret.Standing = Hosted
 	}
-	return Secret{Kind: AccessToken, Standing: Hosted}
+	return secret
 }
 
 func judgeURL(groups []string) Secret {
@@ -71,7 +81,11 @@ func judgeURL(groups []string) Secret {
 	secret := Secret{Kind: DatabasePassword}
 	hosted := hostedDatabase.FindStringSubmatch(host)
 	switch {
-	case isWeakStandIn(password) || placeholderWords.MatchString(groups[0]):
+	case isWeakStandIn(password):
+	case placeholderWords.MatchString(groups[0]) || countsUp.MatchString(groups[0]):
+		if hosted != nil {
+			secret.Standing = Possible
+		}
 	case hosted != nil:
 		secret.Standing, secret.ProjectRef = Hosted, hosted[1]
 	case isPublicHost(host):
@@ -101,6 +115,17 @@ func judgeOther(groups []string) Secret {
 	return Secret{Kind: Other}
 }
 
+// judgeOpaque hides a value that only its place marks as a credential, if it
+// looks random. JWTs and Supabase's own keys are judged by what they are.
+func judgeOpaque(groups []string) Secret {
+	value := groups[1]
+	known := strings.HasPrefix(value, "eyJ") || strings.HasPrefix(value, "sb_") || strings.HasPrefix(value, "sbp_")
+	if known || len(value) < 16 || !strings.ContainsAny(value, "0123456789") || variable.MatchString(value) || strings.ContainsAny(value, "()") {
+		return Secret{}
+	}
+	return Secret{Kind: Other}
+}
+
 var standIn = regexp.MustCompile(`^(?:\$\{.*|\$[A-Z_]+|<.*>|\[.*\]|\{.*\}|%[sLI]|%[A-Z_]+%|\*+|PASSWORD)$`)
 
 // isStandIn reports whether a value plainly marks where a password would go.
@@ -111,13 +136,17 @@ func isStandIn(value string) bool { return standIn.MatchString(value) }
 func isWeakStandIn(value string) bool {
 	// A long value with digits and both cases is a password, whatever word is in it.
 	chosen := len(value) >= 16 && characterClasses(value) >= 3
-	return isPlaceholder(value) || strings.Contains(value, "${") || !chosen && placeholderPassword.MatchString(value)
+	return isPlaceholder(value) || countsUp.MatchString(value) || strings.Contains(value, "${") || !chosen && placeholderPassword.MatchString(value)
 }
 
 func isPlaceholder(value string) bool {
+	return placeholderWords.MatchString(value) || isRepetitive(value)
+}
+
+func isRepetitive(value string) bool {
 	distinct := []byte(value)
 	slices.Sort(distinct)
-	return placeholderWords.MatchString(value) || len(slices.Compact(distinct)) < 5
+	return len(slices.Compact(distinct)) < 5
 }
 
 func characterClasses(value string) int {

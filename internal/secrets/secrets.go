@@ -73,7 +73,7 @@ var detectors = []detector{
 	{markers: []string{"sb_secret_"}, pattern: regexp.MustCompile(`^sb_secret_([\w-]{8,})`), judge: judgeSecretKey},
 	{markers: []string{"sbp_"}, pattern: regexp.MustCompile(`^sbp_(?:oauth_|v0_)?(\w{16,})`), judge: judgeAccessToken},
 	{
-		markers: []string{"postgres"},
+		markers: []string{"postgres://", "postgresql://", "postgresql+"},
 		pattern: regexp.MustCompile(`^postgres(?:ql)?(?:\+\w+)?://[^\s:/@"'\\]*:([^\s"'\\` + "`" + `]+?)@([^\s@:/?"'\\` + "`" + `]+)(?:[\s:/?"'\\` + "`" + `]|$)`),
 		judge:   judgeURL,
 	},
@@ -82,13 +82,23 @@ var detectors = []detector{
 		pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(DatabasePassword),
 	},
 	{markers: []string{"SUPABASE_JWT_SECRET"}, inWord: true, pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(JWTSecret)},
+}
+
+// otherDetectors find what is only hidden.
+var otherDetectors = []detector{
+	{markers: []string{"Bearer "}, pattern: regexp.MustCompile(`^Bearer ([\w.~+/=-]{16,})`), judge: judgeOpaque},
+	{markers: []string{"--access-token"}, pattern: regexp.MustCompile(`^--access-token(?:[= ]|\\?", *\\?")([\w.~+/=-]{16,})`), judge: judgeOpaque},
+	{markers: []string{"_KEY", "_TOKEN", "_SECRET"}, inWord: true, pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeOpaque},
 	{markers: []string{"password '", "PASSWORD '"}, pattern: regexp.MustCompile(`^\w+ '([^'\s"\\]+)'`), judge: judgeOther},
 	{markers: []string{"password="}, pattern: regexp.MustCompile(`^password=([^\s"'\\&;{$<]+)`), judge: judgeOther},
 	{markers: []string{"sk_live_", "sk-", "whsec_", "ghp_", "github_pat_"}, pattern: regexp.MustCompile(`^[a-z]+[_-]([\w-]{24,})`), judge: judgeOther},
 }
 
-// Find lists the secrets in a text, in order, the harmless ones included.
-func Find(text string) []Secret {
+// Find lists the Supabase and Postgres secrets in a text, in order, the harmless
+// ones included.
+func Find(text string) []Secret { return find(text, detectors) }
+
+func find(text string, detectors []detector) []Secret {
 	var found []Secret
 	for _, d := range detectors {
 		for _, marker := range d.markers {
@@ -113,7 +123,7 @@ func (d detector) find(text, marker string) []Secret {
 		if !d.inWord && continuesWord(text[:start]) {
 			continue
 		}
-		candidate := text[start:min(len(text), start+window)]
+		candidate, _, _ := strings.Cut(text[start:min(len(text), start+window)], "\n")
 		place := d.pattern.FindStringSubmatchIndex(candidate)
 		if place == nil {
 			continue
@@ -139,7 +149,7 @@ func continuesWord(before string) bool {
 // were, and so do quotes and escapes, so JSON stays valid. Redact a line before
 // shortening it: half a secret cannot be recognised.
 func Redact(text string) string {
-	found := Find(text)
+	found := slices.Concat(Find(text), find(text, otherDetectors))
 	if len(found) == 0 {
 		return text
 	}

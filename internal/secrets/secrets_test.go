@@ -52,7 +52,6 @@ func TestFind(t *testing.T) {
 		{"SUPABASE_DB_PASSWORD: ${{ secrets.DB }}", "", 0},
 		{"PGPASSWORD: process.env.PASSWORD,", "", 0},
 		{"SUPABASE_JWT_SECRET=" + random, JWTSecret, Possible},
-		{"create role app login password 'k2Vw9qLm'", Other, Harmless},
 		{"task-" + random, "", 0},
 	} {
 		var got Secret
@@ -69,6 +68,7 @@ func TestFind(t *testing.T) {
 func TestRedactHidesSecretsAndKeepsJSON(t *testing.T) {
 	forms := rapid.SampledFrom([]string{
 		jwt(`{"role":"service_role"}`), "sb_secret_" + random, "postgres://u:" + random + "@h/db", `PGPASSWORD="` + random + `"`, "host=h password=" + random,
+		"create role app login password '" + random + "'", "Authorization: Bearer " + random, `"--access-token", "` + random + `"`, "STRIPE_KEY=" + random,
 	})
 	around := rapid.SampledFrom([]string{"", " ", "\n", "\t", `"`, "key='", "é ", "<"})
 	rapid.Check(t, func(t *rapid.T) {

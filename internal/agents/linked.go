@@ -1,0 +1,51 @@
+package agents
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/secrets"
+)
+
+var (
+	projectRef = regexp.MustCompile(`^[a-z]{20}$`)
+	// linkedRef matches the CLI's link files, and project_id in its config. That
+	// key is only a label, except under remotes and where a tool wrote the ref.
+	linkedRef = regexp.MustCompile(`(?:\A|(?:"ref"|project_id"?)\s*[:=]\s*["'])([a-z]{20})(?:["']|\s*\z)`)
+	apiURL    = regexp.MustCompile(`(?m)^[^#\n]*\b([a-z]{20})\.supabase\.co\b`)
+)
+
+// ProjectRefs lists the hosted projects that the repository is linked to or
+// configured for, the linked ones first.
+func (s *Setup) ProjectRefs() []string {
+	var refs []string
+	collect := func(file string, pattern *regexp.Regexp) {
+		text, _ := s.tree.Text(file) // most of these do not exist
+		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+			if !slices.Contains(refs, m[1]) {
+				refs = append(refs, m[1])
+			}
+		}
+	}
+	var folders, envFiles []string
+	for _, file := range slices.Concat(s.tree.Paths(), s.tree.Ignored) {
+		if i := strings.Index("/"+file, "/supabase/"); i >= 0 {
+			folders = append(folders, file[:i]+"supabase")
+		}
+		if strings.HasPrefix(path.Base(file), ".env") && !secrets.IsTemplate(file) {
+			envFiles = append(envFiles, file)
+		}
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		for _, name := range []string{".temp/project-ref", ".link.json", "config.toml", "config.json", "config.jsonc"} {
+			collect(path.Join(folder, name), linkedRef)
+		}
+	}
+	for _, file := range envFiles {
+		collect(file, apiURL)
+	}
+	return refs
+}
