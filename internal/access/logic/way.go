@@ -1,0 +1,193 @@
+package logic
+
+import "slices"
+
+// A Way is a conjunction: its Rows exist, its Facts hold, and no Absent way
+// does. It is never changed once made.
+type Way struct {
+	Rows   []*Row
+	Facts  []Fact
+	Absent []*Way
+	// Classes group the terms that the facts make equal.
+	Classes []*Class
+}
+
+// A Class is a set of equal terms, with what is known of their value.
+type Class struct {
+	Terms []*Term
+	// Values lists what it can be unless it is NULL; nil stands for anything.
+	Values []string
+	// Except lists what it cannot be.
+	Except        []string
+	Null, NotNull bool
+}
+
+// Allows reports whether the class can take a value. A nil class can take any.
+func (c *Class) Allows(value string) bool {
+	return c == nil || !c.Null && (c.Values == nil || slices.Contains(c.Values, value)) && !slices.Contains(c.Except, value)
+}
+
+// Fixed reports whether the class has exactly one value.
+func (c *Class) Fixed() bool { return c.NotNull && len(c.Values) == 1 }
+
+// Any reports whether match accepts a term of the class or one inside it.
+func (c *Class) Any(match func(*Term) bool) bool {
+	return c != nil && slices.ContainsFunc(c.Terms, func(t *Term) bool { return t.Any(match) })
+}
+
+func (c *Class) limit(values []string) {
+	switch {
+	case values == nil:
+	case c.Values == nil:
+		c.Values = values
+	default:
+		c.Values = slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return !slices.Contains(values, v) })
+	}
+}
+
+// NewWay returns the conjunction, or nil if it contradicts itself.
+func NewWay(rows []*Row, facts []Fact, absent []*Way) *Way {
+	w := &Way{Rows: rows, Facts: facts, Absent: absent}
+	for _, f := range facts {
+		w.learn(f)
+	}
+	for _, c := range w.Classes {
+		if len(c.Except) > 0 && c.Values != nil {
+			c.Values = slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return slices.Contains(c.Except, v) })
+		}
+		if c.NotNull && (c.Null || c.Values != nil && len(c.Values) == 0) {
+			return nil
+		}
+	}
+	for _, f := range facts {
+		if f.Op == Equal && f.Not && w.equal(f.A.key, f.B.key) {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(absent, w.Implies) {
+		return nil
+	}
+	return w
+}
+
+func (w *Way) learn(f Fact) {
+	c := w.classFor(f.A)
+	switch {
+	case f.Op == IsNull:
+		c.Null, c.NotNull = c.Null || !f.Not, c.NotNull || f.Not
+	case f.Op == OneOf && f.Not:
+		c.Except = slices.Concat(c.Except, f.Values)
+	case f.Op == OneOf:
+		c.NotNull = true
+		c.limit(f.Values)
+	case f.Not:
+		w.classFor(f.B)
+	default:
+		c.NotNull = true
+		if other := w.classFor(f.B); other != c {
+			c.Terms = append(c.Terms, other.Terms...)
+			c.Except = slices.Concat(c.Except, other.Except)
+			c.Null = c.Null || other.Null
+			c.limit(other.Values)
+			w.Classes = slices.DeleteFunc(w.Classes, func(each *Class) bool { return each == other })
+		}
+	}
+}
+
+func (w *Way) classFor(t *Term) *Class {
+	c := w.class(t.key)
+	if c == nil {
+		c = &Class{Terms: []*Term{t}, Values: t.Domain, NotNull: t.NotNull}
+		w.Classes = append(w.Classes, c)
+	}
+	return c
+}
+
+func (w *Way) class(key string) *Class {
+	for _, c := range w.Classes {
+		for _, t := range c.Terms {
+			if t.key == key {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// ClassOf returns the class of a row's column, or nil if no fact is about it.
+func (w *Way) ClassOf(row *Row, column string) *Class {
+	return w.class((&Term{Kind: Column, Row: row, Text: column}).keyUnder(nil))
+}
+
+func (w *Way) equal(a, b string) bool {
+	first, second := w.class(a), w.class(b)
+	if first == nil || second == nil {
+		return false
+	}
+	return first == second && first.NotNull || first.Fixed() && second.Fixed() && first.Values[0] == second.Values[0]
+}
+
+// Mentions reports whether match accepts a term of the way or of one that it rules out.
+func (w *Way) Mentions(match func(*Term) bool) bool {
+	return slices.ContainsFunc(w.Facts, func(f Fact) bool { return f.Any(match) }) ||
+		slices.ContainsFunc(w.Absent, func(inner *Way) bool { return inner.Mentions(match) })
+}
+
+// And returns the conjunction of two ways, or nil if they contradict each other.
+func (w *Way) And(other *Way) *Way {
+	switch {
+	case other.size() == 0:
+		return w
+	case w.size() == 0:
+		return other
+	}
+	return NewWay(
+		union(w.Rows, other.Rows, func(a, b *Row) bool { return a == b }),
+		union(w.Facts, other.Facts, Fact.same),
+		union(w.Absent, other.Absent, func(a, b *Way) bool { return a == b }),
+	)
+}
+
+// With returns the way with more facts, or nil if they contradict it.
+func (w *Way) With(facts ...Fact) *Way {
+	return NewWay(w.Rows, union(w.Facts, facts, Fact.same), w.Absent)
+}
+
+func (w *Way) size() int { return len(w.Rows) + len(w.Facts) + len(w.Absent) }
+
+func union[T any](first, second []T, same func(a, b T) bool) []T {
+	all := slices.Clip(first)
+	for _, item := range second {
+		if !slices.ContainsFunc(first, func(have T) bool { return same(have, item) }) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// renamed returns nil if the renaming makes the way contradict itself.
+func (w *Way) renamed(r renaming) *Way {
+	var rows []*Row
+	for _, row := range w.Rows {
+		if to := r[row.ID]; to != nil {
+			row = to
+		}
+		if row.ID >= FirstBoundID {
+			rows = append(rows, row)
+		}
+	}
+	facts := slices.Clone(w.Facts)
+	for i, f := range facts {
+		facts[i].A, facts[i].B = f.A.renamed(r), f.B.renamed(r)
+	}
+	var absent []*Way
+	for _, inner := range w.Absent {
+		if inner = inner.renamed(r); inner != nil {
+			absent = append(absent, inner)
+		}
+	}
+	return NewWay(rows, facts, absent)
+}
+
+// About returns the way with from replaced by to, or nil if that is a contradiction.
+func (w *Way) About(from, to *Row) *Way { return w.renamed(renaming{from.ID: to}) }
