@@ -145,3 +145,9 @@ func (t *Term) renamed(r renaming) *Term {
 	}
 	return New(next)
 }
+
+// Element is the Text of an Apply that stands for some member of its first argument.
+const Element = "element"
+
+// Total is the Text of an Apply that sums its argument over many rows.
+const Total = "total"

@@ -1,0 +1,164 @@
+// Package eval evaluates SQL conditions symbolically, for one kind of request.
+//
+// It resolves names as Postgres does, follows three-valued logic, and inlines
+// views and the SQL and PL/pgSQL functions that a condition calls. The result is
+// the ways in which the condition can be true. Whatever it cannot read, and
+// whatever lies past its limits, becomes an Unknown term.
+//
+// A query that is used as one value is taken to return at most one row, and a
+// loop is taken to run for the one row that matters.
+package eval
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+const (
+	// maxSteps bounds the work on one expression, with all that it calls.
+	maxSteps = 30_000
+	// maxCallDepth bounds nested functions and views.
+	maxCallDepth = 12
+)
+
+// defaultPath is the search path of an API request.
+var defaultPath = []string{"public", "extensions"}
+
+// A Request says who is asking.
+type Request struct {
+	// Role is the database role.
+	Role     string
+	SignedIn bool
+}
+
+// An Evaluator evaluates conditions for one kind of request.
+type Evaluator struct {
+	catalog  *catalog.Catalog
+	request  Request
+	trees    *Trees
+	expander logic.Expander
+
+	clauses map[clause][]*logic.Way
+	visible map[*catalog.Relation][]*logic.Way
+	missing map[catalog.Name]*catalog.Relation
+	steps   int
+	// active holds the functions and views that are being inlined.
+	active []catalog.ID
+}
+
+type clause struct {
+	table *catalog.Relation
+	sql   string
+}
+
+// New returns an evaluator. Those of one catalog should share their trees.
+func New(c *catalog.Catalog, request Request, trees *Trees) *Evaluator {
+	e := &Evaluator{
+		catalog: c, request: request, trees: trees,
+		clauses: map[clause][]*logic.Way{},
+		visible: map[*catalog.Relation][]*logic.Way{},
+		missing: map[catalog.Name]*catalog.Relation{},
+	}
+	e.expander.Visible = e.readable
+	return e
+}
+
+// Subject returns the row of a table that its policies are about.
+func Subject(table *catalog.Relation) *logic.Row {
+	return &logic.Row{ID: logic.SubjectID, Table: table}
+}
+
+// Clause returns the ways in which an expression holds of a table's subject row.
+// An absent clause has none.
+func (e *Evaluator) Clause(table *catalog.Relation, expr *catalog.Expr) []*logic.Way {
+	if expr == nil {
+		return nil
+	}
+	key := clause{table, expr.SQL}
+	ways, done := e.clauses[key]
+	if !done {
+		ways = e.ways(func() *logic.Formula {
+			s := &scope{frame: &frame{path: defaultPath}, sources: []*source{e.tableSource(table.Name.Name, Subject(table))}}
+			return e.truthOf(e.text(expr.SQL, s)).yes
+		})
+		e.clauses[key] = ways
+	}
+	return ways
+}
+
+// Condition returns the ways in which an expression in a function's body is
+// true. The function's arguments are the columns of the subject row. Locals
+// maps each variable to the expression that it holds.
+func (e *Evaluator) Condition(sql string, in *catalog.Function, locals map[string]string) []*logic.Way {
+	arguments := Subject(&catalog.Relation{})
+	var given []value
+	for i, p := range in.Inputs() {
+		given = append(given, logic.New(logic.Term{Kind: logic.Column, Row: arguments, Text: ParameterName(p, i)}))
+	}
+	return e.ways(func() *logic.Formula {
+		f := newFrame(in, given, &frame{path: defaultPath})
+		f.deferred = maps.Clone(locals)
+		return e.truthOf(e.text(sql, &scope{frame: f})).yes
+	})
+}
+
+// ways expands the formula that build makes, within a fresh budget.
+func (e *Evaluator) ways(build func() *logic.Formula) []*logic.Way {
+	e.steps = 0
+	return e.expander.Ways(build())
+}
+
+func (e *Evaluator) exhausted() bool {
+	e.steps++
+	return e.steps > maxSteps
+}
+
+// Bypasses reports whether a table's policies do not bind a role.
+func Bypasses(c *catalog.Catalog, role string, table *catalog.Relation) bool {
+	if r := c.Roles[role]; r != nil && (r.Superuser || r.BypassRLS) {
+		return true
+	}
+	return !table.RLS || !table.RLSForced && table.Owner != "" && c.ActsAs(role, table.Owner)
+}
+
+// Applies reports whether a policy governs a role's use of one of the commands.
+func Applies(c *catalog.Catalog, p *catalog.Policy, role string, commands catalog.Privilege) bool {
+	return p.Commands&commands != 0 && slices.ContainsFunc(p.Roles, func(to string) bool { return c.ActsAs(role, to) })
+}
+
+// Privileges returns what a role holds on a relation or on any of its columns.
+func Privileges(c *catalog.Catalog, role string, r *catalog.Relation) catalog.Privilege {
+	if r.Owner != "" && c.ActsAs(role, r.Owner) {
+		return catalog.RowCommands | catalog.Truncate
+	}
+	held := c.Granted(role, r.ACL)
+	for _, column := range r.Columns {
+		held |= c.Granted(role, column.ACL)
+	}
+	return held
+}
+
+// readable returns the ways in which the request sees a row of a table.
+func (e *Evaluator) readable(table *catalog.Relation) []*logic.Way {
+	if ways, done := e.visible[table]; done {
+		return ways
+	}
+	// Policies that read each other fail in Postgres, which is reported apart.
+	e.visible[table] = []*logic.Way{{}}
+	var ways []*logic.Way
+	for _, p := range table.Policies {
+		if p.Permissive && Applies(e.catalog, p, e.request.Role, catalog.Select) {
+			ways = logic.Either(ways, e.Clause(table, p.Using))
+		}
+	}
+	for _, p := range table.Policies {
+		if !p.Permissive && p.Using != nil && Applies(e.catalog, p, e.request.Role, catalog.Select) {
+			ways = logic.Both(ways, e.Clause(table, p.Using))
+		}
+	}
+	e.visible[table] = ways
+	return ways
+}
