@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func adoptCommands(_ *session) []*cobra.Command { return nil }
+func adoptCommands(s *session) []*cobra.Command {
+	return []*cobra.Command{initCommand(s), agentHookCommand(s)}
+}
