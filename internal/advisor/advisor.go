@@ -4,6 +4,7 @@ package advisor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +17,8 @@ import (
 	"time"
 )
 
-// DefaultAPI is the address of Supabase's Management API.
-const DefaultAPI = "https://api.supabase.com"
+// defaultAPI is the address of Supabase's Management API.
+const defaultAPI = "https://api.supabase.com"
 
 const (
 	timeout  = 20 * time.Second
@@ -28,6 +29,7 @@ const (
 type Lint struct {
 	Name     string `json:"name"`
 	Level    string `json:"level"`
+	Title    string `json:"title"`
 	Detail   string `json:"detail"`
 	Metadata struct {
 		Schema string `json:"schema"`
@@ -35,8 +37,11 @@ type Lint struct {
 	} `json:"metadata"`
 }
 
-// Parse reads the API's reply, the same within the "result" of Supabase's MCP server, or a bare list.
-func Parse(data []byte) ([]Lint, error) {
+// Text returns the remark. The advisors escape their backticks for Markdown.
+func (l Lint) Text() string { return strings.ReplaceAll(cmp.Or(l.Detail, l.Title), "\\`", "`") }
+
+// parse reads the API's reply, the same within the "result" of Supabase's MCP server, or a bare list.
+func parse(data []byte) ([]Lint, error) {
 	var reply struct {
 		Lints  *[]Lint
 		Result struct{ Lints *[]Lint }
@@ -61,8 +66,8 @@ func Parse(data []byte) ([]Lint, error) {
 	return nil, errors.New(`it has no "lints" list`)
 }
 
-// Fetch asks the Management API at api. No error holds the token.
-func Fetch(ctx context.Context, api, projectRef, token string) ([]Lint, error) {
+// fetch asks the Management API at api. No error holds the token.
+func fetch(ctx context.Context, api, projectRef, token string) ([]Lint, error) {
 	base, err := url.Parse(api)
 	if err != nil || base.Scheme != "https" && (base.Scheme != "http" || !net.ParseIP(base.Hostname()).IsLoopback()) {
 		return nil, errors.New("the Management API's address must be https, or http on a loopback address")
@@ -87,7 +92,7 @@ func Fetch(ctx context.Context, api, projectRef, token string) ([]Lint, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Management API's reply was cut short: %w", err)
 	}
-	lints, err := Parse(data)
+	lints, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("the Management API's reply cannot be used: %w", err)
 	}

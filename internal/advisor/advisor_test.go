@@ -15,9 +15,9 @@ func TestFetch(t *testing.T) {
 		status      int
 		reply, want string
 	}{
-		{200, `{"lints": [` + lint + `]}`, "[{brand_new WARN  {public notes}}] <nil>"},
-		{200, `{"result": {"lints": [` + lint + `]}}`, "[{brand_new WARN  {public notes}}] <nil>"},
-		{200, `[` + lint + `]`, "[{brand_new WARN  {public notes}}] <nil>"},
+		{200, `{"lints": [` + lint + `]}`, "[{brand_new WARN   {public notes}}] <nil>"},
+		{200, `{"result": {"lints": [` + lint + `]}}`, "[{brand_new WARN   {public notes}}] <nil>"},
+		{200, `[` + lint + `]`, "[{brand_new WARN   {public notes}}] <nil>"},
 		{200, `{"lints": []}`, "[] <nil>"},
 		{200, ``, "cannot be used: it is empty"},
 		{200, `{}`, `it has no "lints" list`},
@@ -34,7 +34,7 @@ func TestFetch(t *testing.T) {
 			w.WriteHeader(test.status)
 			fmt.Fprint(w, test.reply)
 		}))
-		got := fmt.Sprint(Fetch(t.Context(), server.URL, "ref", "s3cret\n"))
+		got := fmt.Sprint(fetch(t.Context(), server.URL, "ref", "s3cret\n"))
 		server.Close()
 		if !strings.Contains(got, test.want) || strings.Contains(got, "s3cret") {
 			t.Errorf("%d %s: got %s, want %s", test.status, test.reply, got, test.want)
@@ -46,7 +46,7 @@ func TestTokenIsSentOnlyOverHTTPSOrLoopback(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the token was sent") }))
 	defer server.Close()
 	// A name could resolve to anything.
-	_, err := Fetch(t.Context(), strings.Replace(server.URL, "127.0.0.1", "localhost", 1), "ref", "s3cret")
+	_, err := fetch(t.Context(), strings.Replace(server.URL, "127.0.0.1", "localhost", 1), "ref", "s3cret")
 	if err == nil || !strings.Contains(err.Error(), "must be https") {
 		t.Errorf("got %v", err)
 	}

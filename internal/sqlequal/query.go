@@ -39,7 +39,7 @@ func (s *scope) subquery(e *pg.SubLink) *term {
 		return node(opExists, r.term)
 	case pg.SubLinkType_ANY_SUBLINK:
 		_, op := sqlast.SplitName(e.OperName)
-		return node(opAnyRow, node(cmp.Or(op, opEqual), s.expr(e.Testexpr)), r.term)
+		return node(opAnyRow, node("test "+cmp.Or(op, opEqual), s.expr(e.Testexpr)), r.term)
 	case pg.SubLinkType_EXPR_SUBLINK:
 		if len(r.values) != 1 {
 			return opaque()

@@ -152,6 +152,17 @@ func TestPairs(t *testing.T) {
 	}
 }
 
+func TestAlwaysTrue(t *testing.T) {
+	for condition, want := range map[string]bool{
+		`true`: true, `(select true)`: true, `1 = 1.0`: true, `'a' <> 'b'`: true, `not false`: true, `shared or 't'`: true, `true and 1 = 1`: true,
+		`false`: false, `null`: false, `not null`: false, `1 = 2`: false, `id = id`: false, `true and shared`: false, `not (false or shared)`: false,
+	} {
+		if got := sqlequal.AlwaysTrue(sqlequal.Expr(catalog.New(), nil, condition)); got != want {
+			t.Errorf("%s: got %t", condition, got)
+		}
+	}
+}
+
 func TestBodies(t *testing.T) {
 	cat := read(t, `create function atomic(org uuid) returns bigint begin atomic select count(*) from notes where org_id = $1; end`)
 	printed := sqlequal.Body{Catalog: cat, Function: cat.FindFunctions("public", "atomic", nil)[0], Reprinted: true}

@@ -59,8 +59,24 @@ func junction(op string, terms ...*term) *term {
 	return joined
 }
 
+// is reports whether a condition has that value whatever the row holds.
 func (t *term) is(value bool) bool {
-	return t.op == opLiteral && t.typ == "boolean" && (normalize(t.text, t.typ) == "true") == value
+	switch t.op {
+	case opLiteral:
+		return (t.typ == "boolean" || t.typ == "") && (normalize(t.text, "boolean") == "true") == value
+	case opNot:
+		return t.args[0].is(!value)
+	case opAnd, opOr:
+		// One true term decides an OR, and one false term an AND.
+		if (t.op == opOr) == value {
+			return slices.ContainsFunc(t.args, func(arg *term) bool { return arg.is(value) })
+		}
+		return !slices.ContainsFunc(t.args, func(arg *term) bool { return !arg.is(value) })
+	case opEqual, opUnequal:
+		a, b := t.args[0], t.args[1]
+		return a.op == opLiteral && b.op == opLiteral && compareLiterals(a, b) == verdictOf((t.op == opEqual) == value)
+	}
+	return false
 }
 
 type comparison struct{ steps int }
