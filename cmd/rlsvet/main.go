@@ -73,6 +73,7 @@ Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job.
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})
 	s := newSession(root)
+	cobra.OnFinalize(s.close)
 	root.AddCommand(checkCommand(s), rulesCommand(s), explainCommand(s), hookCommand(s), baselineCommand(s))
 	root.AddCommand(slices.Concat(replayCommands(s), accessCommands(s), referencesCommands(s), verifyCommands(s), liveCommands(s), adoptCommands(s), serversCommands(s))...)
 	return root

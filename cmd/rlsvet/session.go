@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -41,9 +42,17 @@ func newSession(root *cobra.Command) *session {
 
 func (s *session) workspace() (w *workspace.Workspace, err error) {
 	if s.found == nil {
-		s.found, err = workspace.Find(s.dir)
+		if s.found, err = workspace.Find(s.dir); err == nil && !s.noCache {
+			s.found.Cache = cache.Open(s.found.Root)
+		}
 	}
 	return s.found, err
+}
+
+func (s *session) close() {
+	if s.found != nil {
+		s.found.Cache.Flush()
+	}
 }
 
 // userPath returns the place of a file that a flag names, which -C applies to.

@@ -71,10 +71,24 @@ type linkedFS struct {
 	refused map[string]error
 }
 
-func (l linkedFS) Open(name string) (fs.File, error) {
+func (l linkedFS) follow(name string) string {
 	if target, ok := l.targets[name]; ok && l.refused[name] == nil {
-		name = target
+		return target
 	}
+	return name
+}
+
+// Digest implements source.Digester.
+func (l linkedFS) Digest(name string) string {
+	name = l.follow(name)
+	if digester, ok := l.fsys.(source.Digester); ok && l.refused[name] == nil {
+		return digester.Digest(name)
+	}
+	return ""
+}
+
+func (l linkedFS) Open(name string) (fs.File, error) {
+	name = l.follow(name)
 	if err := l.refused[name]; err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}

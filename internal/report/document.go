@@ -49,8 +49,8 @@ type Location struct {
 	EndColumn int    `json:"end_column"` // just past the last character
 }
 
-// String returns file:line, or "database" for what is in no file.
-func (l Location) String() string {
+// FileLine returns file:line, or "database" for what is in no file.
+func (l Location) FileLine() string {
 	if l.File == "" {
 		return "database"
 	}

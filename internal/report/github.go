@@ -65,10 +65,10 @@ func StepSummary(r *finding.Report) string {
 	doc := Locate(r, ".")
 	var rows [][]string
 	for _, f := range doc.Findings {
-		rows = append(rows, []string{f.Severity.String(), string(f.Rule), f.Location.String(), f.Message})
+		rows = append(rows, []string{f.Severity.String(), string(f.Rule), f.FileLine(), f.Message})
 	}
 	for _, g := range doc.Gaps {
-		rows = append(rows, []string{"gap", "", g.Location.String(), g.Reason})
+		rows = append(rows, []string{"gap", "", g.FileLine(), g.Reason})
 	}
 	for i, row := range rows {
 		if i == 0 {

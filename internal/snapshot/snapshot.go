@@ -44,6 +44,14 @@ func (s *FS) Paths() []string {
 	return paths
 }
 
+// Digest implements source.Digester.
+func (s *FS) Digest(path string) string {
+	if i, found := s.search(path); found {
+		return s.entries[i].Hash
+	}
+	return ""
+}
+
 // Under lists the entries at any depth below dir. The root is ".".
 func (s *FS) Under(dir string) []Entry {
 	if dir == "." {

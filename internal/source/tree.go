@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rlsvet/rlsvet/internal/cache"
 )
 
 // MaxFileSize is the size of the largest file that a Tree reads.
@@ -23,10 +26,13 @@ type Tree struct {
 	Ignored []string
 	// Unlisted holds the folders that could not be read, with the cause.
 	Unlisted map[string]error
+	// Cache keeps what stages make of the files. It may be nil.
+	Cache *cache.Cache
 
-	fsys  fs.FS
-	paths []string
-	lines sync.Map // path to *lineIndex
+	fsys    fs.FS
+	paths   []string
+	lines   sync.Map // path to *lineIndex
+	digests sync.Map // path to string
 }
 
 // NewTree returns the tree made of the named files of fsys.
@@ -58,28 +64,42 @@ func (t *Tree) Under(dir string) []string {
 // so that a large project need not fit in memory. An error gives the cause
 // alone: the caller knows the path.
 func (t *Tree) Text(path string) (string, error) {
+	data, err := t.read(path)
+	if seen, known := t.digests.Load(path); known && seen != digestOf(data, err) {
+		t.Cache.Spoil() // the file changed under us, so results would be stored under the wrong key
+	}
+	if err != nil {
+		return "", err
+	}
+	return Decode(data)
+}
+
+func (t *Tree) read(path string) ([]byte, error) {
 	file, err := t.fsys.Open(path)
 	if err != nil {
-		return "", Cause(err)
+		return nil, Cause(err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return "", Cause(err)
+		return nil, Cause(err)
 	}
 	if info.Size() > MaxFileSize {
-		return "", fmt.Errorf("larger than the limit of %d MB", MaxFileSize>>20)
+		return nil, fmt.Errorf("larger than the limit of %d MB", MaxFileSize>>20)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := data.ReadFrom(file); err != nil {
-		return "", Cause(err)
+		return nil, Cause(err)
 	}
-	return Decode(data.Bytes())
+	return data.Bytes(), nil
 }
 
 // Decode turns a file's bytes into text. A byte order mark selects UTF-16 and
 // is dropped; bytes that are not valid become U+FFFD.
 func Decode(data []byte) (string, error) {
+	if utf8.Valid(data) {
+		return string(bytes.TrimPrefix(data, []byte("\uFEFF"))), nil
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }

@@ -26,10 +26,11 @@ type comment struct {
 }
 
 func (s *Set) readComments(file string) {
-	text, err := s.tree.Text(file)
-	if err != nil || !strings.Contains(text, marker) {
-		return // the stage that needs an unreadable file reports it
+	// The stage that needs an unreadable file reports it.
+	if marked, _ := source.Fact(s.tree, "ignore comments", file, func(text string) bool { return strings.Contains(text, marker) }); !marked {
+		return
 	}
+	text, _ := s.tree.Text(file)
 	spans := commentSpans(file, text)
 	for i, span := range spans {
 		parts := directivePattern.FindStringSubmatch(strings.TrimSpace(text[span.Start:span.End]))

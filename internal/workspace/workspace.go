@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/hooks"
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/listing"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -23,6 +24,8 @@ type Workspace struct {
 	// Start is the folder that the user is in, as a path in the tree.
 	Start string
 	InGit bool
+	// Cache, if set, is given to every tree.
+	Cache *cache.Cache
 }
 
 // Find returns the workspace that dir lies in.
@@ -82,7 +85,7 @@ func (w *Workspace) WorkingTree(ctx context.Context) (*source.Tree, error) {
 		opts.Tracked, _ = hooks.Tracked(ctx, w.Root)
 		opts.Excludes = outsideExcludes(w.Root)
 	}
-	return listing.Walk(root.FS(), opts), nil
+	return w.list(root.FS(), opts), nil
 }
 
 // Staged returns the files of the next commit and of HEAD. Both are nil when
@@ -95,7 +98,7 @@ func (w *Workspace) Staged(ctx context.Context, relevant func(path string) bool)
 	if err != nil || !slices.ContainsFunc(staged.Changed(committed), relevant) {
 		return nil, nil, err
 	}
-	return listing.Walk(staged, listing.Options{Committed: true}), listing.Walk(committed, listing.Options{Committed: true}), nil
+	return w.list(staged, listing.Options{Committed: true}), w.list(committed, listing.Options{Committed: true}), nil
 }
 
 // MergeBase returns the files of the last commit that HEAD shares with rev.
@@ -107,7 +110,13 @@ func (w *Workspace) MergeBase(ctx context.Context, rev string) (*source.Tree, er
 	if err != nil {
 		return nil, err
 	}
-	return listing.Walk(base, listing.Options{Committed: true}), nil
+	return w.list(base, listing.Options{Committed: true}), nil
+}
+
+func (w *Workspace) list(fsys fs.FS, opts listing.Options) *source.Tree {
+	tree := listing.Walk(fsys, opts)
+	tree.Cache = w.Cache
+	return tree
 }
 
 var errNoGit = errors.New("this folder is not in a git repository, so there is nothing to compare with")

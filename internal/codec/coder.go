@@ -1,0 +1,217 @@
+package codec
+
+import (
+	"fmt"
+	"reflect"
+	"sync"
+	"unsafe"
+)
+
+// A coder reads and writes the values of one type in place. Going through
+// reflect.Value for each field would take several times as long.
+type coder struct {
+	id, size  int
+	sliceType reflect.Type
+	encode    func(*encoder, unsafe.Pointer)
+	decode    func(*decoder, unsafe.Pointer)
+}
+
+var (
+	compiling sync.Mutex
+	coders    = map[reflect.Type]*coder{}
+)
+
+func coderOf(t reflect.Type) *coder {
+	compiling.Lock()
+	defer compiling.Unlock()
+	return compile(t)
+}
+
+func compile(t reflect.Type) *coder {
+	if c := coders[t]; c != nil {
+		return c
+	}
+	c := &coder{id: len(coders), size: int(t.Size()), sliceType: reflect.SliceOf(t)}
+	coders[t] = c // before its parts, which may lead back to it
+	switch t.Kind() {
+	case reflect.String:
+		c.encode = func(e *encoder, p unsafe.Pointer) { e.text(*(*string)(p)) }
+		c.decode = func(d *decoder, p unsafe.Pointer) { *(*string)(p) = d.text() }
+	case reflect.Struct, reflect.Array:
+		c.forFields(fieldsOf(t))
+	case reflect.Slice:
+		c.forSlice(compile(t.Elem()))
+	case reflect.Pointer:
+		c.forPointer(compile(t.Elem()))
+	case reflect.Map:
+		c.forMap(t, compile(t.Key()), compile(t.Elem()))
+	case reflect.Func, reflect.Chan, reflect.Interface, reflect.UnsafePointer, reflect.Complex128:
+		c.forZero(t)
+	default:
+		map[int]func(*coder){1: forBits[uint8], 2: forBits[uint16], 4: forBits[uint32], 8: forBits[uint64]}[c.size](c)
+	}
+	return c
+}
+
+func forBits[N uint8 | uint16 | uint32 | uint64](c *coder) {
+	c.encode = func(e *encoder, p unsafe.Pointer) { e.number(uint64(*(*N)(p))) }
+	c.decode = func(d *decoder, p unsafe.Pointer) { *(*N)(p) = N(d.number()) }
+}
+
+type field struct {
+	*coder
+	offset uintptr
+}
+
+func fieldsOf(t reflect.Type) (fields []field) {
+	if t.Kind() == reflect.Array {
+		for i := range t.Len() {
+			fields = append(fields, field{compile(t.Elem()), uintptr(i) * t.Elem().Size()})
+		}
+		return fields
+	}
+	for f := range t.Fields() {
+		if f.Tag.Get("codec") != "-" {
+			fields = append(fields, field{compile(f.Type), f.Offset})
+		}
+	}
+	return fields
+}
+
+func (c *coder) forFields(fields []field) {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		if len(fields) == 0 {
+			e.number(0)
+		}
+		for _, f := range fields {
+			f.encode(e, unsafe.Add(p, f.offset))
+		}
+	}
+	c.decode = func(d *decoder, p unsafe.Pointer) {
+		if len(fields) == 0 {
+			d.number()
+		}
+		for _, f := range fields {
+			f.decode(d, unsafe.Add(p, f.offset))
+		}
+	}
+}
+
+type sliceHeader struct {
+	start            unsafe.Pointer
+	length, capacity int
+}
+
+func (c *coder) forSlice(item *coder) {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		s := (*sliceHeader)(p)
+		if s.start == nil {
+			e.number(0)
+			return
+		}
+		e.number(uint64(s.length) + 1)
+		for i := range s.length {
+			item.encode(e, unsafe.Add(s.start, i*item.size))
+		}
+	}
+	c.decode = func(d *decoder, p unsafe.Pointer) {
+		length := d.length()
+		if length < 0 {
+			return
+		}
+		start := d.allocate(item, length)
+		*(*sliceHeader)(p) = sliceHeader{start, length, length}
+		for i := range length {
+			item.decode(d, unsafe.Add(start, i*item.size))
+		}
+	}
+}
+
+// What stands for a pointer. Greater numbers refer to earlier shared ones.
+const (
+	nilPointer = iota
+	lonePointer
+	sharedPointer
+	firstReference
+)
+
+func (c *coder) forPointer(target *coder) {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		to := address{*(*unsafe.Pointer)(p), target}
+		index, seen := e.pointers[to]
+		switch {
+		case to.at == nil:
+			e.number(nilPointer)
+			return
+		case seen:
+			e.number(uint64(firstReference + index))
+			return
+		case e.pointers == nil:
+			e.number(lonePointer)
+		default:
+			e.pointers[to] = len(e.pointers)
+			e.number(sharedPointer)
+		}
+		target.encode(e, to.at)
+	}
+	c.decode = func(d *decoder, p unsafe.Pointer) {
+		switch tag := d.number(); tag {
+		case nilPointer:
+		case lonePointer, sharedPointer:
+			at := d.allocate(target, 1)
+			if *(*unsafe.Pointer)(p) = at; tag == sharedPointer {
+				d.pointers = append(d.pointers, address{at, target})
+			}
+			target.decode(d, at)
+		default:
+			earlier := d.pointers[tag-firstReference]
+			if earlier.of != target {
+				panic("a reference has the wrong type")
+			}
+			*(*unsafe.Pointer)(p) = earlier.at
+		}
+	}
+}
+
+func (c *coder) forMap(t reflect.Type, key, item *coder) {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		m := reflect.NewAt(t, p).Elem()
+		if m.IsNil() {
+			e.number(0)
+			return
+		}
+		e.number(uint64(m.Len()) + 1)
+		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
+		for entries := m.MapRange(); entries.Next(); {
+			k.Elem().SetIterKey(entries)
+			v.Elem().SetIterValue(entries)
+			key.encode(e, k.UnsafePointer())
+			item.encode(e, v.UnsafePointer())
+		}
+	}
+	c.decode = func(d *decoder, p unsafe.Pointer) {
+		length := d.length()
+		if length < 0 {
+			return
+		}
+		m := reflect.MakeMapWithSize(t, length)
+		reflect.NewAt(t, p).Elem().Set(m)
+		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
+		for range length {
+			k.Elem().SetZero()
+			v.Elem().SetZero()
+			key.decode(d, k.UnsafePointer())
+			item.decode(d, v.UnsafePointer())
+			m.SetMapIndex(k.Elem(), v.Elem())
+		}
+	}
+}
+
+func (c *coder) forZero(t reflect.Type) {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		if e.number(0); !reflect.NewAt(t, p).Elem().IsZero() {
+			e.err = fmt.Errorf("cannot encode a %s that is set", t)
+		}
+	}
+	c.decode = func(d *decoder, _ unsafe.Pointer) { d.number() }
+}

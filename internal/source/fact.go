@@ -1,0 +1,60 @@
+package source
+
+import (
+	"crypto/sha1"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/rlsvet/rlsvet/internal/cache"
+)
+
+// A Digester is a file system that knows some of its files' digests without
+// reading them, as git does.
+type Digester interface {
+	// Digest returns "" for a file that must be read.
+	Digest(path string) string
+}
+
+// Digest returns a string that changes whenever a file's content does.
+func (t *Tree) Digest(path string) string {
+	if digester, ok := t.fsys.(Digester); ok {
+		if digest := digester.Digest(path); digest != "" {
+			return digest
+		}
+	}
+	if digest, known := t.digests.Load(path); known {
+		return digest.(string)
+	}
+	data, err := t.read(path)
+	digest, _ := t.digests.LoadOrStore(path, digestOf(data, err))
+	return digest.(string)
+}
+
+// digestOf gives the name that git would, so that a file keeps its cache
+// entries when it is staged.
+func digestOf(data []byte, err error) string {
+	if err != nil {
+		return "unreadable: " + err.Error()
+	}
+	hash := sha1.New()
+	fmt.Fprintf(hash, "blob %d\x00", len(data))
+	hash.Write(data)
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Fact returns what compute makes of a file's text, from the tree's cache if it
+// is there. The result must depend on nothing but kind, path and text, hold no
+// pointer twice, and never be changed. The error is that of Text.
+func Fact[T any](t *Tree, kind, path string, compute func(text string) T) (T, error) {
+	digest := ""
+	if t.Cache != nil {
+		digest = t.Digest(path)
+	}
+	return cache.PerFile(t.Cache, kind, path, digest, func() (fact T, err error) {
+		text, err := t.Text(path)
+		if err == nil {
+			fact = compute(text)
+		}
+		return fact, err
+	})
+}
