@@ -66,7 +66,9 @@ func count(counts *finding.Counts, unit *analysis.Unit) {
 	if unit.SchemaKnown() {
 		counts.Projects++
 	}
-	counts.Migrations += len(unit.Project.Migrations)
+	if !unit.IsLive() {
+		counts.Migrations += len(unit.Project.Migrations)
+	}
 	counts.SourceFiles += len(unit.Sources)
 	counts.EntryPoints += len(unit.App.Entries)
 	counts.CallSites += len(unit.App.Calls)

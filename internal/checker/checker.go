@@ -79,7 +79,7 @@ func Run(ctx context.Context, w *workspace.Workspace, opts Options) (*Outcome, e
 // trees returns the files to judge, and those to compare them with, if any.
 func trees(ctx context.Context, w *workspace.Workspace, opts Options) (tree, base *source.Tree, err error) {
 	if opts.Staged {
-		return w.Staged(ctx, analysis.Relevant)
+		return w.Staged(ctx, analysis.Matters)
 	}
 	if opts.Revision != "" {
 		if base, err = w.MergeBase(ctx, opts.Revision); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -79,7 +80,7 @@ func (w *textWriter) headline(group []finding.Finding) {
 	case f.Fold == "":
 		message += fmt.Sprintf(" (and %d more of this rule)", len(group)-1)
 	case f.Severity == finding.Note:
-		message = fmt.Sprintf("%d %s: %s", len(group), Line(f.Fold), list(names(group), 3))
+		message = fmt.Sprintf("%d %s: %s", len(group), Line(f.Fold), phrase.List(names(group), 3))
 	default:
 		message = fmt.Sprintf("%d %s. The first: %s", len(group), Line(f.Fold), message)
 	}
@@ -119,7 +120,7 @@ func (w *textWriter) labelled(label, text string) {
 
 func (w *textWriter) others(rest []finding.Finding) {
 	if len(rest) > 0 {
-		w.labelled("also:", list(names(rest), 8))
+		w.labelled("also:", phrase.List(names(rest), 8))
 	}
 }
 

@@ -58,7 +58,7 @@ func TestText(t *testing.T) {
 ../db/1.sql:2:26: warning: 3 tables are granted to anon. The first: a is granted [anon-grant]
   2 | grant all on a to anon; grant all on b to anon;
     |                         ^^^^^^^^^^^^^^^^^^^^^^
-  also: b, c
+  also: b and c
 
 ../db/1.sql:2:2: note: A note [policy-overlap]
 

@@ -89,14 +89,18 @@ func (w *Workspace) WorkingTree(ctx context.Context) (*source.Tree, error) {
 }
 
 // Staged returns the files of the next commit and of HEAD. Both are nil when
-// no changed path is relevant.
-func (w *Workspace) Staged(ctx context.Context, relevant func(path string) bool) (index, head *source.Tree, err error) {
+// no changed path matters.
+func (w *Workspace) Staged(ctx context.Context, matters func(index *source.Tree, path string) bool) (index, head *source.Tree, err error) {
 	if !w.InGit {
 		return nil, nil, errNoGit
 	}
 	staged, committed, err := hooks.Staged(ctx, w.Root)
-	if err != nil || !slices.ContainsFunc(staged.Changed(committed), relevant) {
+	if err != nil {
 		return nil, nil, err
+	}
+	unlisted := source.NewTree(staged, nil) // listing would take longer than the rest of a run that ends here
+	if !slices.ContainsFunc(staged.Changed(committed), func(path string) bool { return matters(unlisted, path) }) {
+		return nil, nil, nil
 	}
 	return w.list(staged, listing.Options{Committed: true}), w.list(committed, listing.Options{Committed: true}), nil
 }
