@@ -1,0 +1,47 @@
+package source
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// With returns the tree with some files' texts replaced or added, as for an
+// unsaved buffer or a draft. The caller must not change texts afterwards.
+func (t *Tree) With(texts map[string]string) *Tree {
+	paths := slices.Clip(t.paths) // so that Insert copies
+	for name := range texts {
+		if i, found := slices.BinarySearch(paths, name); !found {
+			paths = slices.Insert(paths, i, name)
+		}
+	}
+	return &Tree{Ignored: t.Ignored, Unlisted: t.Unlisted, fsys: overlay{t.fsys, texts}, paths: paths}
+}
+
+type overlay struct {
+	below fs.FS
+	texts map[string]string
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if text, ok := o.texts[name]; ok {
+		return memoryFile{strings.NewReader(text), name}, nil
+	}
+	return o.below.Open(name)
+}
+
+// A memoryFile is its own fs.FileInfo. The reader gives the size.
+type memoryFile struct {
+	*strings.Reader
+	path string
+}
+
+func (f memoryFile) Stat() (fs.FileInfo, error) { return f, nil }
+func (f memoryFile) Name() string               { return path.Base(f.path) }
+func (memoryFile) Close() error                 { return nil }
+func (memoryFile) Mode() fs.FileMode            { return 0o444 }
+func (memoryFile) ModTime() time.Time           { return time.Time{} }
+func (memoryFile) IsDir() bool                  { return false }
+func (memoryFile) Sys() any                     { return nil }
