@@ -3,26 +3,177 @@
 // It answers four kinds of question about a catalog: whose rows a table holds
 // (Ownership), whether they are meant to be private (Intent), which of them a
 // caller gets (Reach), and which columns grant access to whoever can write
-// them (Trust). Policies are evaluated, with their helper functions inlined.
-// What cannot be worked out is Unknown, which is neither open nor closed.
+// them (Trust). Policies are evaluated, with their helper functions inlined,
+// into Admissions, and every answer is read off those. What cannot be worked
+// out is Unknown, which is neither open nor closed.
 //
 // The package knows nothing of application code, and reports nothing: rules
 // turn its answers into findings.
 package access
 
 import (
+	"maps"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/project"
 )
 
 // A Model answers questions about one catalog. It works each answer out when
 // first asked and remembers it, so it is not safe for concurrent use.
 type Model struct {
-	catalog *catalog.Catalog
-	project *project.Project
+	catalog  *catalog.Catalog
+	settings project.Settings
+	config   *config.Config
+	supabase bool
+
+	anonRoles, userRoles []string
+	// relations are the tables and views that the project made or put policies on.
+	relations []*catalog.Relation
+
+	trees      eval.Trees
+	evaluators map[eval.Request]*eval.Evaluator
+	clauses    map[clauseKey][]*Admission
+	admissions map[accessKey][]*Admission
+	cycles     map[accessKey]*Cycle
+	kept       map[keptKey][]*logic.Way
+	intents    map[catalog.Name]Intent
+	callers    map[catalog.Name][]Caller
+	provided   map[*catalog.Relation]bool
+	owners     map[catalog.Name]*Ownership
+	reliances  map[catalog.Name][]*reliance
+	buckets    []Bucket
+}
+
+// An accessKey is one role's use of one command on a table.
+type accessKey struct {
+	table   *catalog.Relation
+	command catalog.Privilege
+	role    string
 }
 
 // Build makes the model of a replayed or a live catalog.
 func Build(c *catalog.Catalog, p *project.Project) *Model {
-	return &Model{catalog: c, project: p}
+	m := &Model{
+		catalog: c, settings: p.Settings, config: p.Config, supabase: p.Supabase,
+		anonRoles: p.Settings.AnonRoles, userRoles: p.Settings.UserRoles,
+	}
+	if m.config == nil {
+		m.config = &config.Config{}
+	}
+	for _, r := range c.SortedRelations() {
+		if r.Kind != catalog.Sequence && (isProjects(r) || len(r.Policies) > 0 && r.Origin == catalog.FromPlatform) {
+			m.relations = append(m.relations, r)
+		}
+	}
+	if len(m.userRoles) == 0 {
+		m.userRoles = m.applicationRoles()
+	}
+	return m
+}
+
+func isProjects(r *catalog.Relation) bool {
+	return r.Origin == catalog.FromProject || r.Origin == catalog.FromElsewhere
+}
+
+// applicationRoles guesses, on plain Postgres, which roles serve users: those
+// that were granted rows of a table with RLS, and that RLS binds.
+func (m *Model) applicationRoles() []string {
+	roles := map[string]bool{}
+	for _, r := range m.relations {
+		for _, g := range r.ACL {
+			if g.Privileges&catalog.RowCommands != 0 && g.Grantee != r.Owner && g.Grantee != catalog.Public &&
+				!slices.Contains(m.anonRoles, g.Grantee) && !eval.Bypasses(m.catalog, g.Grantee, r) && !namedLikeBackend(g.Grantee) {
+				roles[g.Grantee] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(roles))
+}
+
+// Relations lists by name the tables and views that the project made or put policies on.
+func (m *Model) Relations() []*catalog.Relation { return m.relations }
+
+// Roles lists the database roles that requests run as, those with no user first.
+func (m *Model) Roles() []string { return slices.Concat(m.anonRoles, m.userRoles) }
+
+// IsAnon reports whether a role's requests carry no user.
+func (m *Model) IsAnon(role string) bool { return slices.Contains(m.anonRoles, role) }
+
+// Serves reports whether a request can name a relation, given the privileges.
+func (m *Model) Serves(r *catalog.Relation) bool {
+	// Storage and Realtime have APIs of their own, which run as the caller.
+	return m.settings.Exposes(r.Name.Schema) || r.Origin == catalog.FromPlatform && (r.Name.Schema == "storage" || r.Name.Schema == "realtime")
+}
+
+// Privileges returns what a role can do with a relation or some of its columns,
+// policies aside.
+func (m *Model) Privileges(r *catalog.Relation, role string) catalog.Privilege {
+	if !m.usesSchema(role, r.Name.Schema) {
+		return 0
+	}
+	return eval.Privileges(m.catalog, role, r)
+}
+
+func (m *Model) usesSchema(role, name string) bool {
+	schema := m.catalog.Schemas[name]
+	return schema == nil || schema.Origin == catalog.FromElsewhere || schema.Owner != "" && m.catalog.ActsAs(role, schema.Owner) ||
+		m.catalog.Granted(role, schema.ACL)&catalog.Usage != 0
+}
+
+// HoldsColumn reports whether a role may use a command on one column.
+func (m *Model) HoldsColumn(r *catalog.Relation, column string, command catalog.Privilege, role string) bool {
+	held := m.catalog.RelationPrivileges(role, r)
+	if c := r.Column(column); c != nil {
+		held |= m.catalog.Granted(role, c.ACL)
+	}
+	return held&command != 0 || r.Owner != "" && m.catalog.ActsAs(role, r.Owner)
+}
+
+// Applies reports whether a policy governs a role's use of one of the commands.
+func (m *Model) Applies(p *catalog.Policy, role string, commands catalog.Privilege) bool {
+	return eval.Applies(m.catalog, p, role, commands)
+}
+
+// Bypasses reports whether a table's policies do not bind a role.
+func (m *Model) Bypasses(r *catalog.Relation, role string) bool {
+	return eval.Bypasses(m.catalog, role, r)
+}
+
+func (m *Model) request(role string) eval.Request {
+	return eval.Request{Role: role, SignedIn: !m.IsAnon(role)}
+}
+
+func (m *Model) evaluator(request eval.Request) *eval.Evaluator {
+	return remember(&m.evaluators, request, func() *eval.Evaluator { return eval.New(m.catalog, request, &m.trees) })
+}
+
+func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {
+	v, done := (*cache)[key]
+	if !done {
+		v = compute()
+		if *cache == nil {
+			*cache = map[K]V{}
+		}
+		(*cache)[key] = v
+	}
+	return v
+}
+
+// where returns the items that keep accepts.
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// added returns the list with those of the items that it lacks.
+func added[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }

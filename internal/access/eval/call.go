@@ -25,7 +25,7 @@ func (e *Evaluator) call(n *pg.FuncCall, s *scope) value {
 		}
 		args[i] = e.expr(arg, s)
 	}
-	f := e.callee(n, s.frame.path, args)
+	f := callee(e.catalog, n, s.frame.path, args)
 	if f == nil {
 		if schema == "" && slices.Contains(s.frame.path, "auth") && len(args) == 0 {
 			if t := e.identity(catalog.Name{Schema: "auth", Name: name}); t != nil {
@@ -42,11 +42,11 @@ func (e *Evaluator) call(n *pg.FuncCall, s *scope) value {
 
 // callee returns the project's function that a call means, or nil. Args, which
 // may be nil, tell apart the overloads that take as many arguments.
-func (e *Evaluator) callee(n *pg.FuncCall, path []string, args []value) *catalog.Function {
+func callee(c *catalog.Catalog, n *pg.FuncCall, path []string, args []value) *catalog.Function {
 	schema, name := sqlast.SplitName(n.GetFuncname())
 	var best *catalog.Function
 	bestScore := 0
-	for _, f := range e.catalog.FindFunctions(schema, name, path) {
+	for _, f := range c.FindFunctions(schema, name, path) {
 		if f.Origin != catalog.FromProject || !accepts(f, n) {
 			continue
 		}
@@ -132,7 +132,7 @@ func (e *Evaluator) returnsSet(n *pg.FuncCall, s *scope) bool {
 	if n == nil {
 		return false
 	}
-	if f := e.callee(n, s.frame.path, nil); f != nil {
+	if f := callee(e.catalog, n, s.frame.path, nil); f != nil {
 		return f.ReturnsSet
 	}
 	_, name := sqlast.SplitName(n.GetFuncname())

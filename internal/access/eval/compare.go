@@ -46,7 +46,8 @@ func equalTerms(a, b *logic.Term) truth {
 		return among(a, b.Text)
 	case a.Kind == logic.Constant:
 		return among(b, a.Text)
-	case a.Same(b) && a.NotNull:
+	case a.Same(b) && a.NotNull && (a.Kind != logic.Column || a.Row.ID < logic.FirstBoundID):
+		// In a subquery it stays a fact, as the trace of a name that was shadowed.
 		return always
 	}
 	return stated(logic.Fact{Op: logic.Equal, A: a, B: b}, nullness(a).or(nullness(b)))

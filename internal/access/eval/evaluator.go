@@ -32,6 +32,8 @@ type Request struct {
 	// Role is the database role.
 	Role     string
 	SignedIn bool
+	// TokenRole is the role that the token names, if that is not Role.
+	TokenRole string
 }
 
 // An Evaluator evaluates conditions for one kind of request.

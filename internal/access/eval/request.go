@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -23,7 +24,7 @@ func (e *Evaluator) claim(path string) *logic.Term {
 	case path == "":
 		return token
 	case path == "role":
-		return logic.Const(e.request.Role)
+		return logic.Const(cmp.Or(e.request.TokenRole, e.request.Role))
 	case top == "iss" || top == "iat" || top == "exp":
 		return logic.New(logic.Term{Kind: logic.Session, Text: path, NotNull: true})
 	case !e.request.SignedIn:
@@ -69,17 +70,19 @@ func (e *Evaluator) setting(name string) *logic.Term {
 	case name == "request.jwt.claims" || name == "request.jwt.claim" || name == "request.jwt":
 		return token
 	case name == "role":
-		return logic.Const(e.request.Role)
+		return e.claim("role")
 	case name == "request.headers" || name == "request.cookies":
 		return logic.New(logic.Term{Kind: logic.Header, Text: name, NotNull: true})
 	case strings.HasPrefix(name, "request.header.") || strings.HasPrefix(name, "request.cookie."):
 		return logic.New(logic.Term{Kind: logic.Header, Text: name[strings.LastIndex(name, ".")+1:]})
 	case strings.HasPrefix(name, "request.") || !strings.Contains(name, "."):
 		return logic.New(logic.Term{Kind: logic.Session, Text: name})
+	case !e.request.SignedIn:
+		return null
 	case userSetting.MatchString(name):
-		return e.claim("sub")
+		return logic.New(logic.Term{Kind: logic.User, Text: "id", NotNull: true, Setting: name})
 	}
-	return logic.New(logic.Term{Kind: logic.Claim, Text: name})
+	return logic.New(logic.Term{Kind: logic.Claim, Text: name, Setting: name})
 }
 
 // identity evaluates the platform's functions that describe the request. It

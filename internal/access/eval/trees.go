@@ -17,6 +17,8 @@ type Trees struct {
 	statements map[string][]*pg.RawStmt
 	blocks     map[string]*plpgsql.Block
 	domains    map[*catalog.Column][]string
+	reads      map[string]*Reads
+	bodyReads  map[*catalog.Function]*Reads
 }
 
 func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {

@@ -84,3 +84,8 @@ func (t *tracer) term(term *logic.Term, when *logic.Formula, total bool) {
 		t.shown[term.Row] = append(shown, when)
 	}
 }
+
+// Rows returns the ways in which a view has a row at all.
+func (e *Evaluator) Rows(view *catalog.Relation) []*logic.Way {
+	return e.ways(func() *logic.Formula { return e.view(view, &frame{}).any() })
+}

@@ -163,8 +163,13 @@ func (e *Expander) seeing(ways []*Way, row *Row) []*Way {
 		fresh := renaming{SubjectID: row}
 		for _, bound := range v.Rows {
 			fresh[bound.ID] = e.NewRow(bound.Table, false)
+			fresh[bound.ID].Inherited = true
 		}
-		v = v.renamed(fresh)
+		if v = v.renamed(fresh); v != nil {
+			for i := range v.Facts {
+				v.Facts[i].Inherited = true
+			}
+		}
 		if v != nil && !slices.ContainsFunc(ways, func(w *Way) bool { return !w.Implies(v) }) {
 			return ways
 		}

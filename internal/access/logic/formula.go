@@ -18,6 +18,8 @@ type Fact struct {
 	Not    bool
 	A, B   *Term
 	Values []string
+	// Inherited says that it comes from the policy of a table that is read.
+	Inherited bool
 }
 
 // Any reports whether match accepts a term of the fact.

@@ -33,6 +33,8 @@ type Row struct {
 	Table *catalog.Relation
 	// Filtered says that the table's own policies apply to this read.
 	Filtered bool
+	// Inherited says that the policy of a table that is read asks for the row.
+	Inherited bool
 }
 
 // A Kind says where a term's value comes from.
@@ -61,6 +63,8 @@ type Term struct {
 	NotNull bool
 	// Domain lists every value that it can take, when that is known.
 	Domain []string
+	// Setting is the application's setting that a User or a Claim is read from, if any.
+	Setting string
 
 	key string
 }

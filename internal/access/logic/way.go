@@ -119,6 +119,9 @@ func (w *Way) ClassOf(row *Row, column string) *Class {
 	return w.class((&Term{Kind: Column, Row: row, Text: column}).keyUnder(nil))
 }
 
+// ClassOfTerm returns the class of a term, or nil if no fact is about it.
+func (w *Way) ClassOfTerm(t *Term) *Class { return w.class(t.key) }
+
 func (w *Way) equal(a, b string) bool {
 	first, second := w.class(a), w.class(b)
 	if first == nil || second == nil {

@@ -55,6 +55,9 @@ type Membership struct {
 // Intent says whether a table's rows are meant to be private.
 type Intent struct {
 	Private bool
+	// Published says that they look meant for everybody, as a price list does.
+	// With neither, the table does not show what is meant.
+	Published bool
 	// Why completes "because": "it has the tenant column org_id".
 	Why string
 	// Public says that the config declares the table public.
@@ -195,49 +198,3 @@ type Passage struct {
 	// Unknown names a step that could not be worked out, or is "".
 	Unknown string
 }
-
-// Ownership returns whose rows a table holds.
-func (m *Model) Ownership(catalog.Name) Ownership { return Ownership{} }
-
-// Intent returns whether a table's rows are meant to be private.
-func (m *Model) Intent(catalog.Name) Intent { return Intent{} }
-
-// Anon returns the caller who is not signed in.
-func (m *Model) Anon() Caller { return Caller{Name: "anon", Kind: Anon, Role: "anon"} }
-
-// Stranger returns the signed-in caller with no tie to any row.
-func (m *Model) Stranger() Caller {
-	return Caller{Name: "stranger", Kind: Stranger, Role: "authenticated"}
-}
-
-// Callers lists the callers that a table or view tells apart.
-func (m *Model) Callers(catalog.Name) []Caller { return []Caller{m.Anon(), m.Stranger()} }
-
-// Reach returns the rows of a table or view that a caller gets with one command.
-func (m *Model) Reach(catalog.Name, catalog.Privilege, Caller) Reach { return Reach{Extent: Unknown} }
-
-// BucketReach is Reach for the objects of one storage bucket.
-func (m *Model) BucketReach(string, catalog.Privilege, Caller) Reach { return Reach{Extent: Unknown} }
-
-// Refusal returns why every caller with a database role is refused a command, if they are.
-func (m *Model) Refusal(catalog.Name, catalog.Privilege, string) Refusal { return NotRefused }
-
-// Trust lists the columns that policies and their helpers rely on.
-func (m *Model) Trust() []Trusted { return nil }
-
-// CanSet reports whether an ordinary signed-in user can choose a column's value
-// in a row of their own, by insert or update.
-func (m *Model) CanSet(catalog.Name, string) bool { return false }
-
-// Expectations returns the [expect] lines for a table, or nil if it has none.
-func (m *Model) Expectations(catalog.Name) []Expectation { return nil }
-
-// Suggest builds a policy that limits commands to the rows' owners.
-func (m *Model) Suggest(catalog.Name, catalog.Privilege) Suggestion { return Suggestion{} }
-
-// Passages lists the ways in which a caller with a database role can make a
-// condition true. There are none when the role always fails it.
-func (m *Model) Passages(Condition, string) []Passage { return []Passage{{Unknown: "the condition"}} }
-
-// NamedLikePrivilege reports whether a column's name suggests a role, a plan or a balance.
-func NamedLikePrivilege(string) bool { return false }

@@ -1,0 +1,113 @@
+package access
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/config"
+)
+
+// ExpectationKey returns the key of the [expect] table that speaks for a table, or "".
+// Its exact name wins over a glob, and a longer glob over a shorter one.
+func (m *Model) ExpectationKey(table catalog.Name) string {
+	keys := where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool { return config.Patterns{key}.MatchObject(table.String()) })
+	if len(keys) == 0 {
+		return ""
+	}
+	precision := func(key string) int { return len(key) + pick(strings.ContainsAny(key, "*?{"), 0, 1000) }
+	return slices.MaxFunc(keys, func(a, b string) int { return cmp.Compare(precision(a), precision(b)) })
+}
+
+// Expectations returns the [expect] lines for a table, or nil if it has none.
+func (m *Model) Expectations(table catalog.Name) []Expectation {
+	key := m.ExpectationKey(table)
+	if key == "" {
+		return nil
+	}
+	lines := m.config.Expect[key]
+	var all []Expectation
+	for _, caller := range added([]string{"anon", "stranger"}, slices.Sorted(maps.Keys(lines))...) {
+		commands, listed := lines[caller]
+		e := Expectation{Caller: caller, Implied: !listed}
+		for _, command := range commands {
+			name, column, named := strings.Cut(command, "(")
+			if e.Commands |= catalog.ParsePrivilege(strings.TrimSpace(name)); named {
+				e.Columns = append(e.Columns, strings.Trim(column, `) "`))
+			}
+		}
+		all = append(all, e)
+	}
+	return all
+}
+
+// Expects reports whether the config lists a command for anon or for strangers.
+func (m *Model) Expects(table catalog.Name, command catalog.Privilege, role string) bool {
+	return slices.ContainsFunc(m.Expectations(table), func(e Expectation) bool {
+		// Whatever anon is meant to do, somebody who signs in may.
+		return e.Commands&command == command && (e.Caller == "anon" || e.Caller == "stranger" && !m.IsAnon(role))
+	})
+}
+
+// An Outcome is what the model says of one command in an [expect] line.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Refused Outcome = iota
+	// Depends means that it works on some rows, or that a step is unknown.
+	Depends
+	Works
+	// NotJudged marks an insert that an [expect] line says nothing about.
+	NotJudged
+)
+
+// Outcome says whether a command works in the sense of [expect]: on the caller's
+// own row for self, and otherwise on another user's. The policy is one that admits it.
+func (m *Model) Outcome(table catalog.Name, command catalog.Privilege, c Caller) (Outcome, *catalog.Policy) {
+	o := m.Ownership(table)
+	if command == catalog.Insert && (len(o.Members) > 0 && len(o.TenantColumns) == 0 || o.Membership != nil && (c.Kind == Member || c.Kind == Self)) {
+		return NotJudged, nil
+	}
+	outcome, policy := Refused, (*catalog.Policy)(nil)
+	for _, part := range m.Reach(table, command, c).Parts {
+		if part.Extent == Own && c.Kind != Self && command != catalog.Insert {
+			continue
+		}
+		if this := pick(part.certain(), Works, Depends); this > outcome {
+			outcome, policy = this, part.Policy
+		}
+	}
+	// A request names its row by a filter, which the SELECT policies apply to.
+	if outcome != Refused && (command == catalog.Update || command == catalog.Delete) {
+		if seen, _ := m.Outcome(table, catalog.Select, c); seen != Works {
+			outcome = Depends
+		}
+	}
+	return outcome, policy
+}
+
+func (p Part) certain() bool {
+	return p.Extent != Unknown && (p.Condition == "" || p.Condition == inAnyTenant)
+}
+
+// CanUpdate reports whether a caller can change one column of a row that they can update.
+func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
+	if !m.HoldsColumn(r, column, catalog.Update, c.Role) {
+		return false
+	}
+	holder := c
+	if c.Kind == Self {
+		holder, _ = m.lowestMember(r)
+	}
+	return r.Query != nil || slices.ContainsFunc(m.byClause(r, Check, catalog.Update, c.Role), func(check *Admission) bool {
+		for _, kept := range m.keptWays(r, catalog.Update, c.Role, column) {
+			if way := check.way.And(kept); way != nil && !m.constrains(way, r, column, false) && m.partOf(m.read(way), c, holder).Extent != None {
+				return true
+			}
+		}
+		return false
+	})
+}

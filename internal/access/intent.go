@@ -1,0 +1,155 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// Intent returns whether a table's rows are meant to be private.
+func (m *Model) Intent(table catalog.Name) Intent {
+	r := m.catalog.Relations[table]
+	if r == nil {
+		return Intent{}
+	}
+	if intent, done := m.intents[table]; done {
+		return intent
+	}
+	// A parent is asked in turn, and tables may refer to each other.
+	remember(&m.intents, table, func() Intent { return Intent{} })
+	m.intents[table] = m.judgeIntent(r)
+	return m.intents[table]
+}
+
+func (m *Model) judgeIntent(r *catalog.Relation) Intent {
+	intent := Intent{Public: m.config.Public.Tables.MatchObject(r.Name.String())}
+	o, name := m.Ownership(r.Name), r.Name.Name
+	// A shop's phone number is there to be read, and a customer's is not.
+	aboutPeople := r.Name == AuthUsers || namedLikeProfileTable(name) || namedLikePrivateTable(name) || namedLikeInbox(name) ||
+		namedLikePeople(name) || o.IsProfile && !namedLikeBusiness(name) || o.Membership != nil || namedLikeRequest(name)
+	for _, c := range r.Columns {
+		switch {
+		case m.isSecret(r, c):
+			intent.Secret = append(intent.Secret, c.Name)
+		case namedLikePersonal(c.Name) && c.Type != "boolean" && aboutPeople:
+			intent.Personal = append(intent.Personal, c.Name)
+		}
+	}
+	if intent.Public {
+		intent.Published, intent.Why = true, "the config declares it public"
+		return intent
+	}
+	if intent.Why = m.whyPrivate(r, o, intent); intent.Why != "" {
+		intent.Private = true
+		return intent
+	}
+	granting := slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
+	switch {
+	case o.Parent != nil:
+		intent.Published = m.Intent(o.Parent.Table).Published || namedLikePublicTable(name) || m.anybodyReads(o.Parent.Table)
+	case !o.Owned():
+		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name)
+	default:
+		intent.Published = namedLikePublicTable(name) || namedLikeProfileTable(name) || !granting && len(o.TenantColumns)+len(o.Members) == 0
+	}
+	return intent
+}
+
+func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) string {
+	name := r.Name.Name
+	switch {
+	case len(intent.Secret) > 0:
+		return "it has the secret column " + intent.Secret[0]
+	case len(intent.Personal) > 0:
+		return "it has the personal column " + intent.Personal[0]
+	}
+	for _, l := range o.TenantColumns {
+		// The members of a public group are no secret, nor is what it holds.
+		if !m.anybodyReads(l.Table) || namedLikeTenantColumn(l.Column) && !namedLikePublicTable(name) {
+			return "it has the tenant column " + l.Column
+		}
+	}
+	if p := m.ScopingPolicy(r); p != nil && !namedLikePublicTable(name) && !namedLikeProfileTable(name) {
+		return fmt.Sprintf("the policy %q limits who reads it", p.Name)
+	}
+	switch {
+	case len(o.Members) > 0 && namedLikeTenantTable(name):
+		return "each row is a tenant, with members in " + o.Members[0].Table.String()
+	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) && (o.Parent == nil || !m.anybodyReads(o.Parent.Table)):
+		return "its name says so, and its rows have owners"
+	case o.Parent != nil && m.Intent(o.Parent.Table).Private && !m.anybodyReads(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
+		return "its rows belong to those of " + o.Parent.Table.String()
+	}
+	return ""
+}
+
+// ScopingPolicy returns a policy written only to limit reads to a row's owner or tenant, or nil.
+// One FOR ALL shows nothing, since public rows are guarded against writes in just that way.
+func (m *Model) ScopingPolicy(r *catalog.Relation) *catalog.Policy {
+	role := m.Stranger().Role
+	for _, p := range r.Policies {
+		if p.Commands != catalog.Select || !m.Applies(p, role, catalog.Select) {
+			continue
+		}
+		admissions := m.Written(r, p, Using, role)
+		if !slices.ContainsFunc(admissions, (*Admission).Open) && slices.ContainsFunc(admissions, func(a *Admission) bool { return len(a.Ties) > 0 }) {
+			return p
+		}
+	}
+	return nil
+}
+
+// anybodyReads reports whether a policy shows strangers some of a table's rows.
+func (m *Model) anybodyReads(table catalog.Name) bool {
+	r := m.catalog.Relations[table]
+	return r != nil && r.RLS && slices.ContainsFunc(m.Admissions(r, catalog.Select, m.Stranger().Role), func(a *Admission) bool {
+		return a.Open() && !slices.ContainsFunc(a.Filters, Test.WantsNull) || a.Open() && Publishes(a) != Unpublished
+	})
+}
+
+func (m *Model) isSecret(r *catalog.Relation, c *catalog.Column) bool {
+	if m.config.Access.SecretColumns.MatchObject(r.Name.String() + "." + c.Name) {
+		return true
+	}
+	holdsText := slices.ContainsFunc([]string{"text", "character", "uuid", "bytea", "json"}, func(t string) bool { return strings.HasPrefix(c.Type, t) })
+	if !holdsText && c.Type != "" {
+		return false
+	}
+	return namedLikeSecret(c.Name) && (!namedLikeNoSecret(c.Name) || namedLikeIntegration(r.Name.Name)) ||
+		namedLikeCode(c.Name) && namedLikeSecretTable(r.Name.Name)
+}
+
+// A Publication says how far the conditions of an admission are a choice to publish.
+type Publication uint8
+
+// The degrees of publication.
+const (
+	// Unpublished rows are picked by their state, or not at all.
+	Unpublished Publication = iota
+	// Current rows are those in use: active, or not deleted.
+	Current
+	// Ownerless rows belong to nobody, as built-in templates do.
+	Ownerless
+	// Published rows carry a flag that says so.
+	Published
+)
+
+// Publishes judges the conditions of an admission.
+func Publishes(a *Admission) Publication {
+	best := Unpublished
+	for _, t := range a.Filters {
+		switch {
+		case namedLikePublication(t.Column), slices.ContainsFunc(t.Values, namedLikePublicState) && len(t.Values) <= 3,
+			t.class != nil && slices.ContainsFunc(t.class.Except, namedLikePublicState):
+			return Published
+		case t.WantsNull() && (namedLikeUserColumn(t.Column) || namedLikeTenantColumn(t.Column) || foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
+			namedLikeBuiltIn(t.Column) && t.Allows("true") != strings.Contains(t.Column, "custom"):
+			best = Ownerless
+		case namedLikeLifecycle(t.Column):
+			best = max(best, Current)
+		}
+	}
+	return best
+}

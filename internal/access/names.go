@@ -1,0 +1,148 @@
+package access
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Structure and policies come first. Names are the fallback, and the only
+// evidence of what a value is for. Each pattern is matched against snake_case.
+
+func named(pattern string) func(name string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(strings.Fields(pattern), "")) })
+	var known sync.Map
+	return func(name string) bool {
+		matches, done := known.Load(name)
+		if !done {
+			matches = compiled().MatchString(snake(name))
+			known.Store(name, matches)
+		}
+		return matches.(bool)
+	}
+}
+
+// withWord matches a name that holds one of the words, or its plural.
+func withWord(words string) func(string) bool {
+	return named(`(^|_)(` + strings.Join(strings.Fields(words), "|") + `)(e?s)?(_|$)`)
+}
+
+// endingIn matches a name whose last word is one of the words, or its plural.
+func endingIn(words string) func(string) bool {
+	return named(`(^|_)(` + strings.Join(strings.Fields(words), "|") + `)(e?s)?$`)
+}
+
+func snake(name string) string {
+	var out strings.Builder
+	afterLower := false
+	for _, r := range name {
+		if unicode.IsUpper(r) && afterLower {
+			out.WriteByte('_')
+		}
+		if afterLower = unicode.IsLower(r); unicode.IsLetter(r) || unicode.IsDigit(r) {
+			out.WriteRune(unicode.ToLower(r))
+		} else {
+			out.WriteByte('_')
+		}
+	}
+	return out.String()
+}
+
+// Columns.
+var (
+	namedLikeUserColumn = named(`^(user_?id|uid|user_uuid|auth_(user_)?id|(owner|author|creator|sender|recipient|receiver|profile)(_user)?_id|
+		(created|uploaded|owned)_by(_user)?(_id)?)$`)
+	// namedLikeOwner matches the user whose row it is, as opposed to one whom it is about.
+	namedLikeOwner = named(`^(id|user_?id|user|uid|user_uuid|auth_(user_)?id|profile_id|account_id|owner(_user)?(_id)?)$`)
+	// namedLikeActor matches the user who made the row.
+	namedLikeActor = named(`^((author|creator|sender|from|actor|uploader|reporter|requester|reviewer|rater|voter|inviter|follower|blocker|host|buyer|seller)
+		(_user|_profile)?(_id)?|(created|uploaded|posted|submitted|requested|reported|sent|invited|added|shared|owned)_by(_user)?(_id)?)$`)
+	namedLikeTenantColumn = named(`^(org|organi[sz]ation|tenant|workspace)_?(id|uuid)$`)
+	namedLikeRoleColumn   = named(`(^|_)(role|roles|role_name|role_id|permission|permissions|permission_level|access_level|access|member_type)$`)
+
+	namedLikeAuthority = named(`^((user_|app_|system_|global_|platform_|account_|member_|org_|site_|team_)?(roles?|role_id|role_name|permissions?|access_level)|
+		(is_|has_)?(super_?|platform_|site_|system_|org_|global_)?(admin|administrator|staff|moderator|superuser)(_access)?|is_(owner|manager))$`)
+	namedLikeEntitlement = named(`^((subscription_|billing_|current_|account_|membership_|user_)?(plan|tier)(_id|_type|_name)?|subscription_status|
+		(is_|has_)(pro|premium|paid|vip|subscribed|subscription)|
+		(\w+_)?credits(_remaining|_balance|_left)?|(credit_|wallet_|account_|token_|coin_)?balance(_cents)?)$`)
+
+	namedLikeSecret = named(`(^|_)(password|passwd|passcode|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|signing_key|license_key|
+		otp|totp|credentials?|key_hash|pin_hash|code_hash|connection_string|
+		(verification|recovery|backup|reset|invite|invitation|join|access|confirmation|otp|auth|pin)_codes?)
+		(_hash|_hashed|_encrypted|_enc|_value|_digest)?$`)
+	namedLikeNoSecret = named(`^(is|has|use|uses|requires?|show|allow|max|min|total|num|input|output|next|page|first|last)_|(^|_)(per|public|publishable|design|color|sync|page|payment|reward|base|quote)_|^credentials$`)
+	namedLikeCode     = named(`^(code|pin|key|hash|value)$`)
+	namedLikePersonal = named(`^((user|customer|client|patient|guest|buyer|billing|shipping|home|personal|recipient|sender|invitee|invited|applicant|author|parent|emergency_contact)_)?
+		(e_?mail(_address)?|phone(_number)?|mobile(_number)?|telephone|street_address|address_line_?1)$|
+		(^|_)(ssn|social_security(_number)?|date_of_birth|dob|birth_?date|passport(_number)?|national_id|tax_id|iban|bank_account(_number)?|
+		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id)$|^(home|shipping|billing|delivery)_address$`)
+
+	namedLikePublication = withWord(`public publish published shared sharing share visible visibility listed privacy private hidden draft
+		approved featured discoverable searchable show live moderation open`)
+	namedLikePublicState = named(`^(public|published|shared|approved|live|listed|unlisted|everyone|visible|draft|private|hidden|global|system)$`)
+	namedLikeLifecycle   = named(`^(is_)?(active|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
+	namedLikeBuiltIn     = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
+	// namedLikeConsumer matches a column that is NULL until the row is used up.
+	namedLikeConsumer = withWord(`accepted used claimed redeemed`)
+)
+
+// Tables and buckets.
+var (
+	namedLikeProfileTable = named(`^((app|user|public)_)?(profile|user|account|member|customer|person|people|player)s?$`)
+	namedLikeMembership   = named(`(^|_)(member|membership|participant|collaborator|share|guest|acces|permission|seat|staff|enrol+ment|editor|admin|manager)s?$|
+		_users?$|_user_roles?$|^users?_(on_|to_)?(org|organi[sz]ation|tenant|workspace|team|compan|project|account|group)`)
+	namedLikeTenantTable = endingIn(`org organization organisation tenant workspace team company companie account household clinic firm`)
+	namedLikeStaffTable  = withWord(`admin administrator staff moderator operator superuser role`)
+	namedLikeSecretTable = endingIn(`otp token secret credential api_key password verification_code reset verification`)
+	namedLikeAccountData = endingIn(`subscription wallet credit balance entitlement billing`)
+	namedLikeRequest     = endingIn(`request application submission review rating feedback report booking reservation appointment order lead
+		inquiry inquirie enquiry registration ticket response follow follower like favorite favourite bookmark vote view visit subscription rsvp`)
+	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission inquiry inquirie enquiry enquirie response
+		log event analytic view visit click metric error report telemetry impression`)
+
+	namedLikePeople      = endingIn(`client employee student candidate applicant patient contact attendee donor resident driver guardian`)
+	namedLikeBusiness    = withWord(`business vendor seller store shop merchant provider company companie restaurant agency agencie organizer public`)
+	namedLikeIntegration = withWord(`integration connection provider account connector source`)
+	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
+	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config`)
+
+	namedLikePrivateTable = withWord(`private invoice payment payout payslip payroll salary salarie transaction order subscription wallet billing
+		message conversation dm notification patient medical health prescription appointment booking contract ticket session token secret credential
+		otp api_key invitation invite audit address diary journal tax kyc identity passport statement receipt expense ledger customer lead
+		application scan resume cv backup export confidential`)
+	namedLikePrivateBucket = withWord(`private invoice payslip payroll medical health patient prescription contract tax kyc identity id passport license
+		statement receipt scan resume cv backup export confidential document doc record verification`)
+	namedLikePublicTable = endingIn(`profile post comment review rating like reaction vote upvote follow follower leaderboard score ranking article blog
+		listing product category categorie tag badge achievement testimonial plan price tier faq reply replie topic stat avatar logo banner
+		thumbnail image photo picture icon cover asset media public gallery`)
+)
+
+// Roles.
+var (
+	namedLikeBackend = withWord(`service admin backend worker migrator migration owner system cron etl sync backup readonly analytic reporting support`)
+	grantsAuthority  = withWord(`admin administrator superadmin superuser staff moderator owner manager root operator support`)
+	namedLikeStaff   = named(`^(super_?(admin|user)|(platform|system|site|global|app|sys)_?(admin|owner|staff|support))$`)
+)
+
+// NamedLikePrivilege reports whether a column's name suggests a role, a plan or a balance.
+func NamedLikePrivilege(column string) bool {
+	return namedLikeAuthority(column) || namedLikeEntitlement(column)
+}
+
+// NamedLikeInbox reports whether a table's name suggests a form or a log, which anybody may add to.
+func NamedLikeInbox(table string) bool { return namedLikeInbox(table) }
+
+// The words by which a policy's name says whom it was meant for.
+var (
+	namedForSome     = withWord(`own their owner service service_role system server backend admin staff member participant`)
+	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
+)
+
+// NamedForSome reports whether a policy's name promises a limit, as "Users read their own rows" does.
+func NamedForSome(policy string) bool { return namedForSome(policy) && !namedForEveryone(policy) }
+
+// NamedForEveryone reports whether a name says that what it names is open on purpose.
+func NamedForEveryone(name string) bool { return namedForEveryone(name) }
+
+func lastPart(path string) string { return path[strings.LastIndex(path, ".")+1:] }

@@ -1,0 +1,368 @@
+package access
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// maxParents bounds the chain from a table to the one that names its owner.
+const maxParents = 6
+
+// Ownership returns whose rows a table holds.
+func (m *Model) Ownership(table catalog.Name) Ownership {
+	if m.owners == nil {
+		m.owners = map[catalog.Name]*Ownership{}
+		newSurvey(m).run()
+	}
+	if o := m.owners[table]; o != nil {
+		return *o
+	}
+	return Ownership{}
+}
+
+// A survey works out the ownership of every table at once, since each depends on others.
+type survey struct {
+	*Model
+	tables []*catalog.Relation
+	// compared holds the columns that a policy compares with the caller's id, and
+	// whether that admits the caller to rows that exist.
+	compared map[columnKey]bool
+	// claimed holds the columns that a policy compares with a claim.
+	claimed map[columnKey]bool
+	// joined holds the ways in which policies lead from a row that names the caller to another.
+	joined map[catalog.Name][]observed
+}
+
+type columnKey struct {
+	table  catalog.Name
+	column string
+}
+
+// An observed membership is one that a policy uses.
+type observed struct {
+	user   string
+	tenant Link
+	// guards is the table whose policy it is.
+	guards catalog.Name
+	tests  []Test
+}
+
+func newSurvey(m *Model) *survey {
+	s := &survey{Model: m, compared: map[columnKey]bool{}, claimed: map[columnKey]bool{}, joined: map[catalog.Name][]observed{}}
+	s.tables = where(m.relations, func(r *catalog.Relation) bool { return r.Query == nil })
+	m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
+		for _, proof := range a.proofs() {
+			s.observe(r, clause, a.Policy, proof)
+		}
+	})
+	return s
+}
+
+// eachWritten visits what each clause of each policy admits, for the roles that have a user.
+func (m *Model) eachWritten(visit func(*catalog.Relation, Clause, *Admission)) {
+	for _, r := range m.relations {
+		for _, p := range r.Policies {
+			at := slices.IndexFunc(m.userRoles, func(role string) bool { return m.Applies(p, role, catalog.RowCommands) })
+			for clause, expr := range []*catalog.Expr{p.Using, p.WithCheck} {
+				if at < 0 || expr == nil {
+					continue
+				}
+				for _, a := range m.Written(r, p, clause == 1, m.userRoles[at]) {
+					visit(r, clause == 1, a)
+				}
+			}
+		}
+	}
+}
+
+func (s *survey) observe(r *catalog.Relation, clause Clause, p *catalog.Policy, proof *Proof) {
+	for _, column := range proof.Columns {
+		key := columnKey{r.Name, column}
+		if proof.Direct() {
+			s.compared[key] = s.compared[key] || clause == Using
+		} else if len(proof.rows) == 0 && proof.Claim != "" {
+			s.claimed[key] = true
+		}
+	}
+	for _, holder := range proof.holders {
+		table := holder.row.Table
+		s.compared[columnKey{table.Name, holder.column}] = true
+		for _, l := range proof.links {
+			if l.from.row != holder.row || l.from.isKey() && foreignKey(table, l.from.column) == nil {
+				continue
+			}
+			tenant := linkOf(table, l.from.column)
+			if other := linkOf(l.to.row.Table, l.to.column); tenant.RefColumn == "" && other.RefColumn != "" {
+				tenant.Table, tenant.RefColumn = other.Table, other.RefColumn
+			} else if tenant.RefColumn == "" && l.to.isKey() {
+				tenant.Table, tenant.RefColumn = l.to.row.Table.Name, l.to.column
+			}
+			guards := pick(p.Commands&catalog.Select != 0, r.Name, catalog.Name{})
+			s.joined[table.Name] = append(s.joined[table.Name], observed{holder.column, tenant, guards, proof.Tests})
+		}
+	}
+}
+
+func (s *survey) run() {
+	for _, r := range s.tables {
+		s.owners[r.Name] = &Ownership{}
+	}
+	// A column may refer to a profile that refers to another, so this takes rounds.
+	for range 3 {
+		for _, r := range s.tables {
+			s.findUsers(r)
+		}
+	}
+	for _, r := range s.tables {
+		s.findMembership(r)
+	}
+	for _, r := range s.tables {
+		s.findTenants(r)
+	}
+	for range maxParents {
+		s.findParents()
+	}
+}
+
+func (s *survey) findUsers(r *catalog.Relation) {
+	o := s.owners[r.Name]
+	var users []UserColumn
+	for _, c := range r.Columns {
+		if user, ok := s.userColumn(r, c); ok {
+			users = append(users, user)
+		}
+	}
+	rank := func(u UserColumn) int {
+		return pick(u.Grants, 0, 3) + pick(namedLikeOwner(u.Column), 0, pick(namedLikeActor(u.Column), 1, 2))
+	}
+	slices.SortStableFunc(users, func(a, b UserColumn) int { return cmp.Compare(rank(a), rank(b)) })
+	o.UserColumns = users
+	o.IsProfile = slices.ContainsFunc(users, func(u UserColumn) bool { return isKey(r, u.Column) })
+}
+
+func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn, bool) {
+	qualified := r.Name.String() + "." + c.Name
+	grants, compared := s.compared[columnKey{r.Name, c.Name}]
+	user := UserColumn{Link: linkOf(r, c.Name), Grants: grants}
+	if target := s.owners[user.Table]; target != nil && target.IsProfile && !namedLikeTenantColumn(c.Name) && !s.holdsGroups(user.Table) {
+		user.Indirect = !slices.ContainsFunc(target.UserColumns, func(u UserColumn) bool { return u.Column == user.RefColumn && !u.Indirect })
+		return user, !s.config.Access.TenantColumns.MatchObject(qualified)
+	}
+	switch {
+	case s.config.Access.TenantColumns.MatchObject(qualified):
+		return user, false
+	case s.config.Access.UserColumns.MatchObject(qualified), user.Table == AuthUsers,
+		c.Default != nil && strings.Contains(c.Default.SQL, "auth.uid()"):
+		return user, true
+	case compared:
+		// An address, a path or a list can admit a user, but is not their id.
+		return user, !namedLikePersonal(c.Name) && !strings.HasSuffix(c.Type, "]") && !strings.HasPrefix(c.Type, "json") && c.Name != "name" && c.Name != "topic"
+	case c.Name == "id" && !s.supabase:
+		return user, r.Name.Name == "users"
+	}
+	return user, isProjects(r) && namedLikeUserColumn(c.Name) && (user.RefColumn == "" || namedLikeProfileTable(user.Table.Name))
+}
+
+// holdsGroups tells a tenant that each user owns one of from a profile.
+func (s *survey) holdsGroups(table catalog.Name) bool {
+	return namedLikeTenantTable(table.Name) && !slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool { return u.Column == "id" }) ||
+		!namedLikeProfileTable(table.Name) && !s.isProvided(s.catalog.Relations[table]) &&
+			!slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool { return namedLikeOwner(u.Column) && !strings.HasPrefix(u.Column, "owner") })
+}
+
+func (o *Ownership) user(column string) bool {
+	return slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Column == column })
+}
+
+func (s *survey) findMembership(r *catalog.Relation) {
+	o := s.owners[r.Name]
+	candidates := slices.Concat(s.joined[r.Name], s.structuralMemberships(r))
+	role := roleColumn(r)
+	at := slices.IndexFunc(candidates, func(c observed) bool {
+		tenant := namedLikeTenantColumn(c.tenant.Column) || namedLikeTenantTable(c.tenant.Table.Name)
+		if o.user(c.tenant.Column) || !o.user(c.user) || c.tenant.Table == r.Name {
+			return false
+		}
+		if isKey(r, c.user) {
+			return tenant || c.guards == c.tenant.Table && c.tenant.RefColumn != ""
+		}
+		// An order ties a buyer to a product, but does not make them a member of it.
+		return namedLikeMembership(r.Name.Name) || pairsAreUnique(r, c.user, c.tenant.Column) && !namedLikeRequest(r.Name.Name) &&
+			(role != "" || tenant || c.guards == c.tenant.Table) || role != "" && tenant
+	})
+	if at < 0 {
+		return
+	}
+	chosen := candidates[at]
+	for _, c := range candidates {
+		for _, t := range c.tests {
+			if role == "" && t.Table == r && len(t.Values) > 0 && NamedLikePrivilege(t.Column) {
+				role = t.Column
+			}
+		}
+	}
+	o.Membership = &Membership{Table: r.Name, UserColumn: chosen.user, Tenant: chosen.tenant, RoleColumn: role, Roles: s.roleValues(r, role)}
+	if tenant := s.owners[chosen.tenant.Table]; tenant != nil {
+		tenant.Members = append(tenant.Members, o.Membership)
+	}
+}
+
+// structuralMemberships lists what a table could tie together, judging by its keys and names.
+func (s *survey) structuralMemberships(r *catalog.Relation) []observed {
+	o := s.owners[r.Name]
+	var found []observed
+	users := where(o.UserColumns, func(u UserColumn) bool { return !namedLikeActor(u.Column) })
+	for _, c := range r.Columns {
+		l := linkOf(r, c.Name)
+		if len(users) == 0 || l.RefColumn == "" && !namedLikeTenantColumn(c.Name) || namedLikeRoleColumn(c.Name) || namedLikeStaffTable(l.Table.Name) {
+			continue
+		}
+		// A chat message has a role and a notification a tenant, so a name or a key must show more.
+		if namedLikeMembership(r.Name.Name) || roleColumn(r) != "" && pairsAreUnique(r, users[0].Column, c.Name) ||
+			o.IsProfile && namedLikeProfileTable(r.Name.Name) {
+			found = append(found, observed{user: users[0].Column, tenant: l})
+		}
+	}
+	// The tenant is the one that the table is named after.
+	slices.SortStableFunc(found, func(a, b observed) int {
+		namesake := func(c observed) int {
+			return pick(strings.Contains(r.Name.Name, strings.TrimSuffix(c.tenant.Column, "_id")), 0, 1)
+		}
+		return cmp.Compare(namesake(a), namesake(b))
+	})
+	return found
+}
+
+func pairsAreUnique(r *catalog.Relation, a, b string) bool {
+	both := func(columns []string) bool { return slices.Contains(columns, a) && slices.Contains(columns, b) }
+	return slices.ContainsFunc(r.Constraints, func(c *catalog.Constraint) bool {
+		return c.Kind != catalog.ForeignKey && c.Kind != catalog.Check && both(c.Columns)
+	}) ||
+		slices.ContainsFunc(r.Indexes, func(i *catalog.Index) bool { return i.Unique && both(i.Columns) })
+}
+
+func roleColumn(r *catalog.Relation) string {
+	for _, c := range r.Columns {
+		if namedLikeRoleColumn(c.Name) && !strings.HasPrefix(c.Type, "json") && !strings.HasPrefix(c.Type, "timestamp") {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// roleValues lists what a role column can hold, or failing that what policies and its default name.
+func (s *survey) roleValues(r *catalog.Relation, role string) []string {
+	column := r.Column(role)
+	if column == nil {
+		return []string{"member"}
+	}
+	if values := s.trees.Domain(s.catalog, r, column); values != nil {
+		return values
+	}
+	var values []string
+	s.eachWritten(func(_ *catalog.Relation, _ Clause, a *Admission) {
+		for _, proof := range a.proofs() {
+			for _, t := range proof.Tests {
+				if t.Table == r && t.Column == role && t.class != nil {
+					values = added(added(values, t.Values...), t.class.Except...)
+				}
+			}
+		}
+	})
+	initial, constant := s.trees.ConstantDefault(column)
+	return added(values, pick(constant, initial, "member"))
+}
+
+func (s *survey) findTenants(r *catalog.Relation) {
+	o := s.owners[r.Name]
+	for _, c := range r.Columns {
+		l := linkOf(r, c.Name)
+		configured := s.config.Access.TenantColumns.MatchObject(r.Name.String() + "." + c.Name)
+		claimed := s.claimed[columnKey{r.Name, c.Name}] && strings.HasSuffix(snake(c.Name), "id") && isProjects(r)
+		if o.Membership != nil && o.Membership.Tenant.Column == c.Name {
+			l = o.Membership.Tenant
+		} else if l.RefColumn == "" {
+			l = s.tenantByName(c.Name)
+		}
+		tenant := s.owners[l.Table]
+		hasMembers := tenant != nil && len(tenant.Members) > 0 && l.Table != r.Name
+		if configured || (!o.user(c.Name) || hasMembers && !tenant.IsProfile) && (hasMembers || claimed || namedLikeTenantColumn(c.Name) || o.Membership != nil && l == o.Membership.Tenant) {
+			o.TenantColumns = append(o.TenantColumns, l)
+		}
+	}
+}
+
+// tenantByName finds the tenant of a column that has no foreign key, from a membership's column of that name.
+func (s *survey) tenantByName(column string) Link {
+	for _, r := range s.tables {
+		if member := s.owners[r.Name].Membership; member != nil && member.Tenant.Column == column && column != "id" {
+			return member.Tenant
+		}
+	}
+	return Link{Column: column}
+}
+
+// findParents goes one step down from the tables that are owned so far.
+func (s *survey) findParents() {
+	found := map[*Ownership]*Link{}
+	for _, r := range s.tables {
+		o := s.owners[r.Name]
+		if o.Owned() {
+			continue
+		}
+		for _, c := range r.Columns {
+			l := linkOf(r, c.Name)
+			if parent := s.owners[l.Table]; parent != nil && parent.Owned() && (found[o] == nil || c.NotNull && !r.Column(found[o].Column).NotNull) {
+				found[o] = &l
+			}
+		}
+	}
+	for o, parent := range found {
+		o.Parent = parent
+	}
+}
+
+// Links lists the columns by which a table's rows belong to a tenant or to another owned row.
+func (m *Model) Links(r *catalog.Relation) []Link {
+	o := m.Ownership(r.Name)
+	links := slices.Clone(o.TenantColumns)
+	for _, c := range r.Columns {
+		l := linkOf(r, c.Name)
+		if !o.user(c.Name) && l.Table != r.Name && m.Ownership(l.Table).Owned() && !slices.ContainsFunc(links, func(have Link) bool { return have.Column == c.Name }) {
+			links = append(links, l)
+		}
+	}
+	return links
+}
+
+// Memberships lists the tables that tie users to a table's rows, to their tenant, or to their parent's.
+func (m *Model) Memberships(table catalog.Name) []*Membership {
+	var all []*Membership
+	for queue, i := []catalog.Name{table}, 0; i < len(queue); i++ {
+		o := m.Ownership(queue[i])
+		all = added(all, o.Members...)
+		for _, l := range o.TenantColumns {
+			if queue = added(queue, l.Table); l.RefColumn == "" {
+				all = added(all, m.membershipsOn(l.Column)...)
+			}
+		}
+		if o.Parent != nil {
+			queue = added(queue, o.Parent.Table)
+		}
+	}
+	return all
+}
+
+// membershipsOn finds the memberships of a tenant that has no table of its own.
+func (m *Model) membershipsOn(column string) []*Membership {
+	var all []*Membership
+	for _, r := range m.relations {
+		if member := m.Ownership(r.Name).Membership; member != nil && member.Tenant.Column == column {
+			all = append(all, member)
+		}
+	}
+	return all
+}

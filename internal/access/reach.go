@@ -1,0 +1,163 @@
+package access
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// inAnyTenant is the condition of a row that a stranger can add to a tenant in their own name.
+const inAnyTenant = "the tenant is anybody's"
+
+// Refusal returns why every caller with a database role is refused a command, if they are.
+func (m *Model) Refusal(table catalog.Name, command catalog.Privilege, role string) Refusal {
+	r := m.catalog.Relations[table]
+	switch {
+	case r == nil || r.Origin == catalog.FromElsewhere:
+		return NotRefused
+	case !m.usesSchema(role, table.Schema):
+		return NoSchemaUsage
+	case m.Privileges(r, role)&command == 0:
+		return NoGrant
+	}
+	if cycle := m.Recursion(r, command, role); cycle != nil && !cycle.Avoidable {
+		return Recursion
+	}
+	if r.IsTable() && len(m.Admissions(r, command, role)) == 0 {
+		return NoPolicy
+	}
+	return NotRefused
+}
+
+// Reach returns the rows of a table or view that a caller gets with one command.
+func (m *Model) Reach(table catalog.Name, command catalog.Privilege, c Caller) Reach {
+	r := m.catalog.Relations[table]
+	if r == nil || r.Origin == catalog.FromElsewhere && !r.RLS {
+		return Reach{Extent: Unknown, Parts: []Part{{Extent: Unknown, Condition: "no migration creates the table"}}}
+	}
+	if refusal := m.Refusal(table, command, c.Role); refusal != NotRefused {
+		return Reach{Refusal: refusal}
+	}
+	return m.reachBy(r, command, c, m.admissionsOf(r, command, c.Role))
+}
+
+func (m *Model) admissionsOf(r *catalog.Relation, command catalog.Privilege, role string) []*Admission {
+	if r.Query != nil {
+		return m.viewAdmissions(r, command, role)
+	}
+	return m.Admissions(r, command, role)
+}
+
+func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller, admissions []*Admission) Reach {
+	holder := c
+	if c.Kind == Self {
+		holder, _ = m.lowestMember(r)
+	}
+	var reach Reach
+	for _, a := range admissions {
+		part := m.partOf(a, c, holder)
+		if command == catalog.Insert && c.Kind == Stranger && part.Extent == None && m.entersAnyTenant(r, a) {
+			part = Part{Extent: Own, Condition: inAnyTenant}
+		}
+		if part.Policy = a.Policy; part.Extent != None {
+			reach.Parts, reach.Extent = added(reach.Parts, part), max(reach.Extent, part.Extent)
+		}
+	}
+	return reach
+}
+
+// entersAnyTenant reports whether a new row need only be in the caller's name, though it has a tenant.
+func (m *Model) entersAnyTenant(r *catalog.Relation, a *Admission) bool {
+	tenants := m.Ownership(r.Name).TenantColumns
+	return len(tenants) > 0 && len(a.Standings) == 0 && a.Unknown == "" && !slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }) &&
+		m.choose(r, catalog.Insert, m.Stranger().Role, a, tenants[0].Column, nil) != nil
+}
+
+// partOf returns what an admission gives a caller, who has the role that holder has.
+func (m *Model) partOf(a *Admission, c, holder Caller) Part {
+	conditions := slices.Clone(a.Filters)
+	named := false // whether the admission asks for the caller's very role
+	for _, proof := range a.proofs() {
+		for _, t := range proof.Tests {
+			switch {
+			case !holder.holds(t) || t.class == nil:
+				conditions = append(conditions, t)
+			case !t.Allows(holder.Value):
+				return Part{}
+			default:
+				named = true
+			}
+		}
+	}
+	if !m.meetsStandings(a, holder, named) {
+		return Part{}
+	}
+	extent := extentOf(a, c, holder)
+	switch {
+	case extent == None:
+		return Part{}
+	case a.Unknown != "" && extent == All:
+		return Part{Extent: Unknown, Condition: a.Unknown}
+	case a.Unknown != "":
+		conditions = append(conditions, Test{Text: a.Unknown + " allows"})
+	}
+	if slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Secret }) {
+		conditions = append(conditions, Test{Text: "the caller knows its secret"})
+	}
+	if extent == All && slices.ContainsFunc(conditions, func(t Test) bool {
+		return slices.ContainsFunc(a.Filters, func(f Test) bool { return f.Text == t.Text })
+	}) {
+		extent = Matching
+	}
+	return Part{Extent: extent, Condition: Conditions(conditions)}
+}
+
+// meetsStandings reports whether a caller holds one of the standings that an admission asks for.
+func (m *Model) meetsStandings(a *Admission, c Caller, named bool) bool {
+	if len(a.Standings) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(a.Standings, func(standing *Proof) bool {
+		test, keyed := m.keyTest(standing)
+		if keyed {
+			return named && c.holds(test)
+		}
+		return standing.reads(c.Table) || standing.Claim != "" && standing.Claim == c.Claim
+	})
+}
+
+func extentOf(a *Admission, c, holder Caller) Extent {
+	if len(a.Ties) == 0 {
+		return All
+	}
+	shared := where(a.Ties, func(p *Proof) bool { return !p.Own })
+	// Somebody who needs a global role besides is taken to have the tie.
+	privileged := c.Kind == Global && len(a.Standings) > 0
+	switch {
+	case c.Kind == Anon || c.Kind == Stranger:
+		return None
+	case len(shared) > 0 && !privileged && !slices.ContainsFunc(shared, func(p *Proof) bool { return joins(holder, p) }):
+		return None
+	case len(shared) < len(a.Ties) || c.Kind == Self:
+		return Own
+	}
+	return Tenant
+}
+
+// Widest returns the parts that no other part makes redundant, widest first.
+func (r Reach) Widest() []Part {
+	parts := where(r.Parts, func(p Part) bool {
+		return !slices.ContainsFunc(r.Parts, func(other Part) bool {
+			wider := other.Extent == All || other.Extent == p.Extent || other.Extent == Tenant && p.Extent == Own
+			return wider && other.Condition == "" && (other.Extent != p.Extent || p.Condition != "")
+		})
+	})
+	slices.SortStableFunc(parts, func(a, b Part) int {
+		if a.Extent != b.Extent {
+			return int(b.Extent) - int(a.Extent)
+		}
+		return strings.Compare(a.Condition, b.Condition)
+	})
+	return parts
+}

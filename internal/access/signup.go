@@ -1,0 +1,96 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// AuthUsers is the platform's table of accounts.
+var AuthUsers = catalog.Name{Schema: "auth", Name: "users"}
+
+// isProvided reports whether anybody who signs up has a row in a table, or is meant to add one.
+func (m *Model) isProvided(table *catalog.Relation) bool {
+	return remember(&m.provided, table, func() bool {
+		switch name := table.Name.Name; {
+		case table.Name == AuthUsers:
+			return true
+		case namedLikeStaffTable(name) || namedLikeTenantTable(name) && !namedLikeProfileTable(name) || !m.hasUserKey(table):
+			return false
+		case m.madeAtSignup(table):
+			return true
+		}
+		return namedLikeProfileTable(table.Name.Name) && !namedLikeMembership(table.Name.Name) &&
+			slices.ContainsFunc(table.Policies, func(p *catalog.Policy) bool {
+				reads := m.trees.ExprReads(m.catalog, Check.Of(p))
+				return p.Commands == catalog.Insert && len(reads.Relations)+len(reads.Functions) == 0 && m.Applies(p, m.Stranger().Role, catalog.Insert)
+			})
+	})
+}
+
+func (m *Model) hasUserKey(table *catalog.Relation) bool {
+	return slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool {
+		key := foreignKey(table, c.Name)
+		return isKey(table, c.Name) && (key != nil && key.References == AuthUsers || namedLikeUserColumn(c.Name) ||
+			c.Name == "id" && namedLikeProfileTable(table.Name.Name))
+	})
+}
+
+// madeAtSignup reports whether a trigger on auth.users adds a row to a table.
+func (m *Model) madeAtSignup(table *catalog.Relation) bool {
+	users := m.catalog.Relations[AuthUsers]
+	if users == nil {
+		return false
+	}
+	var queue []*catalog.Function
+	for _, t := range users.Triggers {
+		if !t.Disabled && t.Events&(catalog.Insert|catalog.Update) != 0 {
+			queue = added(queue, m.catalog.Functions[t.Function]...)
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		reads := m.trees.FunctionReads(m.catalog, queue[i])
+		if slices.Contains(reads.Inserts, table) {
+			return true
+		}
+		queue = added(queue, reads.Functions...)
+	}
+	return false
+}
+
+// passesByDefault reports whether a row that was given no value passes a test.
+func (m *Model) passesByDefault(t Test) bool {
+	if t.Table == nil || t.class == nil {
+		return false
+	}
+	column := t.Table.Column(t.Column)
+	if t.Table.Name == AuthUsers && !t.WantsNull() {
+		return t.Column == "email_confirmed_at" || t.Column == "confirmed_at"
+	}
+	if value, constant := m.trees.ConstantDefault(column); constant {
+		return t.Allows(value)
+	}
+	return column != nil && column.Default == nil && !column.NotNull && !t.class.NotNull
+}
+
+func foreignKey(table *catalog.Relation, column string) *catalog.Constraint {
+	var found *catalog.Constraint
+	for _, c := range table.Constraints {
+		if c.Kind == catalog.ForeignKey && slices.Contains(c.Columns, column) && (found == nil || len(c.Columns) < len(found.Columns)) {
+			found = c
+		}
+	}
+	return found
+}
+
+// linkOf returns the link that a column's foreign key makes, with no Table if it has none.
+func linkOf(table *catalog.Relation, column string) Link {
+	l := Link{Column: column}
+	if key := foreignKey(table, column); key != nil {
+		l.Table, l.RefColumn = key.References, "id"
+		if i := slices.Index(key.Columns, column); i < len(key.RefColumns) {
+			l.RefColumn = key.RefColumns[i]
+		}
+	}
+	return l
+}

@@ -1,0 +1,177 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+)
+
+// Suggest builds a policy that limits commands to the rows' owners.
+func (m *Model) Suggest(table catalog.Name, commands catalog.Privilege) Suggestion {
+	r := m.catalog.Relations[table]
+	if r == nil {
+		return Suggestion{Why: table.String() + " is not in the schema"}
+	}
+	s := Suggestion{Role: m.Stranger().Role, Condition: m.ownerCondition(r, sqlast.QuoteIdent(table.Name), commands, 0)}
+	if s.Condition == "" {
+		s.Why = table.String() + " has no user or tenant column to scope a policy by"
+		if m.Ownership(table).Owned() {
+			s.Why = "no policy shows how " + table.String() + " is tied to the caller"
+		}
+		return s
+	}
+	var statements []string
+	for _, command := range pick(commands == catalog.RowCommands, []catalog.Privilege{commands}, commands.Each()) {
+		word := pick(command == catalog.RowCommands, "all", command.String())
+		name := sqlast.Clip(table.Name, sqlast.MaxNameLength-len("_select_scoped")) + "_" + word + "_scoped"
+		statements = append(statements, fmt.Sprintf("create policy %s on %s for %s to %s\n  %s;",
+			sqlast.QuoteIdent(name), quoted(table), word, sqlast.QuoteIdent(s.Role), clauses(command, s.Condition)))
+	}
+	s.SQL = strings.Join(statements, "\n")
+	return s
+}
+
+// SuggestInstead builds the ALTER POLICY that limits a policy to the rows' owners.
+func (m *Model) SuggestInstead(table catalog.Name, p *catalog.Policy) Suggestion {
+	s := m.Suggest(table, p.Commands)
+	if s.Condition != "" {
+		s.SQL = AlterPolicy(table, p) + " to " + sqlast.QuoteIdent(s.Role) + "\n  " + clauses(p.Commands, s.Condition) + ";"
+	}
+	return s
+}
+
+// AlterPolicy returns the start of a statement that changes a policy.
+func AlterPolicy(table catalog.Name, p *catalog.Policy) string {
+	return "alter policy " + sqlast.QuoteIdent(p.Name) + " on " + quoted(table)
+}
+
+func quoted(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
+
+func clauses(commands catalog.Privilege, condition string) string {
+	switch commands {
+	case catalog.Select, catalog.Delete:
+		return "using (" + condition + ")"
+	case catalog.Insert:
+		return "with check (" + condition + ")"
+	}
+	return "using (" + condition + ")\n  with check (" + condition + ")"
+}
+
+// ownerCondition ties a row, known by an alias, to the caller. It is "" if nothing does.
+func (m *Model) ownerCondition(r *catalog.Relation, alias string, commands catalog.Privilege, depth int) string {
+	if r.Name == StorageObjects {
+		return "(storage.foldername(name))[1] = (select auth.uid())::text"
+	}
+	o := m.Ownership(r.Name)
+	column := func(name string) string { return pick(depth > 0, alias+".", "") + sqlast.QuoteIdent(name) }
+	user, tenant := "", ""
+	if len(o.UserColumns) > 0 {
+		user = m.IsCaller(r, o.UserColumns[0], column(o.UserColumns[0].Column))
+	}
+	// A membership's own policy cannot read it without recursion, and a profile is one user's.
+	if o.Membership == nil && !o.IsProfile {
+		if len(o.Members) > 0 {
+			tenant = m.inTenant(r, Link{o.Members[0].Tenant.RefColumn, r.Name, o.Members[0].Tenant.RefColumn}, column(o.Members[0].Tenant.RefColumn))
+		} else if len(o.TenantColumns) > 0 {
+			tenant = m.inTenant(r, o.TenantColumns[0], column(o.TenantColumns[0].Column))
+		}
+	}
+	switch {
+	case user != "" && tenant != "" && commands == catalog.Insert:
+		return user + pick(len(o.Members) > 0, "", " and "+tenant)
+	case user != "" || tenant != "":
+		return cmp.Or(tenant, user)
+	}
+	for _, l := range m.Links(r) {
+		parent, inner := m.catalog.Relations[l.Table], fmt.Sprintf("p%s", strings.Repeat("p", depth))
+		if parent == nil || depth >= maxParents {
+			continue
+		}
+		if condition := m.ownerCondition(parent, inner, catalog.Select, depth+1); condition != "" {
+			return fmt.Sprintf("exists (select 1 from %s %s where %[2]s.%s = %s.%s and %s)",
+				quoted(l.Table), inner, sqlast.QuoteIdent(l.RefColumn), alias, sqlast.QuoteIdent(l.Column), condition)
+		}
+	}
+	return ""
+}
+
+// IsCaller returns the condition that a user column, spelled as given, names the
+// caller. It is "" when nothing shows how the database knows the caller.
+func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) string {
+	if profile := m.catalog.Relations[u.Table]; u.Indirect && profile != nil {
+		users := where(m.Ownership(u.Table).UserColumns, func(u UserColumn) bool { return !u.Indirect })
+		if len(users) == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%s in (select u.%s from %s u where %s)", spelled, sqlast.QuoteIdent(u.RefColumn), quoted(u.Table),
+			m.IsCaller(profile, users[0], "u."+sqlast.QuoteIdent(users[0].Column)))
+	}
+	kind := r.Column(u.Column).Type
+	switch {
+	case !m.supabase:
+		return m.asBefore(spelled, func(p *Proof) bool { return p.Direct() }, kind)
+	case kind == "uuid" || kind == "":
+		return spelled + " = (select auth.uid())"
+	case kind == "text" || strings.HasPrefix(kind, "character"):
+		return spelled + " = (select auth.jwt() ->> 'sub')"
+	}
+	return ""
+}
+
+// InTenant returns the condition that a table's link leads to one of the caller's tenants, or "".
+func (m *Model) InTenant(r *catalog.Relation, l Link) string {
+	return m.inTenant(r, l, sqlast.QuoteIdent(l.Column))
+}
+
+func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
+	members := pick(l.RefColumn == "", m.membershipsOn(l.Column), m.Ownership(l.Table).Members)
+	for _, member := range members {
+		table := m.catalog.Relations[member.Table]
+		users := where(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
+		if user := m.IsCaller(table, users[0], "m."+sqlast.QuoteIdent(member.UserColumn)); user != "" && table != r {
+			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column), quoted(member.Table), user)
+		}
+	}
+	if c := r.Column(l.Column); c != nil {
+		return m.asBefore(spelled, func(p *Proof) bool { return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, l.Column) }, c.Type)
+	}
+	return ""
+}
+
+// asBefore compares a column with the claim or setting that another policy uses for the purpose.
+func (m *Model) asBefore(spelled string, fits func(*Proof) bool, kind string) string {
+	source := ""
+	m.eachWritten(func(_ *catalog.Relation, _ Clause, a *Admission) {
+		for _, tie := range a.Ties {
+			if source == "" && fits(tie) {
+				source = m.sourceOf(a, tie)
+			}
+		}
+	})
+	if source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s = (select %s)::%s", spelled, source, cmp.Or(kind, "text"))
+}
+
+func (m *Model) sourceOf(a *Admission, tie *Proof) string {
+	setting := ""
+	a.way.Mentions(func(t *logic.Term) bool {
+		if t.Setting != "" && (t.Kind == logic.User) == tie.Own {
+			setting = t.Setting
+		}
+		return false
+	})
+	switch {
+	case setting != "":
+		return fmt.Sprintf("nullif(current_setting(%s, true), '')", sqlast.QuoteLiteral(setting))
+	case tie.Claim != "" && m.supabase:
+		return "auth.jwt() #>> " + sqlast.QuoteLiteral("{"+strings.ReplaceAll(tie.Claim, ".", ",")+"}")
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// A reliance is one policy's trust in one column of a row that a proof reads.
+type reliance struct {
+	cell
+	// test is set when the column must hold certain values. Otherwise it is a link.
+	test *Test
+	// user is the row's column that names the caller, or "".
+	user      string
+	proof     *Proof
+	admission *Admission
+	unlocks   *catalog.Relation
+}
+
+func (m *Model) reliancesOn(table catalog.Name) []*reliance {
+	if m.reliances == nil {
+		m.reliances = map[catalog.Name][]*reliance{}
+		m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
+			if !r.RLS || clause == Check && a.Policy.Using != nil {
+				return
+			}
+			for _, proof := range a.proofs() {
+				m.addReliances(r, a, proof)
+			}
+		})
+	}
+	return m.reliances[table]
+}
+
+func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof) {
+	add := func(c cell, test *Test) {
+		if c.row == nil || c.row.Inherited {
+			return
+		}
+		rel := &reliance{cell: c, test: test, proof: proof, admission: a, unlocks: r}
+		if i := slices.IndexFunc(proof.holders, func(h cell) bool { return h.row == c.row }); i >= 0 {
+			rel.user = proof.holders[i].column
+		}
+		m.reliances[c.row.Table.Name] = append(m.reliances[c.row.Table.Name], rel)
+	}
+	for i, t := range proof.Tests {
+		if !t.Inherited && !m.passesByDefault(t) {
+			add(cell{t.row, t.Column}, &proof.Tests[i])
+		}
+	}
+	for _, l := range proof.links {
+		// Whoever makes a row has its key, and with it only the children that they make.
+		if !l.from.isKey() || foreignKey(l.from.row.Table, l.from.column) != nil {
+			add(l.from, nil)
+		}
+	}
+	if len(proof.Columns) == 0 {
+		m.addStandingReliances(a, proof, add)
+	}
+}
+
+// addStandingReliances finds what a standing rests on besides its tests: having
+// a row at all, or a reference to a role that is described elsewhere.
+func (m *Model) addStandingReliances(a *Admission, proof *Proof, add func(cell, *Test)) {
+	_, keyed := m.keyTest(proof)
+	for _, holder := range proof.holders {
+		if !keyed && len(proof.rows) == 1 && !slices.ContainsFunc(proof.Tests, func(t Test) bool { return !m.passesByDefault(t) }) {
+			add(holder, nil)
+		}
+		for _, c := range holder.row.Table.Columns {
+			class := a.way.ClassOf(holder.row, c.Name)
+			if class != nil && c.Name != holder.column && !isKey(holder.row.Table, c.Name) && NamedLikePrivilege(c.Name) &&
+				class.Any(func(t *logic.Term) bool { return t.Kind == logic.Column && t.Row.Table != holder.row.Table }) {
+				add(cell{holder.row, c.Name}, nil)
+			}
+		}
+	}
+}
+
+// Trust lists the columns that policies and their helpers rely on.
+func (m *Model) Trust() []Trusted {
+	var all []Trusted
+	for _, r := range m.relations {
+		first := len(all)
+		for _, rel := range m.reliancesOn(r.Name) {
+			at := slices.IndexFunc(all[first:], func(t Trusted) bool { return t.Column == rel.column })
+			if at < 0 {
+				at = len(all) - first
+				all = append(all, Trusted{Table: r.Name, Column: rel.column, Unlocks: rel.unlocks.Name, Policy: rel.admission.Policy})
+			}
+			if rel.test != nil {
+				all[first+at].Values = added(all[first+at].Values, rel.test.Values...)
+			}
+		}
+	}
+	return all
+}
