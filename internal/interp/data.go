@@ -1,0 +1,226 @@
+package interp
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/plpgsql"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqleval"
+	"github.com/rlsvet/rlsvet/internal/sqlvalue"
+)
+
+// data is what the file has put into tables, for the migrations that drive their
+// DDL from a list of rows. Only a temporary table is known to hold nothing else.
+type data struct {
+	rows map[catalog.ID][]storedRow
+	// pending has the writes that nothing has needed yet, by the table's name.
+	pending map[string][]string
+	// unsure marks the tables that were changed in a way that is not followed, and
+	// tainted says that any may have been.
+	unsure  map[catalog.ID]bool
+	tainted bool
+}
+
+type storedRow struct {
+	presence
+	cells map[string]value
+}
+
+func newData() data {
+	return data{rows: map[catalog.ID][]storedRow{}, pending: map[string][]string{}, unsure: map[catalog.ID]bool{}}
+}
+
+func dataOf(table string) *cause { return &cause{Level: sqlvalue.Guessed, Why: "the rows of " + table} }
+
+// writtenTable returns the last part of the name of the table that a statement writes.
+func writtenTable(sql string) string {
+	const longestHead = 300
+	w := readWords(sql[:min(len(sql), longestHead)])
+	if !w.start("update", "truncate") {
+		w = w.after("into", "from", "table")
+	} else {
+		w = w[1:]
+	}
+	if names := w.names(); len(names) > 0 {
+		return names[0][len(names[0])-1]
+	}
+	return ""
+}
+
+// Wrote notes an INSERT, UPDATE, DELETE, TRUNCATE or CREATE TABLE AS. The text
+// is parsed only if code in the same file reads the table, or if it copies a part of the catalog.
+func (s *Session) Wrote(sql string) {
+	name := writtenTable(sql)
+	s.data.pending[name] = append(s.data.pending[name], sql)
+	const longestCopy = 8 << 10
+	if len(sql) < longestCopy && (s.active > 0 || strings.Contains(sql, "pg_") || strings.Contains(sql, "information_schema")) {
+		s.system.Changed()
+		s.settle(name)
+	}
+}
+
+// settle applies the pending writes to a table.
+func (s *Session) settle(name string) {
+	pending := s.data.pending[name]
+	delete(s.data.pending, name)
+	for _, sql := range pending {
+		s.store(s.parse(sql))
+	}
+}
+
+// write runs a statement that changes data, and returns the rows that it is guessed to touch.
+func (s *Session) write(sql string) *table {
+	name := writtenTable(sql)
+	if name == "buckets" {
+		s.command(s.withValues(sql))
+	} else {
+		s.settle(name)
+		s.store(s.parse(sql))
+	}
+	touched := sqlvalue.Phantom(dataOf(name))
+	if insert := s.parse(sql).GetInsertStmt(); len(insert.GetSelectStmt().GetSelectStmt().GetValuesLists()) > 0 {
+		touched.Rows[0].Absent = false
+	}
+	return touched
+}
+
+// withValues writes the values of variables into a statement.
+func (s *Session) withValues(sql string) string {
+	ends := map[int]int{}
+	literals := map[int]string{}
+	sqlast.Walk(s.parse(sql), func(node any) bool {
+		var path []string
+		var start, end int
+		switch ref := node.(type) {
+		case *pg.ColumnRef:
+			start = int(ref.Location)
+			path, end = sqlast.DottedName(sql, start)
+		case *pg.ParamRef:
+			start, path = int(ref.Location), []string{"$" + strconv.Itoa(int(ref.Number))}
+			end = start + len(path[0])
+		}
+		if v, found := (env{s}).Variable(path); found && !v.IsUnknown() && start >= 0 {
+			ends[start], literals[start] = end, literal(v)
+		}
+		return true
+	})
+	for _, start := range slices.Backward(slices.Sorted(maps.Keys(ends))) {
+		sql = sql[:start] + literals[start] + sql[ends[start]:]
+	}
+	return sql
+}
+
+func literal(v value) string {
+	switch d := v.Datum.(type) {
+	case nil:
+		return "NULL"
+	case bool:
+		return strconv.FormatBool(d)
+	}
+	return sqlast.QuoteLiteral(v.Text())
+}
+
+func (s *Session) store(statement *pg.Node) {
+	find := func(name *pg.RangeVar) *catalog.Relation {
+		return s.host.Catalog().FindRelation(name.GetSchemaname(), name.GetRelname(), s.host.SearchPath())
+	}
+	var target *catalog.Relation
+	var columns []string
+	var query *pg.Node
+	switch n := sqlast.Unwrap(statement).(type) {
+	case *pg.CreateTableAsStmt:
+		target, query = find(n.Into.GetRel()), n.Query
+	case *pg.InsertStmt:
+		if target, query = find(n.Relation), n.SelectStmt; n.OnConflictClause != nil || n.WithClause != nil {
+			target = nil
+		}
+		for _, column := range n.Cols {
+			columns = append(columns, column.GetResTarget().GetName())
+		}
+	}
+	if target != nil && query != nil {
+		s.insert(target, columns, sqleval.Query(env{s}, query))
+		return
+	}
+	for _, name := range sqlast.Find[*pg.RangeVar](statement) {
+		if r := find(name); r != nil {
+			s.data.unsure[r.ID] = true
+		}
+	}
+}
+
+func (s *Session) insert(target *catalog.Relation, columns []string, rows *table) {
+	if len(columns) == 0 {
+		for _, c := range target.Columns {
+			columns = append(columns, c.Name)
+		}
+	}
+	for i, p := range rows.Rows {
+		stored := storedRow{p.And(s.reached()), map[string]value{}}
+		for position, name := range columns[:min(len(columns), len(rows.Columns))] {
+			stored.cells[name] = rows.Cell(i, position)
+		}
+		s.data.rows[target.ID] = append(s.data.rows[target.ID], stored)
+	}
+}
+
+func (s *Session) contents(r *catalog.Relation) *table {
+	if r.Name == (catalog.Name{Schema: "storage", Name: "buckets"}) {
+		return s.buckets()
+	}
+	s.settle(r.Name.Name)
+	var doubt *cause
+	if r.Name.Schema != "pg_temp" || s.data.unsure[r.ID] || s.data.tainted {
+		doubt = dataOf(r.Name.String())
+	}
+	t := &table{}
+	for _, c := range r.Columns {
+		t.Columns = append(t.Columns, c.Name)
+	}
+	s.steps -= len(s.data.rows[r.ID]) * len(r.Columns)
+	for _, stored := range s.data.rows[r.ID] {
+		var row []value
+		for _, c := range r.Columns {
+			row = append(row, s.cell(stored, c))
+		}
+		t.Add(stored.And(presence{Cause: doubt}), row...)
+	}
+	if doubt != nil {
+		t.AddPhantom(doubt)
+	}
+	if r.ColumnsPartial {
+		t.Others = dataOf(r.Name.String()).As(sqlvalue.Unknown)
+	}
+	return t
+}
+
+func (s *Session) cell(stored storedRow, c *catalog.Column) value {
+	v, given := stored.cells[c.Name]
+	switch {
+	case given:
+	case c.Default != nil:
+		v = s.eval(&plpgsql.SQL{Text: c.Default.SQL, IsExpression: true})
+	case c.Identity != "" || c.Generated != nil:
+		v = sqlvalue.Of(sqlvalue.Unsupported("a generated column"))
+	}
+	if typ := s.typeNamed(c.Type); typ != nil {
+		return env{s}.Cast(v, typ)
+	}
+	return v
+}
+
+// buckets is the one table whose rows the catalog holds.
+func (s *Session) buckets() *table {
+	t := &table{Columns: []string{"id", "name", "public"}, Others: dataOf("storage.buckets").As(sqlvalue.Unknown)}
+	all := s.host.Catalog().Buckets
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		t.Add(presence{}, sqlvalue.Of(id), sqlvalue.Of(id), sqlvalue.Of(all[id].Public))
+	}
+	return t
+}

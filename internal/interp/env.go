@@ -1,0 +1,193 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/rlsvet/rlsvet/internal/builtin"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqleval"
+	"github.com/rlsvet/rlsvet/internal/sqlvalue"
+	"github.com/rlsvet/rlsvet/internal/syscatalog"
+)
+
+// env is the session as a query sees it.
+type env struct{ *Session }
+
+func (e env) Variable(path []string) (value, bool) {
+	found, fields := e.frame.resolve(path)
+	if found == nil {
+		return value{}, false
+	}
+	v := found.value
+	for _, field := range fields {
+		if field != "*" {
+			v = v.Field(field)
+		}
+	}
+	// Code that is guessed not to run would run with other values than the guessed ones.
+	if e.path.Absent && v.IsNull() && v.Cause != nil {
+		return sqlvalue.Of(v.Cause.As(sqlvalue.Unknown)), true
+	}
+	return v, true
+}
+
+func (e env) PrefersVariables() bool { return e.frame.prefersVariables }
+
+func (e env) Spend(steps int) *cause {
+	if e.steps -= steps; e.stopped() {
+		return outOfSteps
+	}
+	return nil
+}
+
+func (e env) Table(schema, name string) *table {
+	r := e.host.Catalog().FindRelation(schema, name, e.host.SearchPath())
+	switch {
+	case r != nil:
+		return e.contents(r)
+	case builtin.IsSystemRelation(schema, name):
+		return e.system.Table(schema, name)
+	case schema == "" && slices.Contains(e.host.SearchPath(), "information_schema"):
+		return e.system.Table("information_schema", name)
+	case len(e.guards) > 0: // the way to ask whether a table exists, for some
+		return sqlvalue.Phantom(sqlvalue.Failure("42P01", "relation %q does not exist", name))
+	}
+	return sqlvalue.Phantom(dataOf(name))
+}
+
+func (e env) Cast(v value, to *pg.TypeName) value {
+	schema, name := sqlast.SplitName(to.GetNames())
+	if schema != "" && schema != "pg_catalog" && schema != "information_schema" {
+		name = ""
+	}
+	scalar := func(element value) value {
+		if reg, isReg := e.system.Cast(element, name); isReg {
+			return reg
+		}
+		return sqlvalue.Cast(element, name)
+	}
+	if len(to.GetArrayBounds()) > 0 {
+		return sqlvalue.MapArray(v, scalar)
+	}
+	return scalar(v)
+}
+
+func (s *Session) isRowType(typ *pg.TypeName) bool {
+	if len(typ.ArrayBounds) > 0 || sqlast.BuiltinType(typ, false) != "" {
+		return false
+	}
+	schema, base := sqlast.SplitName(typ.Names)
+	name, _ := s.host.Catalog().FindType(schema, base, s.host.SearchPath())
+	defined := s.host.Catalog().Types[name]
+	return s.host.Catalog().Relations[name] != nil || defined != nil && defined.Kind == "composite" || builtin.IsSystemRelation(schema, base)
+}
+
+func (e env) ReturnsSet(schema, name string) bool {
+	for _, f := range e.host.Catalog().FindFunctions(schema, name, e.host.SearchPath()) {
+		if f.ReturnsSet {
+			return true
+		}
+	}
+	return sqlvalue.ReturnsSet(name) || syscatalog.ReturnsSet(name)
+}
+
+func (e env) Call(call sqleval.Call) *table {
+	_, isBuiltin := builtin.Function(call.Name)
+	if call.Schema == "pg_catalog" || call.Schema == "" && isBuiltin {
+		if rows := e.callBuiltin(call); rows != nil {
+			return rows
+		}
+	}
+	if f, arguments := e.overload(call); f != nil {
+		return e.call(f, arguments, call.Presence)
+	}
+	if call.Schema == "auth" { // no user runs a migration
+		return sqlvalue.Single(value{})
+	}
+	return sqlvalue.Phantom(sqlvalue.Unsupported(call.Name + "()"))
+}
+
+// callBuiltin returns nil for a function that is not implemented.
+func (e env) callBuiltin(call sqleval.Call) *table {
+	arguments := call.Arguments
+	switch call.Name {
+	case "set_config", "current_setting":
+		if len(arguments) > 0 {
+			return sqlvalue.Single(e.setting(call))
+		}
+	case "pg_event_trigger_ddl_commands":
+		return e.ddlCommands()
+	case "pg_notify", "pg_sleep", "pg_advisory_xact_lock", "pg_advisory_lock":
+		return sqlvalue.Single(sqlvalue.Of(""))
+	case "regclass", "text", "name", "oid":
+		if len(arguments) == 1 {
+			return sqlvalue.Single(e.Cast(arguments[0], e.typeNamed(call.Name)))
+		}
+	}
+	if sqlvalue.ReturnsSet(call.Name) {
+		return sqlvalue.CallSet(call.Name, arguments)
+	}
+	if v, ok := sqlvalue.Call(call.Name, arguments); ok {
+		return sqlvalue.Single(v)
+	}
+	return e.system.Call(call.Name, arguments)
+}
+
+// serverVersion is that of a new Supabase project.
+const serverVersion = "170004"
+
+// setting is set_config, or current_setting.
+func (s *Session) setting(call sqleval.Call) value {
+	name := strings.ToLower(call.Arguments[0].Text())
+	if call.Name == "set_config" && len(call.Arguments) == 3 {
+		v := call.Arguments[1]
+		s.under(call.Presence.And(presence{Cause: sqlvalue.DoubtOf(call.Arguments)}), func() {
+			switch scope := map[bool]string{true: "LOCAL "}[call.Arguments[2].IsTrue()]; {
+			case s.path.Absent:
+			case name == "search_path":
+				s.apply("SET " + scope + "search_path = " + pathLiteral(splitPath(v.Text())))
+			case name == "role":
+				s.apply("SET " + scope + "ROLE " + sqlast.QuoteLiteral(v.Text()))
+			default:
+				s.settings[name] = v
+			}
+		})
+		return v
+	}
+	switch v, set := s.settings[name]; {
+	case set:
+		return v
+	case name == "search_path":
+		return sqlvalue.Of(strings.Join(s.host.SearchPath(), ", "))
+	case name == "server_version_num":
+		return sqlvalue.Of(serverVersion)
+	case len(call.Arguments) > 1 && strings.Contains(name, "."):
+		return value{Cause: &cause{Level: sqlvalue.Guessed, Why: "the setting " + name}}
+	}
+	return sqlvalue.Of(&cause{Level: sqlvalue.Unknown, Why: "the setting " + name})
+}
+
+// splitPath reads a search path as a setting spells it.
+func splitPath(setting string) []string {
+	var schemas []string
+	for schema := range strings.SplitSeq(setting, ",") {
+		if schema = strings.Trim(schema, ` "`); schema != "" {
+			schemas = append(schemas, schema)
+		}
+	}
+	return schemas
+}
+
+func pathLiteral(schemas []string) string {
+	if len(schemas) == 0 {
+		return "''"
+	}
+	quoted := make([]string, len(schemas))
+	for i, schema := range schemas {
+		quoted[i] = sqlast.QuoteLiteral(schema)
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,213 @@
+package syscatalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqlvalue"
+)
+
+// spelling marks SQL that means what Postgres's would, but may not read the same.
+var spelling = &sqlvalue.Cause{Level: sqlvalue.Paraphrased, Why: "how Postgres spells a definition"}
+
+func paraphrase(text string) value { return sqlvalue.Of(text).With(spelling) }
+
+func viewDefinition(r relation) value {
+	if r.Query == nil {
+		return value{}
+	}
+	return paraphrase(" " + r.Query.SQL + ";")
+}
+
+func quoteList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = sqlast.QuoteIdent(name)
+	}
+	return "(" + strings.Join(quoted, ", ") + ")"
+}
+
+func (s *System) constraintDefinition(c constraint) value {
+	text := strings.ToUpper(string(c.it.Kind)) + " " + quoteList(c.it.Columns)
+	switch c.it.Kind {
+	case catalog.Check:
+		return paraphrase("CHECK (" + s.spell(c.it.Check, c.table, "").Text() + ")")
+	case catalog.Exclusion:
+		return sqlvalue.Of(sqlvalue.Unsupported("an exclusion constraint"))
+	case catalog.ForeignKey:
+		text += " REFERENCES " + s.visible(c.it.References) + quoteList(c.it.RefColumns)
+		for _, action := range [][2]string{{"UPDATE", c.it.OnUpdate}, {"DELETE", c.it.OnDelete}} {
+			if action[1] != "" && action[1] != "no action" {
+				text += " ON " + action[0] + " " + strings.ToUpper(action[1])
+			}
+		}
+	}
+	if c.it.Deferrable {
+		return paraphrase(text + " DEFERRABLE")
+	}
+	return sqlvalue.Of(text)
+}
+
+func (s *System) indexDefinition(i index) value {
+	text := "CREATE INDEX "
+	if i.it.Unique {
+		text = "CREATE UNIQUE INDEX "
+	}
+	var keys []string
+	expressions := i.it.Expressions
+	for _, name := range i.it.Columns {
+		key := sqlast.QuoteIdent(name)
+		if name == "" && len(expressions) > 0 {
+			key, expressions = s.spell(expressions[0], i.table, "").Text(), expressions[1:]
+		}
+		keys = append(keys, key)
+	}
+	text += sqlast.QuoteIdent(i.it.Name) + " ON " + spellName(i.table.Name) + " USING " + cmp.Or(i.it.Method, "btree") + " (" + strings.Join(keys, ", ") + ")"
+	if len(i.it.Include) > 0 {
+		text += " INCLUDE " + quoteList(i.it.Include)
+	}
+	if i.it.Where != nil {
+		text += " WHERE " + s.spell(i.it.Where, i.table, "").Text()
+	}
+	return paraphrase(text)
+}
+
+func orientation(t *catalog.Trigger) string {
+	if t.PerRow {
+		return "ROW"
+	}
+	return "STATEMENT"
+}
+
+func (s *System) triggerAction(t *catalog.Trigger) string {
+	arguments := make([]string, len(t.Arguments))
+	for i, argument := range t.Arguments {
+		arguments[i] = sqlast.QuoteLiteral(argument)
+	}
+	return "EXECUTE FUNCTION " + s.visible(t.Function) + "(" + strings.Join(arguments, ", ") + ")"
+}
+
+func (s *System) triggerDefinition(t trigger) value {
+	var events []string
+	for _, event := range []catalog.Privilege{catalog.Insert, catalog.Delete, catalog.Update, catalog.Truncate} {
+		if name := strings.ToUpper(event.String()); t.it.Events&event != 0 {
+			if event == catalog.Update && len(t.it.Columns) > 0 {
+				name += " OF " + strings.Trim(quoteList(t.it.Columns), "()")
+			}
+			events = append(events, name)
+		}
+	}
+	text := "CREATE TRIGGER " + sqlast.QuoteIdent(t.it.Name) + " " + strings.ToUpper(t.it.Timing) + " " + strings.Join(events, " OR ") +
+		" ON " + spellName(t.table.Name) + " FOR EACH " + orientation(t.it)
+	if t.it.When != nil {
+		text += " WHEN (" + s.spell(t.it.When, t.table, "").Text() + ")"
+	}
+	return paraphrase(text + " " + s.triggerAction(t.it))
+}
+
+// spell prints a stored expression much as pg_get_expr does, so that a
+// migration's LIKE or replace() finds what its author saw. typ may be "".
+func (s *System) spell(expr *catalog.Expr, table relation, typ string) value {
+	if expr == nil {
+		return value{}
+	}
+	node, err := sqlast.ParseExpr(expr.SQL)
+	if err != nil {
+		return paraphrase(expr.SQL)
+	}
+	if constant := node.GetAConst(); constant.GetBoolval() != nil || constant.GetIval() != nil {
+		text, _ := sqlast.Literal(node)
+		return sqlvalue.Of(text)
+	}
+	sqlast.Walk(node, func(each any) bool {
+		path := s.session.SearchPath()
+		if r, ok := each.(*pg.RangeVar); ok && s.catalog().FindRelation("", r.Relname, path) == s.catalog().FindRelation(r.Schemaname, r.Relname, path) {
+			r.Schemaname = ""
+		}
+		if call, ok := each.(*pg.FuncCall); ok && len(call.Funcname) == 2 && slices.Contains(path, call.Funcname[0].GetString_().GetSval()) {
+			call.Funcname = call.Funcname[1:]
+		}
+		return true
+	})
+	return paraphrase(speller{s, table}.print(node, typ))
+}
+
+type speller struct {
+	*System
+	table relation
+}
+
+// print gives a string constant the type typ, if that is known.
+func (p speller) print(node *pg.Node, typ string) string {
+	switch e := sqlast.Unwrap(node).(type) {
+	case *pg.A_Const:
+		if text := e.GetSval(); text != nil && typ != "" {
+			return sqlast.QuoteLiteral(text.Sval) + "::" + p.typeName(sqlast.WithoutModifiers(typ))
+		}
+	case *pg.BoolExpr:
+		if e.Boolop == pg.BoolExprType_NOT_EXPR {
+			return "(NOT " + p.print(e.Args[0], "") + ")"
+		}
+		return "(" + p.list(e.Args, " "+strings.TrimSuffix(e.Boolop.String(), "_EXPR")+" ", "") + ")"
+	case *pg.NullTest:
+		return "(" + p.print(e.Arg, "") + " " + strings.ReplaceAll(e.Nulltesttype.String(), "_", " ") + ")"
+	case *pg.A_Expr:
+		return p.operation(node, e)
+	case *pg.SubLink:
+		query := e.Subselect.GetSelectStmt()
+		if e.SubLinkType == pg.SubLinkType_EXPR_SUBLINK && len(query.FromClause) == 0 && len(query.TargetList) == 1 && query.WhereClause == nil {
+			if target := query.TargetList[0].GetResTarget(); target.Val.GetFuncCall() != nil {
+				return "( SELECT " + p.print(target.Val, "") + " AS " + sqlast.QuoteIdent(sqlast.TargetName(target)) + ")"
+			}
+		}
+		if e.SubLinkType != pg.SubLinkType_EXPR_SUBLINK {
+			return "(" + sqlast.DeparseExpr(node) + ")"
+		}
+	case *pg.BooleanTest:
+		return "(" + sqlast.DeparseExpr(node) + ")"
+	}
+	return sqlast.DeparseExpr(node)
+}
+
+func (p speller) list(nodes []*pg.Node, separator, typ string) string {
+	texts := make([]string, len(nodes))
+	for i, node := range nodes {
+		texts[i] = p.print(node, typ)
+	}
+	return strings.Join(texts, separator)
+}
+
+func (p speller) operation(node *pg.Node, e *pg.A_Expr) string {
+	_, operator := sqlast.SplitName(e.Name)
+	left, typ := p.print(e.Lexpr, p.typeOf(e.Rexpr)), p.typeOf(e.Lexpr)
+	switch {
+	case e.Kind == pg.A_Expr_Kind_AEXPR_IN:
+		quantifier := map[string]string{"=": "ANY", "<>": "ALL"}[operator]
+		return "(" + left + " " + operator + " " + quantifier + " (ARRAY[" + p.list(e.Rexpr.GetList().GetItems(), ", ", typ) + "]))"
+	case e.Kind != pg.A_Expr_Kind_AEXPR_OP || e.Lexpr == nil:
+		return "(" + sqlast.DeparseExpr(node) + ")"
+	case operator == "->" || operator == "->>":
+		typ = "text"
+	case !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">=", "~"}, operator):
+		typ = ""
+	}
+	return "(" + left + " " + operator + " " + p.print(e.Rexpr, typ) + ")"
+}
+
+// typeOf knows the types of the table's columns, and the usual sources of text.
+func (p speller) typeOf(node *pg.Node) string {
+	name := sqlast.ExprName(node)
+	_, operator := sqlast.SplitName(node.GetAExpr().GetName())
+	switch {
+	case node.GetColumnRef() != nil && p.table.Column(name) != nil:
+		return p.table.Column(name).Type
+	case operator == "->>", node.GetColumnRef() == nil && (name == "role" || name == "current_setting"):
+		return "text"
+	}
+	return ""
+}
