@@ -17,11 +17,11 @@ func (t *Tree) With(texts map[string]string) *Tree {
 			paths = slices.Insert(paths, i, name)
 		}
 	}
-	return &Tree{Ignored: t.Ignored, Unlisted: t.Unlisted, fsys: overlay{t.fsys, texts}, paths: paths}
+	return &Tree{Ignored: t.Ignored, Unlisted: t.Unlisted, Cache: t.Cache, fsys: overlay{t, texts}, paths: paths}
 }
 
 type overlay struct {
-	below fs.FS
+	below *Tree
 	texts map[string]string
 }
 
@@ -29,7 +29,15 @@ func (o overlay) Open(name string) (fs.File, error) {
 	if text, ok := o.texts[name]; ok {
 		return memoryFile{strings.NewReader(text), name}, nil
 	}
-	return o.below.Open(name)
+	return o.below.fsys.Open(name)
+}
+
+// Digest spares the reading of the files that the tree below has read already.
+func (o overlay) Digest(name string) string {
+	if _, replaced := o.texts[name]; replaced {
+		return ""
+	}
+	return o.below.Digest(name)
 }
 
 // A memoryFile is its own fs.FileInfo. The reader gives the size.
