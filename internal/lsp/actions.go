@@ -1,0 +1,112 @@
+package lsp
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/migrationfile"
+	"github.com/rlsvet/rlsvet/internal/report"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/tsscan"
+)
+
+// Every action is a quick fix and none is a source.fixAll, since a change to
+// who can read data must not happen on save.
+const quickFix = "quickfix"
+
+func (s *server) codeActions(file string, params documentParams) any {
+	v, actions := s.view, []codeAction{}
+	if only := params.Context.Only; len(only) > 0 && !slices.Contains(only, quickFix) {
+		return actions
+	}
+	for _, f := range v.report.Findings {
+		if f.At.File != file {
+			continue
+		}
+		if at := v.rangeOf(f.At); at.End.Line < params.Range.Start.Line || params.Range.End.Line < at.Start.Line {
+			continue
+		}
+		for _, action := range []*codeAction{s.suggestionAction(f), v.ignoreAction(f)} {
+			if action != nil {
+				action.Kind, action.Diagnostics = quickFix, []diagnostic{v.diagnostic(f)}
+				actions = append(actions, *action)
+			}
+		}
+	}
+	return actions
+}
+
+func (v *view) insertion(file string, offset int, text string) workspaceEdit {
+	at := v.position(file, offset)
+	return workspaceEdit{Changes: map[string][]textEdit{v.uri(file): {{textRange{at, at}, text}}}}
+}
+
+func (v *view) ignoreAction(f finding.Finding) *codeAction {
+	file := f.At.File
+	if !isSQL(file) && !tsscan.Handles(file) || f.Rule == finding.IgnoreInvalid || f.Rule == finding.IgnoreUnused {
+		return nil
+	}
+	above := v.result.Tree.Slice(source.Span{File: file, End: f.At.Start})
+	lineStart := strings.LastIndexAny(above, "\r\n") + 1
+	before := above[lineStart:]
+	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
+
+	directive := fmt.Sprintf("rlsvet-ignore %s: TODO say why this is safe", f.Rule)
+	action := &codeAction{Title: fmt.Sprintf("Ignore %s here", f.Rule)}
+	switch {
+	case isSQL(file):
+		action.Edit = v.insertion(file, lineStart, indent+"-- "+directive+"\n")
+	case strings.Contains(before, "<") || strings.Contains(before, "={"): // above JSX, a comment would be text on the page
+		action.Edit = v.insertion(file, f.At.Start, "/* "+directive+" */ ")
+	default:
+		action.Edit = v.insertion(file, lineStart, indent+"// "+directive+"\n")
+	}
+	return action
+}
+
+// suggestionAction adds SQL to the migration that is being written, or else to
+// a new one: editing one that has been applied changes no database.
+func (s *server) suggestionAction(f finding.Finding) *codeAction {
+	v := s.view
+	unit := v.unitOf(f.At.File)
+	if f.SuggestedSQL == "" || unit == nil {
+		return nil
+	}
+	sql := strings.TrimSpace(report.Block(f.SuggestedSQL)) + "\n"
+	if v.isDraft(unit, f.At.File) {
+		text, _ := v.result.Tree.Text(f.At.File) // the finding was made from it
+		return &codeAction{Title: "Add the suggested SQL to this file", Edit: v.insertion(f.At.File, len(text), "\n"+sql)}
+	}
+	next, err := migrationfile.Next(v.result.Tree, unit.Project, "fix_"+strings.ReplaceAll(string(f.Rule), "-", "_"), sql, time.Now())
+	if err != nil || !s.createsFiles {
+		return nil
+	}
+	changes := []any{createFile{"create", v.uri(next.Path)}, v.replacement(next.Path, next.Text)}
+	if next.Journal != "" {
+		changes = append(changes, v.replacement(next.Journal, next.JournalText))
+	}
+	return &codeAction{Title: "Add the suggested SQL in a new migration", Edit: workspaceEdit{DocumentChanges: changes}}
+}
+
+func (v *view) replacement(file, text string) documentEdit {
+	edit := documentEdit{Edits: []textEdit{{v.rangeOf(source.Span{File: file, End: source.MaxFileSize}), text}}}
+	edit.TextDocument.URI = v.uri(file)
+	return edit
+}
+
+// isDraft reports whether SQL at the end of a file would take effect: it is a
+// declarative file, or the newest migration and not committed.
+func (v *view) isDraft(unit *analysis.Unit, file string) bool {
+	migrations := unit.Project.Migrations
+	if unit.Project.Declarative || len(migrations) == 0 {
+		return isSQL(file)
+	}
+	last := migrations[len(migrations)-1]
+	return last.Path == file && !last.Up.IsValid() &&
+		(!v.workspace.InGit || exec.Command("git", "-C", v.workspace.Root, "cat-file", "-e", "HEAD:"+file).Run() != nil)
+}

@@ -1,0 +1,130 @@
+package lsp
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/cache"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/workspace"
+	"github.com/rlsvet/rlsvet/lint"
+)
+
+// A view is the workspace as the editor has it, and its latest analysis.
+type view struct {
+	workspace *workspace.Workspace
+	opts      analysis.Options
+	// shownRoot is the workspace's root as the editor spells it, through any symbolic link.
+	shownRoot string
+	buffers   map[string]buffer
+
+	// disk is the listing of the files, or nil when it must be made again.
+	disk *source.Tree
+	// gitFiles change when git changes the working tree, and gitStamp records their state.
+	gitFiles []string
+	gitStamp string
+
+	stale bool
+	// result and report are those of the last analysis that succeeded. failure is set if a later one did not.
+	result  *analysis.Result
+	report  *finding.Report
+	failure error
+}
+
+// A buffer is a file that is open in the editor.
+type buffer struct{ uri, text string }
+
+func newView(ctx context.Context, w *workspace.Workspace, opts analysis.Options, shownDir string) *view {
+	v := &view{workspace: w, opts: opts, shownRoot: shownRoot(w, shownDir), buffers: map[string]buffer{}, stale: true}
+	if w.Cache != nil {
+		w.Cache = cache.InMemory() // a keystroke's results are not worth a file
+	}
+	if w.InGit {
+		if dir, err := exec.CommandContext(ctx, "git", "-C", w.Root, "rev-parse", "--absolute-git-dir").Output(); err == nil {
+			gitDir := strings.TrimSpace(string(dir))
+			v.gitFiles = []string{filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "index")}
+		}
+	}
+	v.noticeGit()
+	return v
+}
+
+func (v *view) open(file string, params documentParams) {
+	v.buffers[file] = buffer{params.TextDocument.URI, strings.TrimPrefix(params.TextDocument.Text, "\uFEFF")}
+	v.diskChanged()
+}
+
+func (v *view) change(file string, params documentParams) {
+	b, isOpen := v.buffers[file]
+	if !isOpen {
+		return
+	}
+	for _, change := range params.ContentChanges {
+		if change.Range == nil {
+			b.text = change.Text
+			continue
+		}
+		start := offsetOf(b.text, change.Range.Start)
+		b.text = b.text[:start] + change.Text + b.text[max(start, offsetOf(b.text, change.Range.End)):]
+	}
+	v.buffers[file], v.stale = b, v.stale || analysis.Relevant(file)
+}
+
+func (v *view) close(file string, _ documentParams) {
+	delete(v.buffers, file)
+	v.diskChanged()
+}
+
+func (v *view) diskChanged() { v.disk, v.stale = nil, true }
+
+func (v *view) noticeGit() {
+	stamp := ""
+	for _, file := range v.gitFiles {
+		if info, err := os.Stat(file); err == nil {
+			stamp += fmt.Sprintln(info.ModTime().UnixNano(), info.Size())
+		}
+	}
+	if stamp != v.gitStamp {
+		v.gitStamp = stamp
+		v.diskChanged()
+	}
+}
+
+func (v *view) analyse(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	defer v.workspace.Cache.Flush()
+	if v.disk == nil {
+		if v.disk, err = v.workspace.WorkingTree(ctx); err != nil {
+			return err
+		}
+	}
+	texts := map[string]string{}
+	for file, b := range v.buffers {
+		// A file that is on disk and not in the listing is ignored by git, or a dependency.
+		if v.disk.Has(file) || v.unsaved(file) {
+			texts[file] = b.text
+		}
+	}
+	result, err := analysis.Run(ctx, v.disk.With(texts), v.opts)
+	if err != nil {
+		return err
+	}
+	v.result, v.report = result, lint.Judge(result)
+	return nil
+}
+
+func (v *view) unsaved(file string) bool {
+	_, err := os.Lstat(v.workspace.Abs(file))
+	return err != nil
+}
