@@ -88,9 +88,9 @@ func (r *Report) HTML(w io.Writer) error {
 
 func filters() []filter {
 	reaches := func(a *Access) bool { return a != nil && a.Reaches() }
-	isUnknown := func(c Cell) bool { return c.Extent == extentNames[access.Unknown] }
+	isUnknown := func(c Cell) bool { return c.Extent == access.Unknown.String() }
 	isOthers := func(c Cell) bool {
-		return c.Extent == extentNames[access.Matching] || c.Extent == extentNames[access.All]
+		return c.Extent == access.Matching.String() || c.Extent == access.All.String()
 	}
 	return []filter{
 		{ID: "every", Label: "everything", keeps: func(gridRow) bool { return true }},

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/sqlequal"
 )
 
 const serviceRole = "service_role"
@@ -119,11 +119,10 @@ func (s subject) isAlwaysTrue(p *catalog.Policy) bool {
 	binds := func(role string) bool {
 		return c.Roles[role] == nil || !c.Roles[role].BypassRLS && !c.Roles[role].Superuser
 	}
-	holds := func(clause *catalog.Expr) bool {
-		return clause != nil && sqlequal.AlwaysTrue(sqlequal.Expr(c, s.Relation, clause.SQL))
+	holds := func(clause access.Clause) bool {
+		return clause.Of(p) != nil && s.unit.Access.AlwaysTrue(s.Relation, p, clause, s.unit.Access.Stranger().Role)
 	}
-	reported := func(f finding.Finding) bool { return f.Rule == finding.PolicyAlwaysTrue && f.Policy == p.Name }
-	return p.Permissive && slices.ContainsFunc(p.Roles, binds) && (holds(p.Using) || holds(p.WithCheck) || slices.ContainsFunc(s.findings, reported))
+	return p.Permissive && slices.ContainsFunc(p.Roles, binds) && (holds(access.Using) || holds(access.Check))
 }
 
 func (s subject) openPolicy(p *catalog.Policy) OpenPolicy {
@@ -145,7 +144,7 @@ func commandOf(commands catalog.Privilege) string {
 func (s subject) anonGrant(role string) AnonGrant {
 	grant := AnonGrant{Table: s.Name.String(), Kind: string(s.Kind), Role: role, Grantees: s.grantees(role)}
 	for _, command := range s.grants(role).Each() {
-		grant.Commands = append(grant.Commands, s.cell(command, s.anon(role)))
+		grant.Commands = append(grant.Commands, s.cell(command, s.unit.Access.Outsider(role)))
 	}
 	return grant
 }
@@ -170,7 +169,7 @@ func (s subject) grantees(role string) []string {
 func (g AnonGrant) Cells() []Cell {
 	var cells []Cell
 	for _, command := range catalog.RowCommands.Names() {
-		cell := Cell{Command: command, Extent: "none", Text: "no grant"}
+		cell := Cell{Command: command, Extent: access.None.String(), Text: access.NoGrant.String()}
 		if i := slices.IndexFunc(g.Commands, func(c Cell) bool { return c.Command == command }); i >= 0 {
 			cell = g.Commands[i]
 		}

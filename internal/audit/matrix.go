@@ -2,7 +2,6 @@ package audit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -40,18 +39,12 @@ type Cell struct {
 
 // Reaches reports whether any command gets a row.
 func (a Access) Reaches() bool {
-	return slices.ContainsFunc(a.Commands, func(c Cell) bool { return c.Extent != extentNames[access.None] })
-}
-
-func (s subject) anon(role string) access.Caller {
-	caller := s.unit.Access.Anon()
-	caller.Role = role
-	return caller
+	return slices.ContainsFunc(a.Commands, func(c Cell) bool { return c.Extent != access.None.String() })
 }
 
 func (s subject) row() Row {
 	row := Row{
-		Table: s.Name.String(), Kind: string(s.Kind), RLS: s.RLS, Exposed: s.unit.Project.Settings.Exposes(s.Name.Schema),
+		Table: s.Name.String(), Kind: string(s.Kind), RLS: s.RLS, Exposed: s.unit.Access.Serves(s.Relation),
 		Callers: []Access{}, Verdict: s.verdict(func(finding.Finding) bool { return true }), relation: s.Relation,
 	}
 	for _, caller := range s.unit.Access.Callers(s.Name) {
@@ -69,49 +62,11 @@ func (s subject) row() Row {
 	return row
 }
 
-var (
-	extentNames = map[access.Extent]string{
-		access.None: "none", access.Own: "own", access.Tenant: "tenant", access.Matching: "matching", access.Unknown: "unknown", access.All: "all",
-	}
-	extentWords = map[access.Extent]string{
-		access.Own: "own rows", access.Tenant: "tenant's rows", access.Matching: "rows", access.Unknown: "unknown", access.All: "all rows",
-	}
-	refusalWords = map[access.Refusal]string{
-		access.NoSchemaUsage: "no use of the schema", access.NoGrant: "no grant", access.Recursion: "fails: the policies recurse",
-	}
-)
-
 func (s subject) cell(command catalog.Privilege, caller access.Caller) Cell {
 	reach := s.unit.Access.Reach(s.Name, command, caller)
-	return Cell{command.String(), extentNames[reach.Extent], describe(reach)}
-}
-
-func describe(reach access.Reach) string {
-	if refusal, refused := refusalWords[reach.Refusal]; refused {
-		return refusal
+	cell := Cell{command.String(), reach.Extent.String(), reach.String()}
+	if reach.Refusal != access.NotRefused && reach.Refusal != access.NoPolicy {
+		cell.Text = reach.Refusal.String()
 	}
-	switch reach.Extent {
-	case access.None:
-		return "no rows"
-	case access.All:
-		return extentWords[access.All]
-	}
-	var parts []string
-	for _, part := range reach.Parts {
-		words := extentWords[part.Extent]
-		switch {
-		case part.Condition == "":
-		case part.Extent == access.Unknown:
-			words += " (" + part.Condition + ")"
-		default:
-			words += " where " + part.Condition
-		}
-		if part.Extent != access.None && !slices.Contains(parts, words) {
-			parts = append(parts, words)
-		}
-	}
-	if len(parts) == 0 {
-		return extentWords[reach.Extent]
-	}
-	return strings.Join(parts, "; ")
+	return cell
 }

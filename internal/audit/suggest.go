@@ -28,22 +28,22 @@ type Suggestion struct {
 
 func (s subject) quoted() string { return sqlast.QuoteName(s.Name.Schema, s.Name.Name) }
 
-// suggestPolicy limits commands to the rows' owners, after the statement first.
-func (s subject) suggestPolicy(cause string, commands catalog.Privilege, first string) Suggestion {
-	suggestion := Suggestion{Table: s.Name.String(), Cause: cause, SQL: first}
-	policy := s.unit.Access.Suggest(s.Name, commands)
-	if policy.SQL == "" {
-		suggestion.Note = "The table has no user column, nor one that leads to an owner, so no policy can be built from its columns. " +
-			"This statement alone closes that way in; if the rows are meant to be public, allow select and nothing else."
-		return suggestion
+// suggest describes policy, or says that the table has no column to build one from and falls back on other SQL.
+func (s subject) suggest(cause string, commands catalog.Privilege, policy access.Suggestion, fallback string) Suggestion {
+	if policy.SQL != "" {
+		return Suggestion{Table: s.Name.String(), Cause: cause, Role: policy.Role, Command: commandOf(commands), Expression: policy.Condition, SQL: policy.SQL}
 	}
-	suggestion.Role, suggestion.Command, suggestion.Expression = policy.Role, commandOf(commands), policy.Condition
-	suggestion.SQL += "\n" + strings.TrimSpace(policy.SQL)
-	return suggestion
+	why := "The table has no user column, and no column that leads to an owner"
+	if s.unit.Access.Ownership(s.Name).Owned() {
+		why = "Nothing shows how the table's owner is tied to the caller"
+	}
+	return Suggestion{Table: s.Name.String(), Cause: cause, SQL: fallback,
+		Note: why + ", so no policy is suggested. This statement closes that way in; if the rows are meant to be public, allow select and nothing else."}
 }
 
 func (s subject) suggestRLS() Suggestion {
-	suggestion := s.suggestPolicy("row level security is off", catalog.RowCommands, fmt.Sprintf("alter table %s enable row level security;", s.quoted()))
+	suggestion := s.suggest("row level security is off", catalog.RowCommands, s.unit.Access.Suggest(s.Name, catalog.RowCommands), "")
+	suggestion.SQL = strings.TrimSpace(fmt.Sprintf("alter table %s enable row level security;\n%s", s.quoted(), suggestion.SQL))
 	if len(s.Policies) > 0 && suggestion.Expression != "" {
 		suggestion.Note = "The table's own policies take effect with the first statement. Add the new one only if they leave its owners out."
 	}
@@ -51,7 +51,8 @@ func (s subject) suggestRLS() Suggestion {
 }
 
 func (s subject) suggestInPlaceOf(p *catalog.Policy, cause string) Suggestion {
-	suggestion := s.suggestPolicy(cause, p.Commands, fmt.Sprintf("drop policy %s on %s;", sqlast.QuoteIdent(p.Name), s.quoted()))
+	drop := fmt.Sprintf("drop policy %s on %s;", sqlast.QuoteIdent(p.Name), s.quoted())
+	suggestion := s.suggest(cause, p.Commands, s.unit.Access.SuggestInstead(s.Name, p), drop)
 	suggestion.Policy = p.Name
 	if s.verdict(func(f finding.Finding) bool { return f.Policy == p.Name }).Severity == finding.Note {
 		suggestion.Note = strings.TrimSpace("These rows look public by design: change nothing if they are. " + suggestion.Note)
@@ -64,7 +65,7 @@ func (s subject) suggestForAnon(role string) []Suggestion {
 	var through []*catalog.Policy
 	var open catalog.Privilege
 	for _, command := range s.grants(role).Each() {
-		for _, part := range s.unit.Access.Reach(s.Name, command, s.anon(role)).Parts {
+		for _, part := range s.unit.Access.Reach(s.Name, command, s.unit.Access.Outsider(role)).Parts {
 			if part.Extent == access.None {
 				continue
 			}

@@ -65,9 +65,6 @@ func Compare(a, b Meaning) Verdict {
 // Implies reports whether b surely holds wherever a does, or returns every row that a does.
 func Implies(a, b Meaning) bool { return a.sql == b.sql || new(comparison).implies(a.root, b.root) }
 
-// AlwaysTrue reports whether a condition surely holds for every row.
-func AlwaysTrue(m Meaning) bool { return m.root.is(true) }
-
 // A Body is a function and the catalog that holds it.
 type Body struct {
 	Catalog  *catalog.Catalog

@@ -152,12 +152,12 @@ func TestPairs(t *testing.T) {
 	}
 }
 
-func TestAlwaysTrue(t *testing.T) {
+func TestWhatAlwaysHolds(t *testing.T) {
 	for condition, want := range map[string]bool{
 		`true`: true, `(select true)`: true, `1 = 1.0`: true, `'a' <> 'b'`: true, `not false`: true, `shared or 't'`: true, `true and 1 = 1`: true,
 		`false`: false, `null`: false, `not null`: false, `1 = 2`: false, `id = id`: false, `true and shared`: false, `not (false or shared)`: false,
 	} {
-		if got := sqlequal.AlwaysTrue(sqlequal.Expr(catalog.New(), nil, condition)); got != want {
+		if got := sqlequal.Implies(sqlequal.Expr(catalog.New(), nil, "true"), sqlequal.Expr(catalog.New(), nil, condition)); got != want {
 			t.Errorf("%s: got %t", condition, got)
 		}
 	}
