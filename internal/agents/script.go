@@ -44,11 +44,16 @@ var (
 // readScript finds the servers that a script or a workflow sets up, and the
 // agents that it runs with their tools approved.
 func (s *Setup) readScript(file string, rules permissions) {
-	text, _ := s.tree.Text(file) // one that cannot be read cannot be run
-	if !slices.ContainsFunc([]string{"claude", "gemini", "codex", "cursor-agent"}, func(name string) bool { return strings.Contains(text, name) }) {
+	// One that cannot be read cannot be run.
+	text, _ := source.Fact(s.tree, "agent script", file, func(text string) string {
+		if !slices.ContainsFunc([]string{"claude", "gemini", "codex", "cursor-agent"}, func(name string) bool { return strings.Contains(text, name) }) {
+			return ""
+		}
+		return commandLines(text)
+	})
+	if text == "" {
 		return
 	}
-	text = commandLines(text)
 	inline := s.addInlineServers(file, text)
 	span := func(start, end int) source.Span { return source.Span{File: file, Start: start, End: end} }
 

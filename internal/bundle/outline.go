@@ -30,12 +30,16 @@ func (a *Analysis) outline(file string) *outline {
 	if o := a.outlines[file]; o != nil {
 		return o
 	}
-	o := &outline{}
-	a.outlines[file] = o
-	if !tsscan.Handles(file) {
-		return o
+	var o outline
+	if tsscan.Handles(file) {
+		// The app model reports a file that cannot be read.
+		o, _ = source.Fact(a.in.Tree, "outline "+strings.Join(a.in.ServiceKeys, " "), file, a.outlineOf)
 	}
-	text, _ := a.in.Tree.Text(file) // the app model reports a file that cannot be read
+	a.outlines[file] = &o
+	return &o
+}
+
+func (a *Analysis) outlineOf(text string) (o outline) {
 	if strings.Contains(text, "use client") || strings.Contains(text, "use server") {
 		if m := directive.FindStringSubmatch(text); m != nil {
 			o.directive = strings.Clone(m[1])

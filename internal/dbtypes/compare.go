@@ -13,11 +13,10 @@ import (
 
 // A Difference is one way in which the types and the catalog disagree.
 type Difference struct {
-	Object catalog.Name
 	// Text is a clause: "public.notes.title is missing".
 	Text string
-	// At is the place in the types, and Statement the one in the migrations, if any.
-	At, Statement source.Span
+	// At is the place in the types.
+	At source.Span
 }
 
 type comparison struct {
@@ -34,8 +33,10 @@ func (f *File) Compare(c *catalog.Catalog) []Difference {
 	for _, schema := range f.schemas {
 		if s := c.Schemas[schema.name]; schema.name == "public" || s != nil && s.Origin == catalog.FromProject {
 			result.relations(schema)
-			result.functions(schema)
-			result.enums(schema)
+			if schema.isGenerated() {
+				result.functions(schema)
+				result.enums(schema)
+			}
 		}
 	}
 	if result.shared == 0 && result.foreign > 0 {
@@ -44,46 +45,40 @@ func (f *File) Compare(c *catalog.Catalog) []Difference {
 	return result.differences
 }
 
-func (c *comparison) add(object catalog.Name, at *member, statement source.Span, format string, args ...any) {
-	c.differences = append(c.differences, Difference{object, object.String() + fmt.Sprintf(format, args...), at.at, statement})
+func (c *comparison) add(object catalog.Name, at *member, format string, args ...any) {
+	c.differences = append(c.differences, Difference{object.String() + fmt.Sprintf(format, args...), at.at})
 }
 
-// removed returns the statement that last ended a name, or nowhere.
-func (c *comparison) removed(name catalog.Name, column string) source.Span {
-	for _, r := range slices.Backward(c.catalog.Removed) {
-		if r.Name == name && r.Column == column {
-			return r.At
-		}
-	}
-	return source.Span{}
+// removed reports whether a migration ended a name.
+func (c *comparison) removed(name catalog.Name, column string) bool {
+	return slices.ContainsFunc(c.catalog.Removed, func(r catalog.Removal) bool { return r.Name == name && r.Column == column })
 }
 
 func (c *comparison) relations(schema *member) {
 	tables, views := schema.get("Tables"), schema.get("Views")
 	for _, r := range c.catalog.SortedRelations() {
 		// Generators differ on partitions and foreign tables.
-		listed := (r.IsTable() || r.Kind == catalog.View) && !r.IsPartition
+		listed := (r.IsTable() || r.Kind == catalog.View) && !r.IsPartition && schema.isGenerated()
 		if r.Name.Schema != schema.name || r.Origin != catalog.FromProject {
 			continue
 		}
 		if typed := cmp.Or(tables.get(r.Name.Name), views.get(r.Name.Name)); typed != nil {
 			c.columns(r, typed)
 		} else if listed {
-			c.add(r.Name, tables, r.CreatedAt, " is missing")
+			c.add(r.Name, tables, " is missing")
 		}
 	}
-	for _, typed := range slices.Concat(tables.members, views.members) {
+	for _, typed := range slices.Concat(tables.all(), views.all()) {
 		name := catalog.Name{Schema: schema.name, Name: typed.name}
-		removal := c.removed(name, "")
 		switch {
 		case c.catalog.Relations[name] != nil:
 			c.shared++
-		case removal.IsValid():
+		case c.removed(name, ""):
 			c.shared++
-			c.add(name, typed, removal, " no longer exists")
+			c.add(name, typed, " no longer exists")
 		default:
 			c.foreign++
-			c.add(name, typed, removal, " is in no migration")
+			c.add(name, typed, " is in no migration")
 		}
 	}
 }
@@ -96,9 +91,9 @@ func (c *comparison) columns(r *catalog.Relation, typed *member) {
 	for _, column := range r.Columns {
 		field := row.get(column.Name)
 		if field == nil {
-			c.add(r.Name, typed, column.CreatedAt, ".%s is missing", column.Name)
+			c.add(r.Name, typed, ".%s is missing", column.Name)
 		} else if fault := mistyped(r, column, field); fault != "" {
-			c.add(r.Name, field, column.CreatedAt, ".%s %s", column.Name, fault)
+			c.add(r.Name, field, ".%s %s", column.Name, fault)
 		}
 	}
 	for _, field := range row.members {
@@ -107,10 +102,10 @@ func (c *comparison) columns(r *catalog.Relation, typed *member) {
 		if r.Column(field.name) != nil || r.ColumnsPartial || computed {
 			continue
 		}
-		if removal := c.removed(r.Name, field.name); removal.IsValid() {
-			c.add(r.Name, field, removal, ".%s no longer exists", field.name)
+		if c.removed(r.Name, field.name) {
+			c.add(r.Name, field, ".%s no longer exists", field.name)
 		} else {
-			c.add(r.Name, field, removal, ".%s is in no migration", field.name)
+			c.add(r.Name, field, ".%s is in no migration", field.name)
 		}
 	}
 }
@@ -150,20 +145,20 @@ func (c *comparison) functions(schema *member) {
 		}
 		typed := functions.get(f.Name.Name)
 		if typed == nil {
-			c.add(f.Name, functions, f.DefinedAt, "() is missing")
+			c.add(f.Name, functions, "() is missing")
 			continue
 		}
 		for _, p := range f.Inputs() {
 			if !slices.ContainsFunc(typed.members, func(m *member) bool { return m.name == "Args" && m.get(p.Name) != nil }) {
-				c.add(f.Name, typed, f.DefinedAt, "() lacks the argument %s", p.Name)
+				c.add(f.Name, typed, "() lacks the argument %s", p.Name)
 			}
 		}
 	}
 	for _, typed := range functions.members {
 		// One that never existed may come from an extension.
 		name := catalog.Name{Schema: schema.name, Name: typed.name}
-		if removal := c.removed(name, ""); len(c.catalog.Functions[name]) == 0 && removal.IsValid() {
-			c.add(name, typed, removal, "() no longer exists")
+		if len(c.catalog.Functions[name]) == 0 && c.removed(name, "") {
+			c.add(name, typed, "() no longer exists")
 		}
 	}
 }
@@ -177,12 +172,12 @@ func (c *comparison) enums(schema *member) {
 		}
 		typed := enums.get(name.Name)
 		if typed == nil {
-			c.add(name, enums, t.CreatedAt, " is missing")
+			c.add(name, enums, " is missing")
 			continue
 		}
 		for _, label := range t.Labels {
 			if !slices.ContainsFunc(typed.words, func(word string) bool { return unquote(word) == label }) {
-				c.add(name, typed, t.CreatedAt, " lacks the value %q", label)
+				c.add(name, typed, " lacks the value %q", label)
 			}
 		}
 	}

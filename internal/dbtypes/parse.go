@@ -44,10 +44,15 @@ func (m *member) all() []*member {
 	return m.members
 }
 
-// Parse returns nil unless the text has a Database type in the generator's
-// shape. One written by hand often lists only what the code uses.
+// isGenerated reports whether a schema has the generator's whole shape. One
+// written by hand often lists only what the code uses.
+func (m *member) isGenerated() bool {
+	return m.get("Views") != nil && m.get("Functions") != nil && m.get("Enums") != nil
+}
+
+// Parse returns nil unless the text has a Database type with tables.
 func Parse(path, text string) *File {
-	if !strings.Contains(text, "Tables") {
+	if !strings.Contains(text, "Tables") || !strings.Contains(text, " Database") {
 		return nil
 	}
 	place := declaration.FindStringIndex(text)
@@ -59,9 +64,7 @@ func Parse(path, text string) *File {
 	p.scanner.Init(strings.NewReader(text[place[1]:])).Error = func(*scanner.Scanner, string) {}
 	p.scanner.IsIdentRune = func(r rune, _ int) bool { return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 	p.advance()
-	schemas := slices.DeleteFunc(p.object(0), func(schema *member) bool {
-		return schema.get("Tables") == nil || schema.get("Views") == nil || schema.get("Functions") == nil || schema.get("Enums") == nil
-	})
+	schemas := slices.DeleteFunc(p.object(0), func(schema *member) bool { return schema.get("Tables") == nil })
 	if len(schemas) == 0 {
 		return nil
 	}

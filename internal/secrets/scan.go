@@ -56,14 +56,14 @@ func scanFile(tree *source.Tree, file string) ([]Leak, error) {
 	if !CanHold(file) {
 		return nil, nil
 	}
-	text, err := tree.Text(file)
-	var leaks []Leak
-	for _, secret := range Find(text) {
-		if secret.Standing != Harmless {
-			leaks = append(leaks, Leak{secret, source.Span{File: file, Start: secret.Start, End: secret.End}})
+	return source.Fact(tree, "secrets", file, func(text string) (leaks []Leak) {
+		for _, secret := range Find(text) {
+			if secret.Standing != Harmless {
+				leaks = append(leaks, Leak{secret, source.Span{File: file, Start: secret.Start, End: secret.End}})
+			}
 		}
-	}
-	return leaks, err
+		return leaks
+	})
 }
 
 var template = regexp.MustCompile(`(?i)(^|[/._-])(examples?|samples?|templates?|dist|defaults?|tests?|docs?)([/._-]|$)|\.(mdx?|rst|txt)$`)

@@ -95,3 +95,20 @@ func TestNamesServiceKey(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRedact(f *testing.F) {
+	for _, seed := range []string{jwt(`{"role":"service_role"}`), "sb_secret_" + random, "postgres://u:p@ss@h/db", `PGPASSWORD=\"a`, "eyJ.eyJ."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		redacted := Redact(text)
+		if len(redacted) != len(text) {
+			t.Fatalf("%q became %q", text, redacted)
+		}
+		for _, secret := range Find(text) {
+			if strings.Trim(redacted[secret.Start:secret.End], "*") != "" {
+				t.Errorf("%q became %q", text, redacted)
+			}
+		}
+	})
+}
