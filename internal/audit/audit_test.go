@@ -138,9 +138,10 @@ func parse(t *testing.T, page string) (markup, texts []string) {
 		t.Fatal(err)
 	}
 	for n := range root.Descendants() {
-		if n.Type == html.TextNode {
+		switch n.Type {
+		case html.TextNode:
 			texts = append(texts, strings.Join(strings.Fields(n.Data), " "))
-		} else if n.Type == html.ElementNode {
+		case html.ElementNode:
 			markup = append(markup, n.Data)
 		}
 		for _, a := range n.Attr {

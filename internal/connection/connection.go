@@ -78,8 +78,8 @@ func CheckKeychain(ctx context.Context) error {
 // account names an entry. A config chooses the reference but not the folder,
 // so a cloned one cannot reach what was saved for another project.
 func account(dir, reference string) string {
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	return fmt.Sprintf("%q %q", dir, reference)
 }
