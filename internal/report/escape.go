@@ -29,13 +29,22 @@ func Line(text string) string {
 }
 
 var markdownEscapes = strings.NewReplacer(
-	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+	`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
 	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "://", "&#58;//",
 )
 
+var underscores = regexp.MustCompile(`\w*_\w*`)
+
 // Markdown is Line for text that must stay text in a paragraph or a table's
 // cell: no markup, link or mention.
-func Markdown(text string) string { return markdownEscapes.Replace(strings.TrimSpace(Line(text))) }
+func Markdown(text string) string {
+	return underscores.ReplaceAllStringFunc(markdownEscapes.Replace(strings.TrimSpace(Line(text))), func(word string) string {
+		if word[0] != '_' && word[len(word)-1] != '_' {
+			return word // between letters they are never emphasis, and names stay searchable
+		}
+		return strings.ReplaceAll(word, "_", `\_`)
+	})
+}
 
 var workflowCommand = regexp.MustCompile(`(?m)^([ \t]*)::`)
 

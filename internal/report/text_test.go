@@ -109,8 +109,8 @@ func TestGitLabKeepsAlikeFindingsApart(t *testing.T) {
 }
 
 func TestMarkdownStaysText(t *testing.T) {
-	got := report.Markdown("a|b\n<img> [x](y) `z` @team")
-	if want := "a\\|b &lt;img&gt; \\[x\\](y) \\`z\\` @&#8203;team"; got != want {
+	got := report.Markdown("a|b\n<img> [x](y) `z` @team a_b _c_")
+	if want := "a\\|b &lt;img&gt; \\[x\\](y) \\`z\\` @&#8203;team a_b \\_c\\_"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
