@@ -94,9 +94,9 @@ func filters() []filter {
 	}
 	return []filter{
 		{ID: "every", Label: "everything", keeps: func(gridRow) bool { return true }},
-		{ID: "found", Label: "has an error or warning", keeps: func(r gridRow) bool { return r.Severity > finding.Note }},
-		{ID: "anon", Label: "anon gets rows", keeps: func(r gridRow) bool { return reaches(r.Anon) }},
-		{ID: "stranger", Label: "a stranger gets others' rows", keeps: func(r gridRow) bool {
+		{ID: "found", Label: "errors and warnings", keeps: func(r gridRow) bool { return r.Severity > finding.Note }},
+		{ID: "anon", Label: "open to anon", keeps: func(r gridRow) bool { return reaches(r.Anon) }},
+		{ID: "stranger", Label: "open to strangers", keeps: func(r gridRow) bool {
 			return r.Stranger != nil && slices.ContainsFunc(r.Stranger.Commands, isOthers)
 		}},
 		{ID: "off", Label: "RLS off", keeps: func(r gridRow) bool { return r.relation.IsTable() && !r.RLS }},
