@@ -38,7 +38,7 @@ func IsSystemRelation(schema, name string) bool {
 
 // A Member is an object that an extension creates.
 type Member struct {
-	Kind string // "function", "type" or "view"
+	Kind string // "function", "type", "table" or "view"
 	Name string
 	// Arguments are a function's input types, of which the last Defaults are optional.
 	Arguments []string
@@ -49,8 +49,12 @@ type Member struct {
 // Members lists the objects of an extension that is installed in schema, given
 // as SQL would quote it. It returns nil for an extension that is not listed.
 func Members(extension, schema string) []Member {
+	return append(membersIn(extensionList, extension, schema), membersIn(otherMembers, extension, schema)...)
+}
+
+func membersIn(list, extension, schema string) []Member {
 	var members []Member
-	for line := range strings.Lines(extensionList) {
+	for line := range strings.Lines(list) {
 		if len(line) <= len(extension) || line[len(extension)] != '\t' || line[:len(extension)] != extension {
 			continue
 		}

@@ -31,8 +31,10 @@ type Function struct {
 	// BEGIN ATOMIC or RETURN body is given as plain SQL statements.
 	Body   string
 	BodyAt source.Span
-	// Uses lists what a BEGIN ATOMIC or RETURN body binds to. Such a body follows
-	// renames as Expr.SQL does, so it need not be the text at BodyAt.
+	// BodyIsBound marks a BEGIN ATOMIC or RETURN body. It follows renames as
+	// Expr.SQL does, so it need not be the text at BodyAt.
+	BodyIsBound bool
+	// Uses lists what such a body and the parameters' defaults bind to.
 	Uses []Use
 	ACL  ACL
 

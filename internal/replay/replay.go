@@ -1,8 +1,16 @@
 // Package replay runs a project's migrations into the catalog that Postgres would have.
+//
+// Each statement is atomic. One that Postgres would refuse changes nothing and
+// is reported, and the history goes on. One that needs an object which no
+// migration creates is reported and applied, because the object was probably
+// made by hand.
+//
+// No row is stored and no privilege of the migration's own role is checked.
 package replay
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -13,10 +21,68 @@ import (
 // A Result is the outcome of a history.
 type Result struct {
 	Catalog *catalog.Catalog
-	Gaps    []finding.Gap
+	// Problems are what Postgres would refuse, in the order of the history.
+	Problems []Problem
+	Gaps     []finding.Gap
 }
 
 // Run replays the migrations of p. It fails only when ctx ends.
-func Run(ctx context.Context, _ *source.Tree, _ *project.Project) (*Result, error) {
-	return &Result{Catalog: catalog.New()}, ctx.Err()
+func Run(ctx context.Context, tree *source.Tree, p *project.Project) (*Result, error) {
+	r := start(tree, p)
+	if err := r.runFiles(ctx, history(p)); err != nil {
+		return nil, err
+	}
+	return r.finish(), nil
+}
+
+// history lists the files of a project in the order in which they run.
+func history(p *project.Project) []project.Migration {
+	if p.RolesFile == "" {
+		return p.Migrations
+	}
+	return append([]project.Migration{{Path: p.RolesFile}}, p.Migrations...)
+}
+
+func (r *replayer) runFiles(ctx context.Context, files []project.Migration) error {
+	for file := range readAhead(ctx, r.tree, files) {
+		r.runFile(file)
+	}
+	return ctx.Err()
+}
+
+// dataLimit is how much of one file may be passed over as rows without a word.
+const dataLimit = 16 << 20
+
+func (r *replayer) runFile(f *file) {
+	r.connect()
+	defer r.disconnect()
+	passed := 0
+	for s := range f.statements() {
+		at := source.Span{File: f.Path, Start: f.offset + s.Start, End: f.offset + s.End}
+		text := f.text[s.Start:s.End]
+		passed += s.Rows.End - s.Rows.Start
+		switch {
+		case s.Psql:
+			r.psqlCommand(text, at)
+		case s.Err != nil:
+			r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
+		case s.Syntax == nil:
+			passed += len(text)
+			r.code.Wrote(text)
+		}
+		if s.Syntax != nil {
+			r.runOwn(statement{s.Syntax.Node, s.Syntax.Text, at})
+		}
+	}
+	if f.err != nil {
+		r.unread(source.Span{File: f.Path}, "the migration could not be read: "+f.err.Error())
+	}
+	if passed > dataLimit {
+		r.gap(source.Span{File: f.Path}, fmt.Sprintf("%d MB of rows were passed over unchecked; the limit is %d MB a file", passed>>20, dataLimit>>20))
+	}
+}
+
+func (r *replayer) finish() *Result {
+	r.runPostponed()
+	return &r.Result
 }

@@ -1,0 +1,302 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqlbind"
+	"github.com/rlsvet/rlsvet/internal/sqllex"
+)
+
+var parameterModes = map[pg.FunctionParameterMode]string{
+	pg.FunctionParameterMode_FUNC_PARAM_OUT:      "out",
+	pg.FunctionParameterMode_FUNC_PARAM_INOUT:    "inout",
+	pg.FunctionParameterMode_FUNC_PARAM_VARIADIC: "variadic",
+	pg.FunctionParameterMode_FUNC_PARAM_TABLE:    "table",
+}
+
+// newFunction starts a function that is not yet in the catalog.
+func (r *replayer) newFunction(name catalog.Name, kind string) *catalog.Function {
+	return &catalog.Function{
+		Name: name, Kind: kind, Origin: r.origin, Extension: r.extension, Owner: r.current.role, Volatility: "volatile", DefinedAt: r.at,
+	}
+}
+
+func (r *replayer) createFunction(s *pg.CreateFunctionStmt) {
+	f := r.newFunction(r.newName(sqlast.SplitName(s.Funcname)), "function")
+	if s.IsProcedure {
+		f.Kind = "procedure"
+	}
+	defaults := r.setParameters(f, s.Parameters)
+	r.setResult(f, s.ReturnType)
+	r.setFunctionOptions(f, s.Options)
+	if body := sqlast.Option(s.Options, "as"); body != nil {
+		parts := sqlast.Strings(body.Arg.GetList().GetItems())
+		f.Body, f.BodyAt = parts[len(parts)-1], r.stringAt(int(body.Location))
+	} else if s.SqlBody != nil {
+		f.Language, f.BodyIsBound = "sql", true
+		r.setStandardBody(f, s.SqlBody)
+	} else {
+		refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, "no function body specified")
+	}
+	if f.Language == "" {
+		refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, "no language specified")
+	}
+	f.Uses = append(f.Uses, defaults...)
+	f = r.enterFunction(f, s.Replace)
+	r.did("CREATE "+strings.ToUpper(f.Kind), f.Kind, f.ID)
+}
+
+// setParameters returns what the defaults depend on.
+func (r *replayer) setParameters(f *catalog.Function, parameters []*pg.Node) (uses []catalog.Use) {
+	for _, node := range parameters {
+		written := node.GetFunctionParameter()
+		p := catalog.Parameter{Name: written.Name, Type: r.typeOf(0, written.ArgType, false), Mode: cmp.Or(parameterModes[written.Mode], "in")}
+		if written.Defexpr != nil {
+			e := r.store(0, written.Defexpr, r.parameterDefault(written), sqlbind.Env{Type: p.Type})
+			p.Default, uses = e.SQL, append(uses, e.Uses...)
+		} else if p.IsInput() && slices.ContainsFunc(f.Parameters, func(p catalog.Parameter) bool { return p.Default != "" }) {
+			refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, "input parameters after one with a default value must also have defaults")
+		}
+		f.Parameters = append(f.Parameters, p)
+	}
+	return uses
+}
+
+func (r *replayer) parameterDefault(p *pg.FunctionParameter) extent {
+	t := sqllex.Next(r.text, max(0, int(p.ArgType.Location)))
+	for t.Kind != sqllex.EOF && !t.Is("default") && t.Text[0] != '=' {
+		t = sqllex.Next(r.text, t.End())
+	}
+	if t.Kind == sqllex.Operator {
+		t.Text = "=" // of "=-1"
+	}
+	return r.exprAt(sqllex.Next(r.text, t.End()).Start)
+}
+
+func outputs(f *catalog.Function) []catalog.Parameter {
+	return without(f.Parameters, func(p catalog.Parameter) bool { return p.IsInput() && p.Mode != "inout" })
+}
+
+func (r *replayer) setResult(f *catalog.Function, written *pg.TypeName) {
+	switch results := outputs(f); {
+	case written != nil:
+		f.Returns, f.ReturnsSet = r.typeOf(0, written, false), written.Setof
+	case len(results) == 0:
+		f.Returns = "void"
+	case len(results) == 1 && f.Kind != "procedure":
+		f.Returns = results[0].Type
+	default:
+		f.Returns = "record"
+	}
+}
+
+// setStandardBody stores a BEGIN ATOMIC or RETURN body, which is bound at once, as a view is.
+func (r *replayer) setStandardBody(f *catalog.Function, body *pg.Node) {
+	var text string
+	if body.GetReturnStmt() != nil {
+		where := r.exprAfter(0, "return")
+		text, f.BodyAt = "SELECT "+r.text[where.start:where.end], r.within(where.start, where.end)
+	} else {
+		start := sqlast.After(r.text, 0, "atomic")
+		end := start
+		for t := sqllex.Next(r.text, start); t.Kind != sqllex.EOF; t = sqllex.Next(r.text, t.End()) {
+			if t.Is("end") {
+				end = t.Start
+			}
+		}
+		text, f.BodyAt = returnsAsSelects(r.text[start:end]), r.within(start, end)
+	}
+	f.Body = strings.Clone(text)
+	if binding := bindScript(sqlbind.Env{Catalog: r.Catalog, SearchPath: r.searchPath()}, text); binding != nil {
+		f.Body, f.Uses = binding.Render(text, 0, len(text)), binding.Uses()
+	}
+}
+
+// returnsAsSelects makes plain SQL of the statements in BEGIN ATOMIC. The two words are equally long.
+func returnsAsSelects(body string) string {
+	plain, atStart := []byte(body), true
+	for t := range sqllex.Tokens(body) {
+		if atStart && t.Is("return") {
+			copy(plain[t.Start:], "SELECT")
+		}
+		atStart = t.Is(";")
+	}
+	return string(plain)
+}
+
+// bindScript binds any number of statements as one, or returns nil if they do not parse.
+func bindScript(env sqlbind.Env, sql string) *sqlbind.Binding {
+	statements, err := sqlast.Parse(sql)
+	if err != nil {
+		return nil
+	}
+	var nodes []*pg.Node
+	for _, s := range statements {
+		nodes = append(nodes, s.Stmt)
+	}
+	return sqlbind.Bind(env, pg.MakeListNode(nodes))
+}
+
+// enterFunction adds a function, or replaces the one with its arguments, which
+// keeps only its owner, grants and comment.
+func (r *replayer) enterFunction(f *catalog.Function, replace bool) *catalog.Function {
+	if old := r.overload(f.Name, f); old == nil {
+		f.ID, f.ACL = r.newID(), r.initialACL(functions, f.Name.Schema, f.Owner)
+		r.listFunction(f)
+	} else {
+		if !replace {
+			refuseDuplicate(Subject{Class: "function", Object: f.Name}, old.DefinedAt, duplicateFunction, `function "%s" already exists with same argument types`, f.Name.Name)
+		}
+		if old.Origin == catalog.FromProject {
+			requireSameInterface(old, f)
+		}
+		f.ID, f.Owner, f.ACL, f.Comment, f.Origin, f.Extension = old.ID, old.Owner, old.ACL, old.Comment, old.Origin, old.Extension
+		set(r, old, *f)
+		f = old
+	}
+	for _, p := range f.Parameters {
+		r.linkType(f.ID, p.Type)
+	}
+	r.linkType(f.ID, f.Returns)
+	r.linkUses(f.ID, f.Uses)
+	return f
+}
+
+// overload returns the function of that name which takes the arguments of like, or nil.
+func (r *replayer) overload(name catalog.Name, like *catalog.Function) *catalog.Function {
+	return find(r.Catalog.Functions[name], func(f *catalog.Function) bool {
+		return slices.EqualFunc(f.Inputs(), like.Inputs(), func(a, b catalog.Parameter) bool { return sameType(a.Type, b.Type) })
+	})
+}
+
+// requireSameInterface refuses the changes that need a DROP first.
+func requireSameInterface(old, f *catalog.Function) {
+	subject := Subject{Class: "function", Object: f.Name}
+	if old.Kind != f.Kind {
+		refuse(subject, wrongObjectType, "cannot change routine kind")
+	}
+	same := func(a, b string) bool { return a == "" || b == "" || sameType(a, b) }
+	sameColumn := func(a, b catalog.Parameter) bool { return a.Name == b.Name && same(a.Type, b.Type) }
+	if !same(old.Returns, f.Returns) || old.ReturnsSet != f.ReturnsSet || f.Returns == "record" && !slices.EqualFunc(outputs(old), outputs(f), sameColumn) {
+		refuse(subject, invalidFunctionDefinition, "cannot change return type of existing function")
+	}
+	inputs := f.Inputs()
+	for i, p := range old.Inputs() {
+		if p.Name != "" && p.Name != inputs[i].Name {
+			refuse(subject, invalidFunctionDefinition, `cannot change name of input parameter "%s"`, p.Name)
+		}
+		if p.Default != "" && inputs[i].Default == "" {
+			refuse(subject, invalidFunctionDefinition, "cannot remove parameter defaults from existing function")
+		}
+	}
+}
+
+func (r *replayer) alterFunction(s *pg.AlterFunctionStmt) {
+	if f := r.routine(s.Func, s.Objtype); f != nil {
+		altered := *f
+		r.setFunctionOptions(&altered, s.Actions)
+		set(r, f, altered)
+		r.did("ALTER "+strings.ToUpper(f.Kind), f.Kind, f.ID)
+	}
+}
+
+func isRoutine(objectType pg.ObjectType) bool {
+	return objectType == pg.ObjectType_OBJECT_FUNCTION || objectType == pg.ObjectType_OBJECT_PROCEDURE ||
+		objectType == pg.ObjectType_OBJECT_ROUTINE || objectType == pg.ObjectType_OBJECT_AGGREGATE
+}
+
+// routineIs reports whether FUNCTION, PROCEDURE or ROUTINE can name f.
+func routineIs(f *catalog.Function, objectType pg.ObjectType) bool {
+	return objectType == pg.ObjectType_OBJECT_ROUTINE || (f.Kind == "procedure") == (objectType == pg.ObjectType_OBJECT_PROCEDURE)
+}
+
+// routine returns a function or procedure that a statement needs, or nil.
+func (r *replayer) routine(o *pg.ObjectWithArgs, objectType pg.ObjectType) *catalog.Function {
+	f := r.function(o)
+	if f != nil && !routineIs(f, objectType) {
+		wanted := strings.ToLower(strings.TrimPrefix(objectType.String(), "OBJECT_"))
+		refuse(Subject{Class: "function", Object: f.Name}, wrongObjectType, "%s(%s) is not a %s", f.Name.Name, f.Signature(), wanted)
+	}
+	return f
+}
+
+func (r *replayer) setFunctionOptions(f *catalog.Function, options []*pg.Node) {
+	for _, node := range options {
+		switch option := node.GetDefElem(); option.Defname {
+		case "language":
+			f.Language = optionValue(option)
+		case "volatility":
+			f.Volatility = optionValue(option)
+		case "strict":
+			f.Strict = isOn(option)
+		case "security":
+			f.SecurityDefiner = isOn(option)
+		case "set":
+			f.Settings = r.withSetting(f.Settings, option.Arg.GetVariableSetStmt())
+		}
+	}
+}
+
+// withSetting returns a copy of a function's settings with a SET or RESET applied.
+func (r *replayer) withSetting(old map[string]string, s *pg.VariableSetStmt) map[string]string {
+	settings := map[string]string{}
+	maps.Copy(settings, old)
+	name, values := strings.ToLower(s.Name), settingValues(s)
+	if s.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
+		if values = []string{""}; name == "search_path" {
+			values = slices.Clone(r.current.path)
+		}
+	}
+	switch {
+	case s.Kind == pg.VariableSetKind_VAR_RESET_ALL:
+		clear(settings)
+	case values == nil:
+		delete(settings, name)
+	case name == "search_path":
+		for i, schema := range values {
+			values[i] = sqlast.QuoteIdent(schema)
+		}
+		fallthrough
+	default:
+		settings[name] = strings.Join(values, ", ")
+	}
+	if len(settings) == 0 {
+		return nil
+	}
+	return settings
+}
+
+// define takes the aggregates and base types among the objects that CREATE gives a list of options.
+func (r *replayer) define(s *pg.DefineStmt) {
+	switch s.Kind {
+	case pg.ObjectType_OBJECT_AGGREGATE:
+		f := r.newFunction(r.newName(sqlast.SplitName(s.Defnames)), "aggregate")
+		f.Language, f.Volatility = "internal", "immutable"
+		if len(s.Args) > 0 {
+			r.setParameters(f, s.Args[0].GetList().GetItems())
+		} else if base := sqlast.Option(s.Definition, "basetype").GetArg().GetTypeName(); base != nil {
+			f.Parameters = []catalog.Parameter{{Type: r.typeOf(0, base, false), Mode: "in"}}
+		}
+		if state := sqlast.Option(s.Definition, "stype").GetArg().GetTypeName(); state != nil && sqlast.Option(s.Definition, "finalfunc") == nil {
+			f.Returns = r.typeOf(0, state, false)
+		}
+		for _, option := range []string{"sfunc", "finalfunc"} {
+			schema, name := sqlast.SplitName(sqlast.Option(s.Definition, option).GetArg().GetTypeName().GetNames())
+			if steps := r.Catalog.FindFunctions(schema, name, r.searchPath()); len(steps) > 0 {
+				f.Uses = append(f.Uses, catalog.Use{Object: steps[0].ID, Guess: len(steps) > 1})
+			}
+		}
+		r.enterFunction(f, s.Replace)
+	case pg.ObjectType_OBJECT_TYPE:
+		if shell := r.findType(s.Defnames); shell == nil || shell.Kind != "base" {
+			r.addType(r.newName(sqlast.SplitName(s.Defnames)), "base")
+		}
+	}
+}
