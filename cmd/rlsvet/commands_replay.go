@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func replayCommands(_ *session) []*cobra.Command { return nil }
+func replayCommands(s *session) []*cobra.Command { return []*cobra.Command{schemaCommand(s)} }

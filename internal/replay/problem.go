@@ -247,10 +247,10 @@ func (r *replayer) doubt(d catalog.Doubt) {
 }
 
 func (r *replayer) gap(at source.Span, reason string) {
-	gap := finding.Gap{At: at, Reason: reason}
 	// A loop meets the same gap again and again.
-	if recent := r.Gaps[max(0, len(r.Gaps)-16):]; at.IsValid() && !slices.Contains(recent, gap) {
-		r.Gaps = append(r.Gaps, gap)
+	recent := r.Gaps[max(0, len(r.Gaps)-64):]
+	if at.IsValid() && !slices.ContainsFunc(recent, func(gap finding.Gap) bool { return gap.At == at }) {
+		r.Gaps = append(r.Gaps, finding.Gap{At: at, Reason: reason})
 	}
 }
 
