@@ -35,6 +35,8 @@ type Problem struct {
 	Subject
 	// Earlier is the statement that made a duplicate, or that removed what is missing.
 	Earlier source.Span
+	// Later is the statement that creates what is missing, too late.
+	Later source.Span
 }
 
 // A Subject is the object that a problem is about.
@@ -145,6 +147,15 @@ func (r *replayer) removalOf(s Subject) source.Span {
 		if removal.Kind == s.Class && removal.Name == s.Object && removal.Column == s.Part && s.Class != "function" {
 			return removal.At
 		}
+	}
+	return source.Span{}
+}
+
+// creationOf returns the statement that made a table, if one did. Other
+// objects are often created again, with OR REPLACE or after a DROP, though made by hand.
+func (r *replayer) creationOf(s Subject) source.Span {
+	if rel := r.Catalog.Relations[s.Object]; s.Class == "relation" && rel != nil && rel.Origin == catalog.FromProject && rel.IsTable() {
+		return rel.CreatedAt
 	}
 	return source.Span{}
 }

@@ -28,8 +28,21 @@ type Result struct {
 
 // Run replays the migrations of p. It fails only when ctx ends.
 func Run(ctx context.Context, tree *source.Tree, p *project.Project) (*Result, error) {
-	r := start(tree, p)
-	if err := r.runFiles(ctx, history(p)); err != nil {
+	files := history(p)
+	checkpoints := newCheckpoints(tree, p, files)
+	saved, done := checkpoints.latest()
+	var r *replayer
+	if done > 0 {
+		r = newReplayer(tree, p, saved)
+	} else {
+		r = start(tree, p)
+	}
+	for file := range readAhead(ctx, tree, files[done:]) {
+		r.runFile(file)
+		done++
+		checkpoints.save(ctx, r, done)
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return r.finish(), nil
@@ -41,13 +54,6 @@ func history(p *project.Project) []project.Migration {
 		return p.Migrations
 	}
 	return append([]project.Migration{{Path: p.RolesFile}}, p.Migrations...)
-}
-
-func (r *replayer) runFiles(ctx context.Context, files []project.Migration) error {
-	for file := range readAhead(ctx, r.tree, files) {
-		r.runFile(file)
-	}
-	return ctx.Err()
 }
 
 // dataLimit is how much of one file may be passed over as rows without a word.
@@ -84,5 +90,11 @@ func (r *replayer) runFile(f *file) {
 
 func (r *replayer) finish() *Result {
 	r.runPostponed()
-	return &r.Result
+	for i, problem := range r.Problems {
+		if problem.Kind == Missing && !problem.Earlier.IsValid() {
+			r.Problems[i].Later = r.creationOf(problem.Subject)
+		}
+	}
+	result := r.Result // a copy lets go of the replayer
+	return &result
 }

@@ -1,3 +1,3 @@
 package rules
 
-var migrationRules = []*Rule{}
+var migrationRules = []*Rule{migrationInvalid}

@@ -1,0 +1,59 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rlsvet/rlsvet/internal/cache"
+	"github.com/rlsvet/rlsvet/internal/codec"
+	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// lookBack is how many of the newest files a checkpoint is searched behind.
+const lookBack = 32
+
+// checkpoints keeps the state after the last two files of a history in the tree's
+// cache, so that a new or an edited last migration is all that has to run.
+type checkpoints struct {
+	cache *cache.Cache
+	// keys[n] stands for the first n files.
+	keys []cache.Key
+}
+
+func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migration) checkpoints {
+	c := checkpoints{cache: tree.Cache}
+	if c.cache == nil {
+		return c
+	}
+	s := p.Settings
+	key := cache.KeyOf("replay", fmt.Sprintln(p.Supabase, p.Declarative, s.ExplicitGrants, s.MajorVersion, p.Config.Database.MigrationRole))
+	c.keys = append(c.keys, key.With(s.APIRoles()...))
+	for n, file := range files {
+		c.keys = append(c.keys, c.keys[n].With(file.Path, fmt.Sprint(file.Up.Start, file.Up.End), tree.Digest(file.Path)))
+	}
+	return c
+}
+
+// latest returns the newest checkpoint, and the number of files that it covers.
+func (c checkpoints) latest() (s state, done int) {
+	for n := len(c.keys) - 1; n > max(0, len(c.keys)-1-lookBack); n-- {
+		// It is kept as bytes because replay goes on changing it.
+		if data, found := cache.Get[[]byte](c.cache, c.keys[n]); found {
+			if s, err := codec.Decode[state](data); err == nil {
+				return s, n
+			}
+		}
+	}
+	return state{}, 0
+}
+
+// save keeps the state after done files if it is one of the last two.
+func (c checkpoints) save(ctx context.Context, r *replayer, done int) {
+	if c.cache == nil || done < len(c.keys)-2 || len(r.postponed) > 0 || ctx.Err() != nil {
+		return
+	}
+	if data, err := codec.EncodeTree(r.state); err == nil {
+		cache.Put(c.cache, c.keys[done], data)
+	}
+}
