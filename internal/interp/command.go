@@ -196,8 +196,12 @@ func (s *Session) apply(sql string) {
 	s.steps -= stepsPerCommand
 	s.startSavepoints()
 	at := s.locate(sql)
+	defer s.system.Changed()
+	if len(s.guards) == 0 && s.reached().Cause == nil {
+		s.host.Apply(sql, at)
+		return
+	}
 	err := s.host.Run(sql, at)
-	s.system.Changed()
 	if err == nil {
 		return
 	}

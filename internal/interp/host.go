@@ -23,6 +23,9 @@ type Host interface {
 	// catch the error, which has a method SQLState() string. If sql is as long as
 	// at, it is the text at that place. Otherwise it was put together at run time.
 	Run(sql string, at source.Span) error
+	// Apply is Run for a statement that surely runs and that no handler guards. The
+	// host reports what Postgres would refuse, and carries on as it sees fit.
+	Apply(sql string, at source.Span)
 	// Savepoint starts a subtransaction. The function that it returns is called
 	// once, innermost first, to keep or to undo what was run since.
 	Savepoint() (end func(keep bool))
