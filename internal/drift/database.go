@@ -45,7 +45,7 @@ func (c *comparer) roles() {
 		if !want.CreatedAt.IsValid() && !slices.Contains(c.want.Project.Settings.APIRoles(), name) {
 			continue
 		}
-		s := subject{label: "role " + name, name: name, at: want.CreatedAt}
+		s := subject{label: "role " + name, at: want.CreatedAt}
 		s.Detail = s.label
 		if have == nil {
 			c.report(s, difference{aspect: catalog.AspectDefinition, detail: "missing", text: missing, openness: notWider})
@@ -70,7 +70,7 @@ func (c *comparer) schemas() {
 		if have == nil || want.Origin != catalog.FromProject && name != "public" {
 			continue
 		}
-		s := subject{label: "schema " + name, name: name, id: want.ID, at: want.CreatedAt}
+		s := subject{label: "schema " + name, id: want.ID, at: want.CreatedAt}
 		s.Detail = s.label
 		if d, differs := c.grants(pair[catalog.ACL]{want.ACL, have.ACL}, want.Owner, have.Owner); differs {
 			c.report(s, d)
@@ -85,7 +85,7 @@ func (c *comparer) buckets() {
 		if have == nil || !want.SetAt.IsValid() || want.Public == have.Public {
 			continue
 		}
-		s := subject{label: fmt.Sprintf("bucket %q", id), name: id, at: want.SetAt}
+		s := subject{label: fmt.Sprintf("bucket %q", id), at: want.SetAt}
 		s.Object, s.Detail = "storage.buckets", "bucket "+id
 		c.report(s, difference{aspect: catalog.AspectDefinition, detail: "public", openness: widerIf(have.Public),
 			text: versus("public access", onOff(have.Public), onOff(want.Public))})

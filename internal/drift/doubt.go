@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,31 +13,67 @@ import (
 func (c *comparer) doubtAbout(s subject, d difference) *catalog.Doubt {
 	doubts := c.want.Catalog.Doubts
 	for i, doubt := range doubts {
-		if doubt.Aspects&d.aspect == 0 {
-			continue
-		}
 		// A doubt lists only objects that replay knows of.
-		if slices.Contains(doubt.Objects, s.id) || s.id == 0 && c.couldCreate(c.want.Tree.Slice(doubt.At), s.name, map[string]bool{}) {
+		if s.madeBy != nil && c.couldCreate(doubt, s) || doubt.Aspects&d.aspect != 0 && slices.Contains(doubt.Objects, s.id) {
 			return &doubts[i]
 		}
 	}
 	return nil
 }
 
-// couldCreate reports whether code, or a function that it calls, names an object or builds statements from strings.
-func (c *comparer) couldCreate(code, name string, followed map[string]bool) bool {
-	words := wordsOf(code)
-	if strings.Contains(strings.ToLower(code), strings.ToLower(name)) || buildsStatements(words) {
-		return true
+// The starts of the statements that make each kind of object.
+var (
+	makesTable     = regexp.MustCompile(`(?i)create\s+(\w+\s+)?table\s`)
+	makesPartition = regexp.MustCompile(`(?i)partition\s+of\s`)
+	makesView      = regexp.MustCompile(`(?i)create\s+(\w+\s+){0,3}view\s`)
+	makesFunction  = regexp.MustCompile(`(?i)create\s+(or\s+replace\s+)?(function|procedure)\s`)
+)
+
+func statementFor(r *catalog.Relation) *regexp.Regexp {
+	switch {
+	case r.IsPartition:
+		return makesPartition
+	case r.Query != nil:
+		return makesView
 	}
-	for _, f := range c.want.Catalog.SortedFunctions() {
-		if key := functionKey(f); !followed[key] && slices.Contains(words, strings.ToLower(f.Name.Name)) {
-			if followed[key] = true; c.couldCreate(f.Body, name, followed) {
-				return true
-			}
+	return makesTable
+}
+
+// couldCreate reports whether a doubt's code, or a function that it calls, names
+// an object or builds from strings a statement that makes one of its kind.
+func (c *comparer) couldCreate(doubt catalog.Doubt, s subject) bool {
+	for _, code := range c.codeOf(doubt) {
+		makesKind := s.madeBy.MatchString(code) && (s.madeBy != makesTable || !makesPartition.MatchString(code))
+		// Where the whole statement is a value, nothing shows what it is.
+		isOpaque := doubt.Aspects == catalog.AnyAspect && !statementText.MatchString(code)
+		if s.madeBy.MatchString(code) && strings.Contains(strings.ToLower(code), strings.ToLower(s.name)) ||
+			(makesKind || isOpaque) && buildsStatements(wordsOf(code)) {
+			return true
 		}
 	}
 	return false
+}
+
+var statementText = regexp.MustCompile(`(?i)['$]\s*(create|alter|drop|grant|revoke|select|insert|update|delete)\s`)
+
+// codeOf returns a doubt's statement, and the bodies of the functions that it may call.
+func (c *comparer) codeOf(doubt catalog.Doubt) []string {
+	if code, known := c.doubtedCode[doubt.At]; known {
+		return code
+	}
+	code, uncalled := []string{c.want.Tree.Slice(doubt.At)}, c.want.Catalog.SortedFunctions()
+	for i := 0; i < len(code); i++ {
+		words := wordsOf(code[i])
+		uncalled = slices.DeleteFunc(uncalled, func(f *catalog.Function) bool {
+			called := slices.Contains(words, strings.ToLower(f.Name.Name))
+			if called {
+				code = append(code, f.Body)
+			}
+			return called
+		})
+	}
+	c.doubtedCode[doubt.At] = code
+	return code
 }
 
 func buildsStatements(words []string) bool {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -39,7 +40,7 @@ func sideOf(unit *analysis.Unit) side {
 // Compare reports the differences between the migrations and the database that
 // snapshot was read from, under the project's ignores and severities.
 func Compare(migrations, database *analysis.Unit, snapshot *live.Snapshot) *finding.Report {
-	c := &comparer{want: sideOf(migrations), have: sideOf(database), snapshot: snapshot}
+	c := &comparer{want: sideOf(migrations), have: sideOf(database), snapshot: snapshot, doubtedCode: map[source.Span][]string{}}
 	c.history()
 	c.roles()
 	c.schemas()
@@ -70,11 +71,12 @@ func count(database *analysis.Unit) finding.Counts {
 
 // A comparer holds what the migrations want against what the database has.
 type comparer struct {
-	want, have side
-	snapshot   *live.Snapshot
-	pending    []string // the paths of the migrations that have not run
-	findings   []finding.Finding
-	gaps       []finding.Gap
+	want, have  side
+	snapshot    *live.Snapshot
+	pending     []string // the paths of the migrations that have not run
+	doubtedCode map[source.Span][]string
+	findings    []finding.Finding
+	gaps        []finding.Gap
 }
 
 // An openness says how a difference changes access.
@@ -98,8 +100,9 @@ type subject struct {
 	finding.Identity
 	// label names it in a sentence.
 	label string
-	// name is the word by which a statement would create or change it.
-	name string
+	// name and madeBy are set for what only the database has: its own name, and the statement that makes its kind.
+	name   string
+	madeBy *regexp.Regexp
 	// id and at come from the migrations. For something attached to a relation, id is the relation's.
 	id catalog.ID
 	at source.Span

@@ -2,7 +2,6 @@ package drift
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,10 +15,12 @@ func (c *comparer) functions() {
 		if one.Origin != catalog.FromProject {
 			continue
 		}
-		s := subject{label: fmt.Sprintf("%s %s(%s)", one.Kind, one.Name, one.Signature()), name: one.Name.Name}
+		s := subject{label: fmt.Sprintf("%s %s(%s)", one.Kind, one.Name, one.Signature())}
 		s.Object, s.Signature = one.Name.String(), one.Signature()
 		if f.want != nil {
 			s.id, s.at = f.want.ID, f.want.DefinedAt
+		} else {
+			s.name, s.madeBy = one.Name.Name, makesFunction
 		}
 		switch {
 		case f.have == nil:
@@ -78,9 +79,10 @@ func (c *comparer) function(f pair[*catalog.Function], s subject) {
 
 func settingsOf(f *catalog.Function) string {
 	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(f.Settings)) {
-		settings = append(settings, strings.ToLower(name)+"="+f.Settings[name])
+	for name, value := range f.Settings {
+		settings = append(settings, strings.ToLower(name)+"="+value)
 	}
+	slices.Sort(settings)
 	return "(" + strings.Join(settings, "; ") + ")"
 }
 

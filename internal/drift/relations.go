@@ -22,10 +22,12 @@ func kindName(r *catalog.Relation) string { return cmp.Or(kindNames[r.Kind], str
 
 func relationSubject(t pair[*catalog.Relation]) subject {
 	r := either(t)
-	s := subject{label: kindName(r) + " " + r.Name.String(), name: r.Name.Name}
+	s := subject{label: kindName(r) + " " + r.Name.String()}
 	s.Object = r.Name.String()
 	if t.want != nil {
 		s.id, s.at = t.want.ID, t.want.CreatedAt
+	} else {
+		s.name, s.madeBy = r.Name.Name, statementFor(r)
 	}
 	return s
 }
@@ -154,7 +156,7 @@ func (c *comparer) column(t pair[*catalog.Relation], s subject, column pair[*cat
 	if t.want.Query != nil {
 		return
 	}
-	if want.Type != "" && want.Type != have.Type {
+	if want.Type != "" && !sqlequal.SameType(want.Type, have.Type) {
 		report("type", versus("type", have.Type, want.Type))
 	}
 	if want.NotNull != have.NotNull {

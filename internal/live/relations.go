@@ -1,6 +1,7 @@
 package live
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,9 @@ func (r *reader) relationNames(oids []uint32) []catalog.Name {
 	return names
 }
 
+// nullDefault is what Postgres keeps of DEFAULT NULL, if the type has a length. It means no default.
+var nullDefault = regexp.MustCompile(`^NULL::[\w ."]+(\([\d,]+\))?[\w ]*(\[\])?$`)
+
 func (r *reader) readColumns() {
 	for _, row := range query[struct {
 		catalog.Column
@@ -64,7 +68,7 @@ func (r *reader) readColumns() {
 		column.Comment, column.ACL = r.comments[self], r.acls[self]
 		if e := r.expr(at(classDefault, row.DefaultOID), row.DefaultSQL); row.IsGenerated {
 			column.Generated = e
-		} else {
+		} else if e != nil && !nullDefault.MatchString(e.SQL) {
 			column.Default = e
 		}
 		if rel := r.relations[row.RelationOID]; rel != nil {

@@ -1,6 +1,7 @@
 package sqlequal
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,15 @@ func shortType(typ string) string {
 	return typ
 }
 
+// SameType reports whether two columns' types are alike. An extension may be
+// installed in either schema, and prints words in a type's modifier its own way.
+func SameType(a, b string) bool {
+	a, b = shortType(a), shortType(b)
+	return a == b || bare(a) == bare(b) && (wordedModifier.MatchString(a) || wordedModifier.MatchString(b))
+}
+
+var wordedModifier = regexp.MustCompile(`\(\pL`)
+
 // castTo keeps a cast only where it can change a value.
 func (s *scope) castTo(arg *term, typ string) *term {
 	element, isArray := strings.CutSuffix(typ, "[]")
@@ -79,7 +89,9 @@ func (s *scope) keepsValue(from, to string) bool {
 		from, to = strings.TrimSuffix(from, "[]"), strings.TrimSuffix(to, "[]")
 	}
 	if t := s.findType(from); t != nil && t.Kind == "domain" {
-		from = t.BaseType
+		if from = shortType(t.BaseType); bare(from) == to {
+			return true
+		}
 	}
 	// An extension's string type, such as citext, is cast to text like any other.
 	if from == "" || from == "citext" {

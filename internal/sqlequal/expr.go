@@ -156,7 +156,7 @@ func (s *scope) operation(e *pg.A_Expr) *term {
 	case pg.A_Expr_Kind_AEXPR_IN:
 		return forEach(op, left, right.args, op == opEqual)
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		if right.op == opArray && len(right.args) > 0 {
+		if right = spelledOut(right); right.op == opArray && len(right.args) > 0 {
 			return forEach(op, left, right.args, e.Kind == pg.A_Expr_Kind_AEXPR_OP_ANY)
 		}
 		return node(e.Kind.String()+op, left, right)

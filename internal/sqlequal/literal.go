@@ -32,7 +32,7 @@ func compareLiterals(a, b *term) Verdict {
 	switch {
 	case typ == "text" || typ == "character varying" || typ == "character" || typ == "name":
 		return Different
-	case x == "" || y == "":
+	case x == "" || y == "", typ == "jsonpath" && strings.ContainsAny(a.text+b.text, "?("):
 		return Unknown
 	}
 	return verdictOf(x == y)
@@ -55,6 +55,8 @@ func normalize(text, typ string) string {
 		return strings.NewReplacer("-", "", "{", "", "}", "").Replace(trimmed)
 	case "json", "jsonb":
 		return normalizeJSON(text)
+	case "jsonpath":
+		return jsonPathNoise.ReplaceAllString(text, "")
 	case "regclass", "regtype", "regconfig", "regproc":
 		return strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(trimmed, `"`, ""), "public."), "pg_catalog.")
 	case "interval":
@@ -64,6 +66,9 @@ func normalize(text, typ string) string {
 	}
 	return ""
 }
+
+// jsonPathNoise is what Postgres adds to a path or drops from it.
+var jsonPathNoise = regexp.MustCompile(`^lax|["\s]`)
 
 func normalizeJSON(text string) string {
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -87,6 +92,22 @@ func arrayElements(text string) ([]string, bool) {
 		}
 	}
 	return array.Elements, err == nil && len(array.Dims) <= 1
+}
+
+// spelledOut turns '{a,b}' into ARRAY['a', 'b'], and returns any other term as it is.
+func spelledOut(t *term) *term {
+	if t.op != opLiteral || strings.Contains(strings.ToLower(t.text), "null") {
+		return t
+	}
+	elements, ok := arrayElements(t.text)
+	if !ok {
+		return t
+	}
+	array := node(opArray)
+	for _, element := range elements {
+		array.args = append(array.args, literal(element, strings.TrimSuffix(t.typ, "[]")))
+	}
+	return array
 }
 
 func normalizeArray(text, elementType string) string {

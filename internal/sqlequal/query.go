@@ -248,9 +248,29 @@ func (s *scope) function(f *pg.RangeFunction) *term {
 		t.args = append(t.args, s.expr(call))
 		name = cmp.Or(name, sqlast.ExprName(call))
 	}
+	if columns := s.outputsOf(f); len(columns) > 0 {
+		s.add(name, rename(columns, f.Alias.GetColnames()), false)
+		return t
+	}
 	columns := rename(nil, f.Alias.GetColnames())
 	s.add(name, columns, len(columns) == 0).isFunction = true
 	return t
+}
+
+// outputsOf lists the named outputs of a lone function that the catalog knows.
+func (s *scope) outputsOf(f *pg.RangeFunction) []column {
+	schema, name := sqlast.SplitName(f.Functions[0].GetList().GetItems()[0].GetFuncCall().GetFuncname())
+	overloads := s.catalog.FindFunctions(schema, name, searchPath)
+	if len(f.Functions) > 1 || f.Ordinality || len(overloads) != 1 {
+		return nil
+	}
+	var columns []column
+	for _, p := range overloads[0].Parameters {
+		if !p.IsInput() || p.Mode == "inout" {
+			columns = append(columns, column{p.Name, p.Type})
+		}
+	}
+	return columns
 }
 
 // rename applies a list of column aliases.

@@ -18,6 +18,7 @@ const schema = `
 	create table members (org_id uuid, user_id uuid, level level, title varchar(20));
 	create table notes (id int, org_id uuid, user_id uuid, title varchar(20), mail email, price numeric,
 	                    tags text[], data jsonb, shared bool, created_at timestamptz);
+	create function totals() returns table (total int) language sql as 'select 1';
 	create function is_member(org uuid, least_level level default 'member') returns bool language sql as 'select true';`
 
 // conditions all differ in meaning.
@@ -75,6 +76,8 @@ var queries = []string{
 	`select distinct on (org_id) org_id, rank() over (partition by user_id order by id) from notes`,
 	`select id from notes union all select 1 order by id`,
 	`with recursive up(n) as (select 1 union select n + 1 from up where n < 5) select * from up`,
+	`select total from totals()`,
+	`select jsonb_path_query_array(data, '$[*].email') from notes`,
 	`select a, t from (values (1), (2)) v (a), unnest(array['x']) t`,
 }
 
@@ -159,6 +162,17 @@ func TestWhatAlwaysHolds(t *testing.T) {
 	} {
 		if got := sqlequal.Implies(sqlequal.Expr(catalog.New(), nil, "true"), sqlequal.Expr(catalog.New(), nil, condition)); got != want {
 			t.Errorf("%s: got %t", condition, got)
+		}
+	}
+}
+
+func TestSameType(t *testing.T) {
+	for types, want := range map[[2]string]bool{
+		{"public.geography(point)", "extensions.geography(Point,4326)"}: true, {"public.vector(3)", "extensions.vector(3)"}: true,
+		{"public.vector(3)", "public.vector(4)"}: false, {"app.level", "public.level"}: false, {"numeric(5,2)", "numeric"}: false,
+	} {
+		if got := sqlequal.SameType(types[0], types[1]); got != want {
+			t.Errorf("%s: got %t", types, got)
 		}
 	}
 }
