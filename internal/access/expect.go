@@ -111,3 +111,27 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 		return false
 	})
 }
+
+// UnmatchedExpectations lists the keys of [expect] that name no table or view.
+func (m *Model) UnmatchedExpectations() []string {
+	return where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
+		return len(m.relations) > 0 && !slices.ContainsFunc(m.relations, func(r *catalog.Relation) bool { return config.Patterns{key}.MatchObject(r.Name.String()) })
+	})
+}
+
+// Caller finds the caller that a key of [expect] names. A role that the table's
+// own policies never mention is looked for among those of the others.
+func (m *Model) Caller(table catalog.Name, name string) (Caller, bool) {
+	for _, r := range append([]*catalog.Relation{{Name: table}}, m.relations...) {
+		callers := m.Callers(r.Name)
+		if i := slices.IndexFunc(callers, func(c Caller) bool { return c.Name == name }); i >= 0 {
+			return callers[i], true
+		}
+	}
+	for _, r := range m.relations {
+		if column := r.Column(roleColumn(r)); column != nil && slices.Contains(m.trees.Domain(m.catalog, r, column), name) {
+			return Caller{Name: name, Kind: Global, Role: m.Stranger().Role, Table: r.Name, Column: column.Name, Value: name}, true
+		}
+	}
+	return Caller{}, false
+}

@@ -37,6 +37,14 @@ func (m *Model) judgeIntent(r *catalog.Relation) Intent {
 			intent.Personal = append(intent.Personal, c.Name)
 		}
 	}
+	return m.completeIntent(r, intent)
+}
+
+// intentWithout judges a table as if it had no secret or personal column.
+func (m *Model) intentWithout(r *catalog.Relation) Intent { return m.completeIntent(r, Intent{}) }
+
+func (m *Model) completeIntent(r *catalog.Relation, intent Intent) Intent {
+	o, name := m.Ownership(r.Name), r.Name.Name
 	if intent.Public {
 		intent.Published, intent.Why = true, "the config declares it public"
 		return intent

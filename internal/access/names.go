@@ -81,6 +81,7 @@ var (
 	namedLikePublication = withWord(`public publish published shared sharing share visible visibility listed privacy private hidden draft
 		approved featured discoverable searchable show live moderation open`)
 	namedLikePublicState = named(`^(public|published|shared|approved|live|listed|unlisted|everyone|visible|draft|private|hidden|global|system)$`)
+	namedLikeEditable    = withWord(`edit editable editing editor write writable collaborative`)
 	namedLikeLifecycle   = named(`^(is_)?(active|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
 	namedLikeBuiltIn     = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
 	// namedLikeConsumer matches a column that is NULL until the row is used up.
@@ -101,6 +102,9 @@ var (
 	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission inquiry inquirie enquiry enquirie response
 		log event analytic view visit click metric error report telemetry impression`)
 
+	namedLikeSpeech      = endingIn(`message comment post reply replie vote review approval signature`)
+	namedLikeAssignment  = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)
+	namedLikeDirectory   = withWord(`leaderboard ranking directory catalog catalogue showcase`)
 	namedLikePeople      = endingIn(`client employee student candidate applicant patient contact attendee donor resident driver guardian`)
 	namedLikeBusiness    = withWord(`business vendor seller store shop merchant provider company companie restaurant agency agencie organizer public`)
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
@@ -130,17 +134,20 @@ func NamedLikePrivilege(column string) bool {
 	return namedLikeAuthority(column) || namedLikeEntitlement(column)
 }
 
-// NamedLikeInbox reports whether a table's name suggests a form or a log, which anybody may add to.
-func NamedLikeInbox(table string) bool { return namedLikeInbox(table) }
-
 // The words by which a policy's name says whom it was meant for.
 var (
-	namedForSome     = withWord(`own their owner service service_role system server backend admin staff member participant`)
+	namedForSome     = withWord(`own their owner admin`)
+	namedForServer   = named(`(^|_)(service_?role|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
 	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
 )
 
+// NamedForServer reports whether a policy's name says that it is for the server.
+func NamedForServer(policy string) bool { return namedForServer(policy) }
+
 // NamedForSome reports whether a policy's name promises a limit, as "Users read their own rows" does.
-func NamedForSome(policy string) bool { return namedForSome(policy) && !namedForEveryone(policy) }
+func NamedForSome(policy string) bool {
+	return (namedForSome(policy) || namedForServer(policy)) && !namedForEveryone(policy)
+}
 
 // NamedForEveryone reports whether a name says that what it names is open on purpose.
 func NamedForEveryone(name string) bool { return namedForEveryone(name) }

@@ -16,6 +16,8 @@ type Cycle struct {
 	Through *catalog.Function
 	// Avoidable says that it goes through a function that another condition may spare.
 	Avoidable bool
+	// Role is the role that meets it.
+	Role string
 }
 
 // A Step is a policy that reads the table of the next step.
@@ -37,12 +39,28 @@ func (m *Model) Recursion(r *catalog.Relation, command catalog.Privilege, role s
 	})
 }
 
+// RecursionFrom returns a cycle that starts with one policy of a table, or nil.
+func (m *Model) RecursionFrom(r *catalog.Relation, p *catalog.Policy, command catalog.Privilege, role string) *Cycle {
+	if m.Recursion(r, command, role) == nil {
+		return nil
+	}
+	for _, calls := range []bool{false, true} {
+		s := &cycleSearch{Model: m, role: role, calls: calls, cleared: map[any]bool{}, first: p}
+		if cycle := s.table(r, command); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}
+
 // A cycleSearch expands policies as the rewriter of Postgres does.
 type cycleSearch struct {
 	*Model
 	role string
 	// calls says to follow functions too, as the executor would.
 	calls bool
+	// first, if set, is the policy that the cycle must start with.
+	first *catalog.Policy
 	path  []pathStep
 	// cleared holds the relations and functions that have been searched.
 	cleared map[any]bool
@@ -90,6 +108,9 @@ func (s *cycleSearch) table(r *catalog.Relation, command catalog.Privilege) *Cyc
 	}
 	s.cleared[r] = command == catalog.Select
 	for _, c := range clauses {
+		if len(s.path) == 0 && s.first != nil && c.policy != s.first {
+			continue
+		}
 		s.path = append(s.path, pathStep{Step: Step{r, c.policy}, command: command})
 		cycle := s.reads(s.trees.ExprReads(s.catalog, c.expr), true)
 		if s.path = s.path[:len(s.path)-1]; cycle != nil {
@@ -104,12 +125,12 @@ func (s *cycleSearch) closes(r *catalog.Relation, clauses []appliedClause) *Cycl
 	// A function's query is rewritten afresh, so only the same read again can go on for ever.
 	at := slices.IndexFunc(s.path, func(step pathStep) bool { return step.Table == r && (!s.calls || step.command == catalog.Select) })
 	// The rewriter looks for recursion only where a policy has a subquery, in either clause.
-	if at < 0 || !s.calls && !slices.ContainsFunc(clauses, func(c appliedClause) bool {
+	if at < 0 || at > 0 && s.first != nil || !s.calls && !slices.ContainsFunc(clauses, func(c appliedClause) bool {
 		return s.trees.ExprReads(s.catalog, c.policy.Using).HasSubquery || s.trees.ExprReads(s.catalog, c.policy.WithCheck).HasSubquery
 	}) {
 		return nil
 	}
-	cycle := &Cycle{}
+	cycle := &Cycle{Role: s.role}
 	for _, step := range s.path[at:] {
 		cycle.Steps = append(cycle.Steps, step.Step)
 		if step.through != nil {

@@ -94,3 +94,11 @@ func linkOf(table *catalog.Relation, column string) Link {
 	}
 	return l
 }
+
+// AutoEnablesRLS reports whether a table may have been given RLS by the dashboard's
+// event trigger. A dump keeps its function, and leaves the trigger out.
+func (m *Model) AutoEnablesRLS(r *catalog.Relation) bool {
+	overloads := m.catalog.Functions[catalog.Name{Schema: "public", Name: "rls_auto_enable"}]
+	return len(overloads) > 0 && len(m.catalog.EventTriggers) == 0 && r.Name.Schema == "public" && !r.RLSSetAt.IsValid() &&
+		overloads[0].DefinedAt.File < r.CreatedAt.File
+}

@@ -1,12 +1,16 @@
 package access
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 // StorageObjects is the table whose rows are the files of every bucket.
@@ -104,5 +108,88 @@ func (m *Model) BucketReach(id string, command catalog.Privilege, c Caller) Reac
 	return m.reachBy(objects, command, c, admissions)
 }
 
-// Disjoint reports whether no row and caller can meet both admissions.
-func Disjoint(a, b *Admission) bool { return a.way.And(b.way) == nil }
+// WeighBucket is Weigh for the files of one bucket.
+func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a *Admission) Harm {
+	if m.Expects(StorageObjects, command, role) {
+		return harm(finding.Note, "The config expects it")
+	}
+	if len(a.Parents) > 0 && command == catalog.Select {
+		return Harm{} // files follow the rows that describe them
+	}
+	scoping, byPath := m.bucketScoping(b.ID, a)
+	evidence := ""
+	switch {
+	case scoping != nil:
+		evidence = fmt.Sprintf("Policy %q shows that the files have owners", scoping.Name)
+	case NamedForSome(a.Policy.Name) || m.failsOpen(m.catalog.Relations[StorageObjects], command, role, a) && !m.IsAnon(role):
+		evidence = "The policy reads as if it were a limit"
+	}
+	var h Harm
+	switch {
+	case command == catalog.Select:
+		h = weighDownloads(b, a, evidence, m.IsAnon(role))
+	case command == catalog.Insert && byPath:
+		h = harm(finding.Error, evidence)
+	case command == catalog.Insert && m.IsAnon(role):
+		h = harm(pick(NamedForSome(a.Policy.Name), finding.Error, finding.Warning), evidence)
+	case command == catalog.Insert:
+		h = harm(pick(NamedForSome(a.Policy.Name) || !b.Public && b.Sensitive && scoping == nil, finding.Warning, finding.Note), "")
+	default:
+		h = harm(pick(m.IsAnon(role) || evidence != "" || b.Sensitive, finding.Error, finding.Warning), evidence)
+	}
+	return m.forSignedIn(h, role, a, scoping != nil)
+}
+
+func weighDownloads(b Bucket, a *Admission, evidence string, anon bool) Harm {
+	meant := NamedForEveryone(a.Policy.Name)
+	switch {
+	case Publishes(a) == Published:
+		return harm(finding.Note, "")
+	case b.Public && b.Sensitive:
+		return harm(finding.Warning, "The bucket is public, but its name suggests private files")
+	case b.Public, b.Showcase && (meant || !b.Declared) && !NamedForSome(a.Policy.Name), !b.Declared && meant && !b.Sensitive:
+		return harm(finding.Note, "")
+	case !b.Declared && (!b.Sensitive || evidence == ""):
+		return harm(finding.Warning, "No migration says whether the bucket is public")
+	case evidence != "" && !b.Showcase && !meant:
+		return harm(finding.Error, evidence)
+	case b.Sensitive || anon && !meant && !b.Showcase:
+		return harm(finding.Error, "The bucket is private")
+	}
+	return harm(finding.Warning, "The bucket is private")
+}
+
+// bucketScoping returns a policy that ties the same files to the caller, and whether one does so by their path.
+func (m *Model) bucketScoping(id string, open *Admission) (scoping *catalog.Policy, byPath bool) {
+	for _, command := range catalog.RowCommands.Each() {
+		for _, a := range m.BucketAdmissions(id, command, m.Stranger().Role) {
+			if len(a.Ties) == 0 || a.NamedBuckets() == nil || a.way.And(open.way) == nil {
+				continue
+			}
+			// A folder with a fixed name is not one of those that are named after a user.
+			if slices.ContainsFunc(open.Filters, func(t Test) bool { return t.class != nil && strings.Contains(t.Text, "foldername") }) &&
+				!slices.ContainsFunc(a.Filters, func(t Test) bool { return strings.Contains(t.Text, "foldername") }) {
+				continue
+			}
+			scoping, byPath = a.Policy, byPath || a.TieOn("name") != nil || a.TieOn("path_tokens") != nil
+		}
+	}
+	return scoping, byPath
+}
+
+// SuggestForBucket builds the ALTER POLICY that limits a policy to the caller's files in one bucket.
+func (m *Model) SuggestForBucket(id string, p *catalog.Policy) Suggestion {
+	s := Suggestion{Role: m.Stranger().Role}
+	s.Condition = fmt.Sprintf("bucket_id = %s and owner_id = (select auth.uid())::text", sqlast.QuoteLiteral(id))
+	for _, command := range catalog.RowCommands.Each() {
+		for _, a := range m.BucketAdmissions(id, command, s.Role) {
+			if tie := a.TieOn("name"); tie != nil && !tie.Direct() {
+				return Suggestion{Why: "the files belong to tenants"}
+			} else if tie != nil {
+				s.Condition = fmt.Sprintf("bucket_id = %s and (storage.foldername(name))[1] = (select auth.uid())::text", sqlast.QuoteLiteral(id))
+			}
+		}
+	}
+	s.SQL = AlterPolicy(StorageObjects, p) + " to " + sqlast.QuoteIdent(s.Role) + "\n  " + clauses(p.Commands, s.Condition) + ";"
+	return s
+}

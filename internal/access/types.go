@@ -170,31 +170,3 @@ type Suggestion struct {
 	// column, and then Why says so.
 	SQL, Why string
 }
-
-// A Condition is a boolean expression in the body of a function.
-type Condition struct {
-	// SQL must be true for the caller to go on. For IF c THEN RAISE it is
-	// "(c) is not true".
-	SQL string
-	// In gives the parameters, the search path and whether RLS applies.
-	In *catalog.Function
-	// Variables maps a local variable to the SQL expression that it holds. For
-	// SELECT INTO that is the query in parentheses, which may have several columns.
-	Variables map[string]string
-}
-
-// A Passage is one way for a condition to be true. With no field set, any
-// caller of that role passes.
-type Passage struct {
-	// Covers lists the parameters that it ties to the caller: as their own id,
-	// or the key of a row that they own or are a member of.
-	Covers []string
-	// Privileged says that it takes a role, claim or membership that a new user lacks.
-	Privileged bool
-	// Secret lists the parameters that must match a stored value.
-	Secret []string
-	// Metadata says that it rests on user_metadata, which users set.
-	Metadata bool
-	// Unknown names a step that could not be worked out, or is "".
-	Unknown string
-}

@@ -2,10 +2,12 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
 // An Exposure is a table whose rows a view hands to a role that cannot read them itself.
@@ -15,6 +17,8 @@ type Exposure struct {
 	Columns []string
 	// Totals says that they show only summed over many rows.
 	Totals bool
+	// Grouped says that the view gives one row for many of the table's.
+	Grouped bool
 	// Admission is the widest way in which a row shows.
 	Admission *Admission
 }
@@ -50,7 +54,7 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 		})
 		if len(leaks) > 0 {
 			widest := slices.MinFunc(leaks, func(a, b *Admission) int { return a.narrowness() - b.narrowness() })
-			all = append(all, Exposure{table, out.Columns, out.Totals, widest})
+			all = append(all, Exposure{table, out.Columns, out.Totals, m.trees.Groups(view) && !slices.ContainsFunc(out.Columns, func(c string) bool { return isKey(table, c) }), widest})
 		}
 	}
 	return all
@@ -105,4 +109,89 @@ func (m *Model) viewAdmissions(view *catalog.Relation, command catalog.Privilege
 // ViewReads lists the relations that a view's query names.
 func (m *Model) ViewReads(view *catalog.Relation) []*catalog.Relation {
 	return m.trees.ViewReads(m.catalog, view).Relations
+}
+
+// A ViewLeak is the worst that a view lets outsiders do.
+type ViewLeak struct {
+	Harm
+	Table     *catalog.Relation
+	Shown     []string
+	Admission *Admission
+	Commands  catalog.Privilege
+	// Roles are those that can do it.
+	Roles []string
+}
+
+// WorstLeak returns the worst that a view lets outsiders do, or nil if it gets around nothing.
+func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
+	var worst *ViewLeak
+	consider := func(role string, leak ViewLeak) {
+		leak.Harm, leak.Roles = m.forSignedIn(leak.Harm, role, leak.Admission, len(m.Memberships(leak.Table.Name)) > 0), []string{role}
+		// Of two that are as bad, the accounts matter more.
+		if worst == nil || leak.Severity > worst.Severity || leak.Severity == worst.Severity && leak.Table.Name == AuthUsers && worst.Table != leak.Table {
+			worst = &leak
+		} else if leak.Table == worst.Table {
+			worst.Roles = added(worst.Roles, role)
+		}
+	}
+	for _, role := range m.Roles() {
+		for _, x := range m.Exposures(view, role) {
+			consider(role, ViewLeak{Harm: m.weighExposure(view, role, x), Table: x.Table, Shown: x.Columns, Admission: x.Admission, Commands: catalog.Select})
+		}
+		if leak := m.writeLeak(view, role); leak != nil {
+			consider(role, *leak)
+		}
+	}
+	return worst
+}
+
+func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) Harm {
+	intent, name := m.Intent(x.Table.Name), view.Name.Name
+	shown := func(columns []string) []string {
+		return where(columns, func(c string) bool { return slices.Contains(x.Columns, c) || slices.Contains(x.Columns, "*") })
+	}
+	sensitive := slices.Concat(shown(intent.Secret), shown(intent.Personal))
+	// A view of chosen columns is the way to publish part of a table.
+	chosen := len(x.Columns) < len(x.Table.Columns)
+	announced := NamedForEveryone(name) || namedLikeDirectory(name)
+	var h Harm
+	switch {
+	case m.config.Public.Tables.MatchObject(view.Name.String()) || m.Expects(view.Name, catalog.Select, role):
+		return harm(finding.Note, "The config declares it public")
+	case len(sensitive) > 0 || x.Table.Name.Schema == "vault":
+		h = Harm{finding.Error, pick(len(sensitive) > 0, "That exposes "+strings.Join(sensitive, ", "), ""), sensitive}
+	case x.Table.Name == AuthUsers:
+		h = harm(pick(slices.Equal(x.Columns, []string{"id"}) || x.Totals || x.Grouped, finding.Warning, finding.Error), "No contact details show")
+	case intent.Public, Publishes(x.Admission) >= Ownerless, announced && chosen && !namedLikePrivateTable(name):
+		h = harm(finding.Note, "That looks intended")
+	case !m.Serves(x.Table) && !intent.Private && (!m.Ownership(x.Table.Name).Owned() || intent.Published), !x.Table.RLS && intent.Published && !m.Ownership(x.Table.Name).Owned():
+		h = harm(finding.Note, "That looks intended")
+	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool { return namedLikeUserColumn(c) || namedLikeTenantColumn(c) }):
+		h = harm(finding.Warning, "Only totals show")
+	case intent.Published, chosen && namedLikeProfileTable(x.Table.Name.Name):
+		h = harm(finding.Warning, "The columns that show may be meant for all")
+	default:
+		h = harm(finding.Error, "")
+	}
+	if x.Admission.Unknown != "" {
+		return h.atMost(finding.Warning, "It depends on "+x.Admission.Unknown)
+	}
+	return h
+}
+
+// writeLeak finds the updates and deletes that go through a view as its owner.
+func (m *Model) writeLeak(view *catalog.Relation, role string) *ViewLeak {
+	table, asOwner := m.WritesThrough(view)
+	if table == nil || !asOwner || !isProjects(table) && table.Name != AuthUsers {
+		return nil
+	}
+	leak := &ViewLeak{Harm: harm(finding.Error, ""), Table: table}
+	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete} {
+		for _, a := range m.viewAdmissions(view, command, role) {
+			if a.Open() && !m.Expects(view.Name, command, role) && (!m.Serves(table) || !Covers(m.Admissions(table, command, role), []*Admission{a})) {
+				leak.Commands, leak.Admission = leak.Commands|command, a
+			}
+		}
+	}
+	return pick(leak.Commands == 0, nil, leak)
 }

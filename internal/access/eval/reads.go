@@ -99,3 +99,9 @@ func (t *Trees) WritesThrough(c *catalog.Catalog, view *catalog.Relation) *catal
 	from := q.GetFromClause()[0].GetRangeVar()
 	return c.FindRelation(from.GetSchemaname(), from.GetRelname(), defaultPath)
 }
+
+// Groups reports whether a view's query merges rows, by GROUP BY or an aggregate.
+func (t *Trees) Groups(view *catalog.Relation) bool {
+	q := t.last(view.Query.SQL).GetSelectStmt()
+	return len(q.GetGroupClause()) > 0 || aggregatesRows(q.GetTargetList())
+}

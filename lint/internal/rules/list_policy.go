@@ -1,3 +1,6 @@
 package rules
 
-var policyRules = []*Rule{}
+var policyRules = []*Rule{
+	policyRecursion, policyUserMetadata, policyUncorrelated, storagePolicyOpen, policyAlwaysTrue, policyAnonAccess,
+	policySelfEscalation, policyAnyUser, policyForgedOwner, policyOverlap, expectationBroken,
+}

@@ -1,3 +1,4 @@
 package rules
 
-var tableRules = []*Rule{}
+// revokeIneffective comes last, because it speaks only where no other rule has.
+var tableRules = []*Rule{rlsDisabled, authUsersExposed, viewBypassesRLS, anonGrant, truncateGrant, grantMissing, revokeIneffective}

@@ -1,0 +1,121 @@
+package access
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+// Looseness says that a test of the caller's membership is not tied to the row.
+type Looseness struct {
+	// Severity is 0 if there is no such test.
+	Severity finding.Severity
+	// Holder says who passes it: "an admin of any tenant". It is "" if anybody does.
+	Holder string
+	// Misses says that it compares two columns of one row, and so admits almost nobody.
+	Misses bool
+	// Doubt is a sentence that says why it may be meant, or "".
+	Doubt string
+}
+
+// Uncorrelated judges whether an admission asks for a place in some tenant
+// where it should ask for one in the row's.
+func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, role string, a *Admission) Looseness {
+	if slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }) && a.Shadowed == "" ||
+		slices.ContainsFunc(a.way.Rows, func(row *logic.Row) bool { return row.Table.ColumnsPartial }) {
+		return Looseness{}
+	}
+	var found Looseness
+	for _, standing := range a.Standings {
+		switch l := m.looseStanding(r, command, a, standing); {
+		case l.Severity > found.Severity:
+			found = l
+		case l.Severity == 0 && !standing.Inherited() && a.Shadowed == "":
+			return Looseness{} // it takes a role of the whole service too
+		}
+	}
+	if a.Shadowed != "" {
+		left, right, _ := strings.Cut(a.Shadowed, " = ")
+		found.Misses, found.Doubt = left != right, ""
+		tied := len(a.Ties) > 0 && (command != catalog.Insert || slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }))
+		found.Severity = pick(found.Misses || tied, finding.Warning, finding.Error)
+	}
+	open := slices.ContainsFunc(m.Admissions(r, command, role), func(other *Admission) bool { return other.Total() && other.Policy != a.Policy })
+	switch {
+	case open && a.Shadowed == "":
+		return Looseness{}
+	case a.Unknown != "" && found.Severity == finding.Error:
+		found.Severity, found.Doubt = finding.Warning, "It also depends on "+a.Unknown
+	}
+	return found
+}
+
+func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a *Admission, standing *Proof) Looseness {
+	at := slices.IndexFunc(standing.holders, func(c cell) bool { return !c.row.Inherited && m.Ownership(c.row.Table.Name).Membership != nil })
+	if at < 0 {
+		return m.looseOwnership(r, a, standing)
+	}
+	row := standing.holders[at].row
+	member := m.Ownership(row.Table.Name).Membership
+	test, keyed := m.keyTest(standing)
+	if m.isStaffTest(a, standing, row, member) {
+		return Looseness{}
+	}
+	found := Looseness{Severity: finding.Error, Holder: "a member of any tenant"}
+	if keyed && test.Values[0] != "true" {
+		found.Holder = "the " + strings.Join(test.Values, " or ") + " of any tenant"
+	}
+	sameTenant := slices.Contains(m.Memberships(r.Name), member) || r.Name == member.Table
+	switch profile := m.Ownership(member.Table).IsProfile; {
+	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil || keyed && !m.usedWithinTenant(test)):
+		return Looseness{} // a role on a profile is the whole service's until a policy shows otherwise
+	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant):
+		return Looseness{}
+	case !sameTenant && !m.Intent(r.Name).Private && (command == catalog.Select || r.Name == StorageObjects && command == catalog.Insert):
+		return Looseness{}
+	case !sameTenant:
+		found.Severity, found.Doubt = finding.Warning, "The table has no tenant column, so this may be meant"
+	case profile && keyed, !row.Table.Column(member.Tenant.Column).NotNull && keyed:
+		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but other policies treat it as a tenant's"
+	}
+	return found
+}
+
+// looseOwnership finds a test that the caller owns some row of the table that this one's rows belong to.
+func (m *Model) looseOwnership(r *catalog.Relation, a *Admission, standing *Proof) Looseness {
+	holder := standing.Holder()
+	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile || len(standing.Tests) > 0 || namedLikeStaffTable(holder.Name.Name) ||
+		!slices.ContainsFunc(m.Links(r), func(l Link) bool { return l.Table == holder.Name }) {
+		return Looseness{}
+	}
+	return Looseness{Severity: finding.Error, Holder: "the owner of any row of " + holder.Name.String()}
+}
+
+// isStaffTest reports whether a standing picks out the service's own staff: by a
+// role with such a name, or by a tenant that is fixed, absent or marked.
+func (m *Model) isStaffTest(a *Admission, standing *Proof, row *logic.Row, member *Membership) bool {
+	tenant := a.way.ClassOf(row, member.Tenant.Column)
+	if tenant != nil && (tenant.Null || tenant.Values != nil || tenant.Any(func(t *logic.Term) bool { return t.Kind == logic.Claim })) {
+		return true
+	}
+	return slices.ContainsFunc(standing.Tests, func(t Test) bool {
+		return len(t.Values) > 0 && !slices.ContainsFunc(t.Values, func(v string) bool { return !m.IsStaffRole(v) }) ||
+			namedLikeStaff(strings.TrimPrefix(t.Column, "is_")) ||
+			t.Table != nil && t.Table.Name == member.Tenant.Table && !namedLikeLifecycle(t.Column) && !t.Inherited
+	})
+}
+
+// usedWithinTenant reports whether some policy asks for the same role in the row's own tenant.
+func (m *Model) usedWithinTenant(test Test) bool {
+	return slices.ContainsFunc(m.reliancesOn(test.Table.Name), func(rel *reliance) bool {
+		return rel.test != nil && rel.column == test.Column && len(rel.proof.Columns) > 0 && !rel.proof.Own &&
+			slices.ContainsFunc(test.Values, func(v string) bool { return !m.IsStaffRole(v) && slices.Contains(rel.test.Values, v) })
+	})
+}
+
+// MetadataKey returns the last part of the user_metadata path that an admission rests on.
+func (a *Admission) MetadataKey() string { return cmp.Or(lastPart(a.Metadata), a.Metadata) }

@@ -1,0 +1,300 @@
+package access
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+// Harm says how bad it is that callers with no tie to some rows reach them.
+type Harm struct {
+	// Severity is 0 when the cause lies in another table.
+	Severity finding.Severity
+	// Why is a sentence that gives the evidence, or "".
+	Why string
+	// Columns are the secret or personal ones that it exposes.
+	Columns []string
+}
+
+func harm(severity finding.Severity, why string) Harm { return Harm{Severity: severity, Why: why} }
+
+func (h Harm) atMost(severity finding.Severity, why string) Harm {
+	if h.Severity > severity {
+		h.Severity, h.Why = severity, why
+	}
+	return h
+}
+
+// An exposure is an open admission being weighed.
+type exposure struct {
+	*Model
+	*Admission
+	table  *catalog.Relation
+	role   string
+	intent Intent
+	owners Ownership
+	// deliberate says that the policy's name announces it, and accidental that its
+	// name or its condition shows that a limit was meant.
+	deliberate, accidental bool
+}
+
+// Weigh judges an open admission by what the table's rows are meant for.
+func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role string, a *Admission) Harm {
+	if m.Expects(r.Name, command, role) {
+		return harm(finding.Note, "The config expects it")
+	}
+	e := &exposure{Model: m, Admission: a, table: r, role: role, intent: m.Intent(r.Name), owners: m.Ownership(r.Name)}
+	if a.Policy != nil {
+		e.deliberate = NamedForEveryone(a.Policy.Name)
+		e.accidental = NamedForSome(a.Policy.Name) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
+	}
+	var h Harm
+	switch {
+	case r.Origin == catalog.FromPlatform:
+		h = e.ofPlatform(command)
+	case command == catalog.Select:
+		h = e.ofReading()
+	case command == catalog.Insert:
+		h = e.ofAdding()
+	default:
+		h = e.ofChanging()
+	}
+	return m.forSignedIn(h, role, a, len(m.Memberships(r.Name))+len(e.owners.TenantColumns) > 0)
+}
+
+// forSignedIn lowers a harm where the people who can sign in may all be trusted.
+func (m *Model) forSignedIn(h Harm, role string, a *Admission, betweenTenants bool) Harm {
+	switch {
+	case m.IsAnon(role):
+	case m.config.Access.StaffOnly:
+		return h.atMost(finding.Note, "The config says that only staff can sign in")
+	case len(m.SharedByAll()) > 0:
+		return h.atMost(finding.Note, "So are most tables here")
+	case a.Newcomers():
+		return h.atMost(finding.Warning, "It asks only for a profile as new users get it")
+	case !m.settings.SignupOpen && !betweenTenants && m.supabase:
+		return h.atMost(finding.Warning, "Sign-up is off in the local config, which does not show what production allows")
+	}
+	return h
+}
+
+// failsOpen reports whether a policy's condition was written to keep somebody out, and does not.
+func (m *Model) failsOpen(r *catalog.Relation, command catalog.Privilege, role string, a *Admission) bool {
+	if a.Header != "" || a.Unset != "" {
+		return true
+	}
+	clause := ClauseFor(command)
+	text := strings.ToLower(strings.Trim(clause.Of(a.Policy).Text, "() \t\r\n"))
+	if len(a.Filters) > 0 || len(a.Parents) > 0 || text == "true" || strings.Contains(text, "'anon'") {
+		return false
+	}
+	if m.AlwaysTrue(r, a.Policy, clause, role) {
+		return strings.ContainsAny(text, "abcdefghijklmnopqrstuvwxyz")
+	}
+	return m.IsAnon(role)
+}
+
+func (e *exposure) ofPlatform(command catalog.Privilege) Harm {
+	scoped := slices.ContainsFunc(e.table.Policies, func(p *catalog.Policy) bool {
+		return slices.ContainsFunc(e.Written(e.table, p, ClauseFor(p.Commands), e.Stranger().Role), func(a *Admission) bool { return len(a.Ties) > 0 })
+	})
+	onTopic := slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column == "topic" && t.Values != nil && t.class != nil })
+	switch {
+	case e.table.Name.Schema != "realtime":
+		return harm(pick(command == catalog.Select, finding.Note, finding.Warning), "")
+	case onTopic:
+		return harm(finding.Note, "")
+	case scoped && !slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column == "topic" }):
+		return harm(finding.Error, "That covers the private channels that another policy limits")
+	}
+	return harm(finding.Warning, "That covers private channels")
+}
+
+func (e *exposure) readable(columns []string) []string {
+	return where(columns, func(c string) bool {
+		// A link's token gives nothing away once the row is public by a flag.
+		link := namedLikePublication(c) && slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column != c && namedLikePublication(t.Column) })
+		return e.HoldsColumn(e.table, c, catalog.Select, e.role) && !link
+	})
+}
+
+func (e *exposure) ofReading() Harm {
+	secret, personal, publication := e.readable(e.intent.Secret), e.readable(e.intent.Personal), Publishes(e.Admission)
+	switch {
+	case e.intent.Public:
+		return harm(finding.Note, "The config declares it public")
+	case len(secret) > 0 && publication != Ownerless:
+		return Harm{finding.Error, "That exposes " + strings.Join(secret, ", "), secret}
+	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited && t.Column != "" }):
+		return Harm{}
+	case publication >= Ownerless && len(personal) > 0:
+		return Harm{finding.Warning, "That exposes " + strings.Join(personal, ", "), personal}
+	case publication >= Ownerless:
+		return harm(finding.Note, "")
+	case len(personal) > 0:
+		return Harm{finding.Error, "That exposes " + strings.Join(personal, ", "), personal}
+	case e.accidental && e.owners.Owned() && (!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
+		return harm(finding.Error, "The policy reads as if it were a limit")
+	case e.accidental && (e.IsAnon(e.role) || e.owners.Owned()):
+		return harm(finding.Warning, "The policy reads as if it were a limit")
+	}
+	return e.byIntent(publication)
+}
+
+func (e *exposure) byIntent(publication Publication) Harm {
+	intent := e.intent
+	// What made it private may be columns that this role cannot read.
+	if len(intent.Secret)+len(intent.Personal) > 0 {
+		intent = e.intentWithout(e.table)
+	}
+	named := namedLikePrivateTable(e.table.Name.Name) && !namedLikeReference(e.table.Name.Name)
+	announced := e.deliberate || e.Policy != nil && e.IsAnon(e.role) && slices.Contains(e.Policy.Roles, e.role) && publication == Current
+	switch {
+	case intent.Private && announced && !named:
+		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
+	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name)) && !named && !slices.ContainsFunc(e.Filters, Test.WantsNull):
+		return harm(finding.Warning, "This may be meant, but "+intent.Why)
+	case intent.Private:
+		return harm(finding.Error, "The rows look private: "+intent.Why)
+	case intent.Published, publication == Current && e.deliberate:
+		return harm(finding.Note, "")
+	case e.owners.Owned():
+		return harm(finding.Warning, "The rows have owners, and nothing shows that they are meant for all")
+	}
+	return harm(finding.Warning, "Its name suggests private rows")
+}
+
+func (e *exposure) ofChanging() Harm {
+	publication := Publishes(e.Admission)
+	belongs := e.intent.Private || len(e.Links(e.table)) > 0 && !e.intent.Published ||
+		slices.ContainsFunc(e.owners.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
+	switch {
+	case slices.ContainsFunc(e.Filters, Test.WantsNull) && publication == Ownerless:
+		return harm(finding.Warning, "Those rows have no owner")
+	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited }) && e.Intent(e.Parents[0].Name).Private && len(e.Filters) == 0:
+		return Harm{} // the parent's own policy is the leak
+	case slices.ContainsFunc(e.Filters, func(t Test) bool {
+		return namedLikeEditable(t.Column) || slices.ContainsFunc(t.Values, namedLikeEditable)
+	}):
+		return harm(finding.Note, "")
+	case e.IsAnon(e.role):
+		return harm(finding.Error, "")
+	case belongs:
+		return harm(finding.Error, "")
+	case e.accidental:
+		return harm(finding.Error, "The policy reads as if it were a limit")
+	}
+	return harm(finding.Warning, "The rows have no owners, so every user may be meant to share them")
+}
+
+func (e *exposure) ofAdding() Harm {
+	name := e.table.Name.Name
+	form := namedLikeInbox(name) || namedLikeRequest(name) && e.IsAnon(e.role) && !e.accidental || e.deliberate || e.intent.Public
+	free := func(column string) bool {
+		return e.choose(e.table, catalog.Insert, e.role, e.Admission, column, nil) != nil
+	}
+	user := e.author(e.table)
+	switch {
+	case len(e.Parents) > 0 && len(e.Filters) == 0 && e.Intent(e.Parents[0].Name).Private:
+		return Harm{}
+	case user != nil && free(user.Column):
+		why := "They choose " + user.Column + ", so it can be in another user's name"
+		// Whoever creates a tenant gains nothing by giving it away.
+		if optional := !e.table.Column(user.Column).NotNull; form && optional && !e.accidental {
+			return harm(pick(user.Grants, finding.Warning, finding.Note), why)
+		} else if form && !user.Grants || !user.Grants && !namedLikeOwner(user.Column) || len(e.owners.Members) > 0 || e.owners.IsProfile && e.madeAtSignup(e.table) {
+			return harm(finding.Warning, why)
+		}
+		return harm(finding.Error, why)
+	case form && !e.accidental:
+		return harm(finding.Note, "")
+	}
+	for _, l := range e.Links(e.table) {
+		if free(l.Column) && e.intent.Private && !e.anybodyReads(l.Table) {
+			return harm(pick(form, finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
+		}
+	}
+	switch {
+	case e.accidental:
+		return harm(pick(form || !e.IsAnon(e.role), finding.Warning, finding.Error), "The policy reads as if it were a limit")
+	case e.IsAnon(e.role) && e.anybodyReads(e.table.Name) && user == nil:
+		return harm(finding.Warning, "Others then read what they add")
+	}
+	return harm(finding.Note, "")
+}
+
+// author returns the column that says in whose name a row is written, or nil.
+func (m *Model) author(r *catalog.Relation) *UserColumn {
+	users := m.Ownership(r.Name).UserColumns
+	for _, fits := range []func(UserColumn) bool{
+		func(u UserColumn) bool { return u.Grants && namedLikeActor(u.Column) },
+		func(u UserColumn) bool { return namedLikeOwner(u.Column) || namedLikeActor(u.Column) },
+		func(u UserColumn) bool { return u.Grants && len(users) == 1 },
+	} {
+		if i := slices.IndexFunc(users, fits); i >= 0 {
+			return &users[i]
+		}
+	}
+	return nil
+}
+
+// A SharedTable is one that a policy opens to every signed-in user.
+type SharedTable struct {
+	Table  *catalog.Relation
+	Policy *catalog.Policy
+}
+
+// staffOnlyFrom is how many open tables show an app for one team.
+const staffOnlyFrom = 5
+
+// SharedByAll lists the open tables of an app that looks made for one team: many
+// are open to whoever signs in, and no policy separates users. It is otherwise empty.
+func (m *Model) SharedByAll() []SharedTable {
+	if m.shared != nil {
+		return *m.shared
+	}
+	m.shared = new([]SharedTable)
+	var open []SharedTable
+	for _, r := range m.relations {
+		if !r.RLS || !isProjects(r) || !m.Serves(r) {
+			continue
+		}
+		if m.separatesUsers(r) {
+			return nil
+		}
+		if p := m.sharingPolicy(r); p != nil {
+			open = append(open, SharedTable{r, p})
+		}
+	}
+	if len(open) >= staffOnlyFrom {
+		*m.shared = open
+	}
+	return *m.shared
+}
+
+// separatesUsers leaves out profiles and roles, which even one team keeps apart.
+func (m *Model) separatesUsers(r *catalog.Relation) bool {
+	o := m.Ownership(r.Name)
+	if len(o.Members) > 0 && namedLikeTenantTable(r.Name.Name) {
+		return true
+	}
+	reads := m.Admissions(r, catalog.Select, m.Stranger().Role)
+	return !o.IsProfile && !namedLikeStaffTable(r.Name.Name) && !slices.ContainsFunc(reads, (*Admission).Total) &&
+		slices.ContainsFunc(reads, func(a *Admission) bool { return len(a.Ties) > 0 })
+}
+
+func (m *Model) sharingPolicy(r *catalog.Relation) *catalog.Policy {
+	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete, catalog.Select} {
+		if command == catalog.Select && m.Intent(r.Name).Published || slices.ContainsFunc(m.Admissions(r, command, m.Anon().Role), (*Admission).Total) {
+			continue
+		}
+		for _, a := range m.Admissions(r, command, m.Stranger().Role) {
+			if a.Total() && a.Policy != nil {
+				return a.Policy
+			}
+		}
+	}
+	return nil
+}

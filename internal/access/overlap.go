@@ -1,0 +1,71 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// eachUse visits each role, command and clause for which a policy admits something by itself.
+func (m *Model) eachUse(r *catalog.Relation, p *catalog.Policy, visit func(role string, command catalog.Privilege, clause Clause)) {
+	for _, role := range m.Roles() {
+		for _, command := range (p.Commands & m.Privileges(r, role)).Each() {
+			for _, clause := range added([]Clause{ClauseFor(command)}, command == catalog.Update || command == catalog.Insert) {
+				if m.Applies(p, role, command) && len(m.Written(r, p, clause, role)) > 0 {
+					visit(role, command, clause)
+				}
+			}
+		}
+	}
+}
+
+// Subsumes reports whether one permissive policy admits something, and a wider one admits all of it.
+func (m *Model) Subsumes(r *catalog.Relation, wide, narrow *catalog.Policy) bool {
+	// What the policy gives to other roles is not modelled, so those must be the same.
+	if !wide.Permissive || narrow.Commands&^wide.Commands != 0 || slices.ContainsFunc(narrow.Roles, func(role string) bool {
+		return role != catalog.Public && !m.Applies(wide, role, narrow.Commands)
+	}) {
+		return false
+	}
+	used, covered := false, true
+	m.eachUse(r, narrow, func(role string, command catalog.Privilege, clause Clause) {
+		used = true
+		covered = covered && m.Applies(wide, role, command) && Covers(m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role))
+	})
+	return used && covered
+}
+
+// CancelledBy returns a restrictive policy that leaves a permissive one nothing to admit, or nil.
+func (m *Model) CancelledBy(r *catalog.Relation, p *catalog.Policy) *catalog.Policy {
+	var limits []*catalog.Policy
+	survives := false
+	m.eachUse(r, p, func(role string, command catalog.Privilege, clause Clause) {
+		if clause == ClauseFor(command) {
+			limits = append(limits, m.Restrictive(r, clause, command, role)...)
+			survives = survives || len(m.Effective(r, p, clause, command, role)) > 0
+		}
+	})
+	if survives || len(limits) == 0 {
+		return nil
+	}
+	return limits[0]
+}
+
+// Forbidden returns a function or a table that a policy names, and that a role may not use.
+func (m *Model) Forbidden(p *catalog.Policy, role string) (*catalog.Function, *catalog.Relation) {
+	for _, expr := range []*catalog.Expr{p.Using, p.WithCheck} {
+		reads := m.trees.ExprReads(m.catalog, expr)
+		for _, f := range reads.Functions {
+			// Without the types of its arguments, a call could mean another overload.
+			if !slices.ContainsFunc(m.catalog.Functions[f.Name], func(f *catalog.Function) bool { return f.Owner == role || m.catalog.CanExecute(role, f) }) {
+				return f, nil
+			}
+		}
+		for _, r := range reads.Relations {
+			if r.Origin != catalog.FromElsewhere && !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return m.HoldsColumn(r, c.Name, catalog.Select, role) }) && len(r.Columns) > 0 {
+				return nil, r
+			}
+		}
+	}
+	return nil, nil
+}

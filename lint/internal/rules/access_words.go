@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqllex"
+)
+
+// outsider names the caller of a role who has no tie to a row.
+func outsider(p *Pass, role string) string {
+	switch settings := p.Project.Settings; {
+	case p.Access.IsAnon(role):
+		return role
+	case !p.Project.Supabase:
+		return "any user of " + role
+	case settings.AnonymousSignIns && settings.SignupOpen:
+		return "anyone, by an anonymous sign-in,"
+	}
+	return "any signed-in user"
+}
+
+// commandVerbs says what commands do: "read, update and delete".
+func commandVerbs(commands catalog.Privilege) string {
+	return inWords(strings.Fields(strings.NewReplacer("select", "read", ",", "").Replace(commands.String())))
+}
+
+// inWords joins a list as a sentence does.
+func inWords(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// rowsAdmitted says which rows of an object an admission lets commands at.
+func rowsAdmitted(object string, commands catalog.Privilege, a *access.Admission) string {
+	switch {
+	case commands == catalog.Insert:
+		return "any row into " + object
+	case len(a.Filters) > 0:
+		return "every row of " + object + " where " + shortSQL(access.Conditions(a.Filters))
+	}
+	return "every row of " + object
+}
+
+const longestQuote = 100
+
+// shortSQL puts SQL on one line, with no comments, and cuts it short if it is long.
+func shortSQL(sql string) string {
+	var line strings.Builder
+	end := 0
+	for t := sqllex.Next(sql, 0); t.Kind != sqllex.EOF; t = sqllex.Next(sql, end) {
+		if t.Start > end && line.Len() > 0 && !t.Is(")") && !strings.HasSuffix(line.String(), "(") {
+			line.WriteByte(' ')
+		}
+		line.WriteString(t.Text)
+		if end = t.End(); line.Len() > longestQuote {
+			return sqlast.Clip(line.String(), longestQuote) + "…"
+		}
+	}
+	return line.String()
+}
+
+func quotedName(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
+
+func quotedList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		if quoted[i] = name; name != catalog.Public {
+			quoted[i] = sqlast.QuoteIdent(name)
+		}
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// tableUses indexes the calls in the code by the table or view that they name.
+type tableUses map[catalog.Name][]finding.Place
+
+// mostUses bounds the related locations that show code.
+const mostUses = 10
+
+// codeUsing lists where the code uses a table or a view.
+func codeUsing(p *Pass, table catalog.Name) []finding.Place {
+	return shared(p, func(p *Pass) tableUses {
+		uses := tableUses{}
+		for _, call := range p.App.Calls {
+			name := catalog.Name{Schema: cmp.Or(call.Object.Schema, "public"), Name: call.Object.Name}
+			if call.Operation != "rpc" && len(uses[name]) < mostUses {
+				uses[name] = append(uses[name], finding.Place{At: call.At, Message: "the code runs " + call.Operation + " on it"})
+			}
+		}
+		return uses
+	})[table]
+}
+
+// migrationOrder numbers the files in the order in which they run.
+type migrationOrder map[string]int
+
+// runsAfter reports whether one statement runs later than another. The platform's run first.
+func runsAfter(p *Pass, a, b source.Span) bool {
+	order := shared(p, func(p *Pass) migrationOrder {
+		order := migrationOrder{}
+		for i, m := range p.Project.Migrations {
+			order[m.Path] = i + 1
+		}
+		return order
+	})
+	return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.Start, b.Start)) > 0
+}
+
+func keepIf[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}

@@ -1,0 +1,159 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var anonGrant = &Rule{ID: finding.AnonGrant, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectPolicies | catalog.AspectGrants, Run: checkAnonGrant}
+
+// A tableGrant is what the statements of a project give one grantee on one relation.
+type tableGrant struct {
+	table      *catalog.Relation
+	grantee    string
+	privileges catalog.Privilege
+	// entries are the grants that stand, column grants included.
+	entries []catalog.Grant
+}
+
+// explicitGrants lists the grants of some privileges that the project wrote, by grantee.
+func explicitGrants(table *catalog.Relation, privileges catalog.Privilege) []*tableGrant {
+	acl := table.ACL
+	for _, column := range table.Columns {
+		acl = slices.Concat(acl, column.ACL)
+	}
+	var all []*tableGrant
+	for _, g := range acl {
+		if g.Default || g.Privileges&privileges == 0 {
+			continue
+		}
+		at := slices.IndexFunc(all, func(t *tableGrant) bool { return t.grantee == g.Grantee })
+		if at < 0 {
+			at, all = len(all), append(all, &tableGrant{table: table, grantee: g.Grantee})
+		}
+		all[at].privileges |= g.Privileges & privileges
+		all[at].entries = append(all[at].entries, g)
+	}
+	return all
+}
+
+// place returns the last statement that granted one of the privileges.
+func (g *tableGrant) place(privileges catalog.Privilege) (at source.Span) {
+	for _, entry := range g.entries {
+		if entry.Privileges&privileges != 0 {
+			at = entry.At
+		}
+	}
+	return at
+}
+
+// byDefault returns what a role would hold on a relation if the project had granted nothing.
+func byDefault(p *Pass, table *catalog.Relation, role string) catalog.Privilege {
+	return p.Catalog.Granted(role, keepIf(table.ACL, func(g catalog.Grant) bool { return g.Default }))
+}
+
+func checkAnonGrant(p *Pass) {
+	var repeats []*tableGrant
+	anon := p.Access.Anon().Role
+	for _, table := range p.Access.Relations() {
+		for _, g := range explicitGrants(table, catalog.RowCommands) {
+			if g.grantee != catalog.Public && !p.Access.IsAnon(g.grantee) || table.Origin == catalog.FromPlatform {
+				continue
+			}
+			f := describeAnonGrant(p, g, anon)
+			if f.Severity == finding.Note && g.grantee != catalog.Public && g.privileges&^byDefault(p, table, anon) == 0 && isGenerated(p, g) {
+				repeats = append(repeats, g)
+			} else {
+				p.Report(f)
+			}
+		}
+	}
+	if len(repeats) > 0 {
+		p.Report(finding.Finding{
+			Severity: finding.Note, At: repeats[0].entries[0].At, Identity: finding.Identity{Detail: "defaults", Callers: []string{anon}},
+			Message: fmt.Sprintf("The grants to %s on %s only repeat the platform's defaults, so row level security decides", anon, countTables(repeats)),
+		})
+	}
+}
+
+// isGenerated reports whether a grant is one of those that a dump or a schema diff
+// writes: the defaults spelled out, for anon and for signed-in users alike.
+func isGenerated(p *Pass, g *tableGrant) bool {
+	files := func(role string) (all []string) {
+		for _, entry := range g.table.ACL {
+			if entry.Grantee == role && !entry.Default && entry.Privileges&catalog.Delete != 0 {
+				all = append(all, entry.At.File)
+			}
+		}
+		return all
+	}
+	anon, user := files(p.Access.Anon().Role), files(p.Access.Stranger().Role)
+	file := g.place(g.privileges).File
+	return slices.Contains(anon, file) && slices.Contains(user, file) || slices.Contains(files("service_role"), file) && slices.Contains(anon, file)
+}
+
+func countTables(grants []*tableGrant) string {
+	tables := slices.CompactFunc(slices.Clone(grants), func(a, b *tableGrant) bool { return a.table == b.table })
+	if len(tables) == 1 {
+		return tables[0].table.Name.String()
+	}
+	return fmt.Sprintf("%d tables and views", len(tables))
+}
+
+func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
+	f := finding.Finding{
+		Severity: finding.Note, At: g.place(g.privileges), Fold: "grants to anon open nothing private",
+		Identity: finding.Identity{Object: g.table.Name.String(), Callers: []string{anon}, Commands: g.privileges.Names(), Detail: g.grantee},
+	}
+	grantee := g.grantee
+	if grantee == catalog.Public {
+		grantee = "PUBLIC"
+	}
+	opened, harmful := openedByGrant(p, g, anon)
+	f.Message = fmt.Sprintf("%s has %s on %s", grantee, inWords(g.privileges.Names()), g.table.Name)
+	switch {
+	case !p.Access.Serves(g.table):
+		f.Message += ", in a schema that the API does not expose"
+	case g.table.Query != nil:
+		f.Message += ", a view"
+	case opened == 0:
+		f.Message += ", and reaches no row by it"
+	case harmful == 0:
+		f.Message += ", and can " + commandVerbs(opened) + " rows that look meant for that"
+	// With RLS on, a grant that the platform had made anyway is not the cause: the policy is.
+	case g.table.RLS && harmful&^byDefault(p, g.table, anon) == 0:
+		f.Message += ", as it had by default; a policy lets it " + commandVerbs(harmful) + " rows"
+	default:
+		reach := p.Access.Reach(g.table.Name, harmful.Each()[0], p.Access.Anon())
+		f.Severity, f.At, f.Fold = finding.Error, g.place(harmful), "grants open tables to anon"
+		f.Message = fmt.Sprintf("%s can %s rows of %s (%s): it is granted to %s", anon, commandVerbs(harmful), g.table.Name, reach, grantee)
+		f.Help = "revoke it, and grant only the roles that need it"
+		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, quotedName(g.table.Name), quotedList([]string{g.grantee}))
+		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {
+			f.Related = []finding.Place{{At: reach.Parts[0].Policy.CreatedAt, Message: fmt.Sprintf("policy %q admits %s", reach.Parts[0].Policy.Name, anon)}}
+		}
+		f.Related = append(f.Related, codeUsing(p, g.table.Name)...)
+	}
+	return f
+}
+
+// openedByGrant returns the granted commands that reach some row, and those of them that do harm.
+func openedByGrant(p *Pass, g *tableGrant, anon string) (opened, harmful catalog.Privilege) {
+	if !p.Access.Serves(g.table) || g.table.Query != nil || g.table.Origin != catalog.FromProject && !g.table.RLS {
+		return 0, 0
+	}
+	for _, command := range g.privileges.Each() {
+		for _, a := range p.Access.Admissions(g.table, command, anon) {
+			opened |= command
+			harm := p.Access.Weigh(g.table, command, anon, a).Severity
+			if a.Open() && (harm == finding.Error || harm == finding.Warning && !g.table.RLS && p.Access.Ownership(g.table.Name).Owned()) && !g.table.IsPartition {
+				harmful |= command
+			}
+		}
+	}
+	return opened, harmful
+}

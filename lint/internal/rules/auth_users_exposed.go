@@ -1,0 +1,29 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+var authUsersExposed = &Rule{ID: finding.AuthUsersExposed, Severity: finding.Error, ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkAuthUsersExposed}
+
+func checkAuthUsersExposed(p *Pass) {
+	for _, view := range p.Access.Relations() {
+		leak := shared(p, findViewLeaks)[view]
+		if leak == nil || leak.Table.Name != access.AuthUsers {
+			continue
+		}
+		f := viewFinding(p, view, leak)
+		f.Message += ", which shows " + inWords(leak.Shown[:min(len(leak.Shown), 5)])
+		if leak.Why != "" && leak.Severity < finding.Error {
+			f.Message += ". " + leak.Why
+		}
+		f.Fold = "views expose auth.users"
+		f.Help = "copy what others may see to a profile table with policies, or limit the view to id = auth.uid()"
+		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+		p.Report(f)
+	}
+}

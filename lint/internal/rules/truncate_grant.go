@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+var truncateGrant = &Rule{ID: finding.TruncateGrant, Severity: finding.Warning, ReliesOn: catalog.AspectGrants, Run: checkTruncateGrant}
+
+func checkTruncateGrant(p *Pass) {
+	var byDefaults []*tableGrant
+	for _, table := range p.Access.Relations() {
+		roles := keepIf(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
+		if !table.IsTable() || !table.RLS || table.Origin != catalog.FromProject || len(roles) == 0 {
+			continue
+		}
+		written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
+			return slices.ContainsFunc(roles, func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && isHandWritten(p, g)
+		})
+		if len(written) == 0 {
+			byDefaults = append(byDefaults, &tableGrant{table: table})
+			continue
+		}
+		var grantees []string
+		for _, g := range written {
+			grantees = append(grantees, g.grantee)
+		}
+		p.Report(finding.Finding{
+			At: written[0].place(catalog.Truncate), Fold: "tables can be truncated by an API role",
+			Identity:     finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
+			Message:      fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it", inWords(grantees), table.Name),
+			Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
+			SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
+		})
+	}
+	if len(byDefaults) > 0 {
+		p.Report(finding.Finding{
+			Severity: finding.Note, At: byDefaults[0].table.CreatedAt, Identity: finding.Identity{Detail: "defaults"},
+			Message: fmt.Sprintf("The API roles hold TRUNCATE on %s, as the platform grants by default; the API cannot run it", countTables(byDefaults)),
+		})
+	}
+}
+
+// isHandWritten reports whether somebody chose to grant TRUNCATE: by naming it
+// outside a dump, or with an ALL that gives more than the platform did.
+func isHandWritten(p *Pass, g *tableGrant) bool {
+	if isGenerated(p, g) {
+		return false
+	}
+	last := g.entries[len(g.entries)-1]
+	named := last.Privileges&(catalog.References|catalog.TriggerPrivilege) == 0
+	// A dump gives the service role the same grant in the same file.
+	dumped := slices.ContainsFunc(g.table.ACL, func(other catalog.Grant) bool {
+		return other.Grantee == "service_role" && !other.Default && other.Privileges&catalog.Truncate != 0 && other.At.File == last.At.File && other.At != last.At
+	})
+	return !dumped && (named || byDefault(p, g.table, g.grantee)&catalog.Truncate == 0)
+}
