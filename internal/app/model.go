@@ -7,12 +7,12 @@
 package app
 
 import (
-	"context"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -25,6 +25,9 @@ type Input struct {
 	Sources  []string
 	Projects []*project.Project
 	Config   *config.Config
+	// Scan gives the facts of one file, and is called from several goroutines. It
+	// is tsscan.Scan when nil; a cache can stand in front of that.
+	Scan func(name, text string) (*script.File, error)
 }
 
 // A Model is what the code does with the database.
@@ -36,6 +39,8 @@ type Model struct {
 	Gaps  []finding.Gap
 	// Files gives the facts of any source file, parsed once for all who ask.
 	Files script.Loader
+	// Modules resolves imports as the model did.
+	Modules *modules.Resolver
 }
 
 // An Entry is one way for a request to run server code.
@@ -63,13 +68,92 @@ type Use struct {
 	Guard Guard
 	// Path is the calls that lead from the entry point to this one, in order.
 	Path []finding.Place
+
+	// Scope is the origin of what selects its rows: the best among its Filters,
+	// or for a function, a file or a user among its arguments.
+	Scope Origin
+	// Filters are the conditions that pick rows by equality. Values are the
+	// columns that it writes, or its arguments.
+	Filters, Values []Binding
+	// Whole says that a request body is written as it came, but for the columns
+	// in Values and in Omitted.
+	Whole   bool
+	Omitted []string
+	// Exposure is how far its result travels. For a read, Guard and Scope are as
+	// they stand when it gets there.
+	Exposure Exposure
+	// Exposed lists the columns that travel, or holds "*".
+	Exposed []string
+	// InMiddleware says that it runs before the entry point's own handler.
+	InMiddleware bool
+	// Tables are the relations that raw SQL names, the one that it writes first,
+	// and Command is what it does: select, insert, update or delete.
+	Tables  []catalog.Name
+	Command string
 }
+
+// A Binding is a column or an argument, and where its value comes from.
+type Binding struct {
+	Name   string
+	Origin Origin
+	// Constant is the value, when it is a single constant.
+	Constant string
+	// From is the stored column that the value was read from, if it was.
+	From Column
+	// After is the call whose rows gave the value.
+	After *Call
+	// SessionAt is the getSession() call behind a value of OriginSession.
+	SessionAt source.Span
+}
+
+// A Column names a column of a table.
+type Column struct {
+	Table catalog.Name
+	Name  string
+}
+
+// An Origin says who chose a value. The higher, the more it ties rows to the caller.
+type Origin uint8
+
+// The origins.
+const (
+	// OriginServer is a constant, or comes from rows that are not the caller's.
+	OriginServer Origin = iota
+	// OriginRequest is the caller's to choose, and has not been checked.
+	OriginRequest
+	// OriginSession comes from a session cookie that nothing has verified.
+	OriginSession
+	// OriginUnknown could not be worked out.
+	OriginUnknown
+	// OriginCaller is the verified caller, a row of theirs, or a value that was
+	// checked against either.
+	OriginCaller
+)
+
+// An Exposure says how far the result of a call travels.
+type Exposure uint8
+
+// The exposures.
+const (
+	// Tested results only steer the code, as between 404 and 409.
+	Tested Exposure = iota
+	// Forwarded results are stored, or given to another service.
+	Forwarded
+	// Returned results are in the response.
+	Returned
+)
 
 // A Guard is a check that stops some callers.
 type Guard struct {
 	Kind GuardKind
 	// At is the call that verifies, or the comparison with a secret.
 	At source.Span
+	// On is the stored column that a GuardRole tests. For a GuardUser it is a
+	// table, when the proof is only that RLS let the caller see a row of it.
+	On Column
+	// Doubt is a step on the way that could be a further gate. Its Message
+	// completes "unless".
+	Doubt finding.Place
 }
 
 // A GuardKind says what a request has proved.
@@ -184,9 +268,6 @@ type Text struct {
 	Value string
 }
 
-// Build reads the code. It fails only when ctx ends.
-func Build(ctx context.Context, _ Input) (*Model, error) { return &Model{}, ctx.Err() }
-
 // Only returns the part of the model that starts in the files that keep accepts.
 func (m *Model) Only(keep func(file string) bool) *Model {
 	return &Model{
@@ -194,5 +275,6 @@ func (m *Model) Only(keep func(file string) bool) *Model {
 		Calls:   slices.DeleteFunc(slices.Clone(m.Calls), func(c *Call) bool { return !keep(c.At.File) }),
 		Gaps:    slices.DeleteFunc(slices.Clone(m.Gaps), func(g finding.Gap) bool { return !keep(g.At.File) }),
 		Files:   m.Files,
+		Modules: m.Modules,
 	}
 }

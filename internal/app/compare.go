@@ -1,0 +1,225 @@
+package app
+
+import (
+	"slices"
+	"strings"
+)
+
+// split parts a value into the options that may be truthy and those that may be
+// falsy, each with what that proves.
+func (m *machine) split(v value) (truthy, falsy value) {
+	for _, o := range m.possible(v) {
+		s, isSymbol := o.thing.(*symbol)
+		switch {
+		case isSymbol && !s.alwaysTruthy():
+			test := m.truthOf(s)
+			if !m.facts.has(test.opposite) {
+				truthy = append(truthy, value{o}.given(facts{test})...)
+			}
+			if !m.facts.has(test) {
+				falsy = append(falsy, value{o}.given(facts{test.opposite})...)
+			}
+		case o.thing == anything, o.thing == computed:
+			truthy, falsy = append(truthy, o), append(falsy, o)
+		case isNullish(o.thing), o.thing == no, o.thing == zero, o.thing == text(""):
+			falsy = append(falsy, o)
+		default:
+			truthy = append(truthy, o)
+		}
+	}
+	return truthy, falsy
+}
+
+// splitNullish parts a value for the ?? operator.
+func (m *machine) splitNullish(v value) (present, missing value) {
+	for _, o := range m.possible(v) {
+		truthy, falsy := m.split(value{o})
+		if isConstant(o.thing) && !isNullish(o.thing) {
+			present = append(present, o)
+		} else {
+			present, missing = append(present, truthy...), append(missing, falsy...)
+		}
+	}
+	return present, missing
+}
+
+// alwaysTruthy holds for a row or a user, whose absence is an option of its
+// own, and for a string with fixed parts.
+func (s *symbol) alwaysTruthy() bool {
+	if s.provenance == fromIdentity || s.provenance == fromSession {
+		return s.parent == nil || slices.Contains([]string{"id", "sub", "user", "userId", "access_token"}, s.name)
+	}
+	return s.sample != "" || s.parent == nil && (s.provenance == fromRow || strings.Trim(s.pattern, Hole) != "")
+}
+
+// as returns one thing, with what all the options prove.
+func (m *machine) as(options value, t thing) value {
+	if len(options) == 0 {
+		return nil
+	}
+	return value{{t, m.common(options)}}
+}
+
+func (m *machine) toBoolean(v value) value {
+	truthy, falsy := m.split(v)
+	return append(m.as(truthy, yes), m.as(falsy, no)...)
+}
+
+func (m *machine) not(v value) value {
+	truthy, falsy := m.split(v)
+	return append(m.as(falsy, yes), m.as(truthy, no)...)
+}
+
+// verdict is a boolean that is true when a test passes, and then proves more.
+func verdict(test *fact, proved facts) value {
+	return value{{yes, facts{test}.and(proved)}, {no, facts{test.opposite}}}
+}
+
+func (m *machine) compare(operator string, left, right value, at place) value {
+	if positive, negated := strings.CutPrefix(operator, "!"); negated {
+		return m.not(m.compare("="+positive, left, right, at))
+	}
+	m.testAt = at
+	result := m.flatMap(m.possible(left), func(a thing) value {
+		return m.flatMap(m.possible(right), func(b thing) value {
+			switch operator {
+			case "==":
+				if isNullish(a) && isNullish(b) {
+					return boolean(true)
+				}
+				return m.equal(a, b)
+			case "===":
+				return m.equal(a, b)
+			case "in":
+				return m.hasKey(b, a)
+			case "instanceof":
+				return instanceOf(a, b)
+			}
+			return m.order(operator, a, b)
+		})
+	})
+	return m.possible(result)
+}
+
+func (m *machine) equal(a, b thing) value {
+	if is[*symbol](b) && !is[*symbol](a) {
+		a, b = b, a
+	}
+	if s, ok := a.(*symbol); ok {
+		return m.symbolEquals(s, b)
+	}
+	if isConstant(a) && !isConstant(b) {
+		a, b = b, a
+	}
+	n, isNumber := number(b)
+	switch {
+	case a == anything || b == anything:
+		return trueOrFalse
+	case a == someType:
+		if b == text("undefined") {
+			return boolean(false)
+		}
+		return trueOrFalse
+	case a == positive && isNumber && n < 1, b == zero && a == positive:
+		return boolean(false)
+	case (a == computed || a == failure || a == positive) && isNullish(b):
+		return boolean(false)
+	// No rows are never as many as were asked for.
+	case a == computed && b == zero:
+		return trueOrFalse
+	case a == computed, b == computed, a == failure, b == failure, a == positive, b == positive:
+		return trueOrFalse
+	}
+	return boolean(a == b)
+}
+
+func (m *machine) symbolEquals(s *symbol, other thing) value {
+	if o, ok := other.(*symbol); ok {
+		if o == s {
+			return trueOrFalse
+		}
+		return m.match(s, o)
+	}
+	constant, isText := other.(text)
+	switch {
+	case s.sample != "" && isText:
+		return boolean(s.sample == string(constant))
+	case isNullish(other), other == no, other == text(""):
+		// A caller cannot send undefined to match a user that is missing.
+		return m.not(one(s))
+	case other == yes:
+		return m.toBoolean(one(s))
+	case !isConstant(other):
+		if test := m.opaqueTest(s); test != nil {
+			return verdict(test, nil)
+		}
+		return trueOrFalse
+	}
+	return verdict(m.testOf(s, other), nil)
+}
+
+func (m *machine) order(operator string, a, b thing) value {
+	x, xKnown := number(a)
+	y, yKnown := number(b)
+	// All that is known of a positive number is that it is at least 1.
+	if a == positive && yKnown && (y < 1 || y == 1 && (operator == "<" || operator == ">=")) {
+		x, xKnown = 1, true
+	}
+	if isNullish(a) && yKnown {
+		x, xKnown = 0, true
+	}
+	if xKnown && yKnown {
+		return boolean(x < y && operator[0] == '<' || x > y && operator[0] == '>' || x == y && len(operator) == 2)
+	}
+	if s, ok := first[*symbol](m.blend(one(a), one(b))); ok {
+		if test := m.opaqueTest(s); test != nil {
+			return verdict(test, nil)
+		}
+	}
+	return trueOrFalse
+}
+
+func (m *machine) hasKey(container, key thing) value {
+	name, known := key.(text)
+	switch t := container.(type) {
+	case *object:
+		if f := t.fields[string(name)]; known && f != nil {
+			return m.flatMap(m.get(&f.cell), func(t thing) value { return boolean(t != absent) })
+		}
+		if known && len(m.get(&t.rest)) == 0 && t.class == nil {
+			return boolean(false)
+		}
+	case literal:
+		if known && (t == response || t == onward) {
+			return boolean(memberOfLiteral(t, string(name)).may(failure))
+		}
+	case *symbol:
+		if known && t.parent == nil && t.provenance == fromIdentity && name == "error" {
+			return boolean(false)
+		}
+	}
+	return trueOrFalse
+}
+
+func instanceOf(t, constructor thing) value {
+	name := ""
+	if s, ok := constructor.(*symbol); ok {
+		name = s.path()
+	}
+	isResponse := strings.HasSuffix(name, "Response")
+	switch t := t.(type) {
+	case *object:
+		return boolean(t.class.extends(constructor))
+	case *symbol:
+		if isResponse && t.provenance != fromPackage && t.provenance != fromParts || t.provenance == fromIdentity || t.provenance == fromRow {
+			return boolean(false)
+		}
+		return trueOrFalse
+	case literal:
+		if t == anything || t == computed || t == failure && !isResponse {
+			return trueOrFalse
+		}
+		return boolean(isResponse && (t == response || t == onward))
+	}
+	return boolean(false)
+}

@@ -1,0 +1,288 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+)
+
+// An execution is one sending of a query.
+type execution struct {
+	use    *Use
+	kind   CallKind
+	object catalog.Name
+	// keys are the symbols that picked its rows.
+	keys []*symbol
+	// own says that its rows are the caller's: RLS or a filter saw to it, or they are new.
+	own bool
+	// aboutCaller says that nothing but who the caller is picked its rows.
+	aboutCaller bool
+	// exposed says that use.Guard is that of a place where the rows got out.
+	exposed bool
+}
+
+// holdsSecrets reports whether the rows are keys or sessions, whatever their columns are called.
+func (e *execution) holdsSecrets() bool {
+	return e.kind == RPCCall && unguessable.has(e.object.Name)
+}
+
+// execute sends a query, and returns its { data, error }.
+func (m *machine) execute(q *query) value {
+	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command}
+	e := &execution{use: use, kind: q.site.Kind, object: q.site.Object}
+	if len(q.tables) > 0 {
+		e.object = q.tables[0]
+	}
+	known := m.facts
+	if m.request != nil {
+		known = known.and(m.request.recovering)
+		use.InMiddleware = m.request.inMiddleware
+		m.request.uses = append(m.request.uses, use)
+	}
+	use.Guard = known.guard()
+	byToken := m.describe(q, e, known)
+	m.expose(Forwarded, q.payload)
+
+	if m.request == nil {
+		return m.resultOf(q, e, nil)
+	}
+	found := m.provedByRows(q, e, byToken)
+	e.own = e.own || use.createsRows()
+	return m.resultOf(q, e, found)
+}
+
+func (u *Use) createsRows() bool {
+	return slices.Contains([]string{"insert", "createUser", "inviteUserByEmail", "upload"}, u.Call.Operation) || u.Command == "insert"
+}
+
+// IsRead reports whether the call changes nothing, as far as the code shows.
+func (u *Use) IsRead() bool {
+	return u.Command == "select" || slices.Contains([]string{
+		"select", "list", "listV2", "download", "info", "exists", "createSignedUrl", "createSignedUrls", "getUserById", "listUsers", "generateLink",
+	}, u.Call.Operation)
+}
+
+// describe works out where a query's filters and values come from. It reports
+// whether one of them is a token that the caller had to know.
+func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
+	use := e.use
+	chosen := false
+	pick := func(name string, v value) Binding {
+		b := m.binding(name, v, known)
+		if b.Origin == OriginRequest && !v.may(absent) && m.isToken(q, name, v) {
+			b.Origin, byToken = OriginCaller, true
+		} else {
+			chosen = chosen || m.isChosen(v)
+		}
+		use.Scope = max(use.Scope, b.Origin)
+		m.symbols(v, func(s *symbol, _ facts) { e.keys = append(e.keys, s) })
+		return b
+	}
+	for _, f := range q.filters {
+		if v := m.possible(m.get(&f.cell)); v.any(func(t thing) bool { return t != absent }) {
+			use.Filters = append(use.Filters, pick(f.column, v))
+		}
+	}
+	if scoped := m.possible(m.get(&q.scoped)); m.origin(scoped, known) == OriginCaller {
+		use.Scope = OriginCaller
+	}
+	for name, v := range m.written(q.payload, use) {
+		if e.kind == RPCCall {
+			use.Values = append(use.Values, pick(name, v))
+		} else {
+			use.Values = append(use.Values, m.binding(name, v, known))
+		}
+	}
+	underRLS := use.Client.Role == RoleCaller
+	e.own = use.Scope == OriginCaller || underRLS || use.Client.Role == RoleUnknown
+	e.aboutCaller = (use.Scope == OriginCaller || underRLS) && !chosen
+	return byToken
+}
+
+// isChosen reports whether the request chose a value, checked since or not.
+func (m *machine) isChosen(v value) bool {
+	return m.carries(func(s *symbol) bool { return s.isInput() || s.provenance == fromRow && !s.query.aboutCaller }, v)
+}
+
+func (m *machine) isToken(q *query, column string, v value) bool {
+	if column == "code" || column == "state" || column == "key" {
+		// These are as often a country's, an order's or a setting's.
+		return tokenTable.has(q.site.Object.Name)
+	}
+	return unguessable.has(column) || tokenTable.has(q.site.Object.Name) && m.carries((*symbol).isCredential, v) ||
+		q.site.Kind == RPCCall && gateName.has(q.site.Object.Name) && m.carries((*symbol).isCredential, v)
+}
+
+// written yields the columns that a payload sets. It notes in use a request body that is written whole.
+func (m *machine) written(payload value, use *Use) func(yield func(string, value) bool) {
+	var names []string
+	columns := map[string]value{}
+	for _, row := range m.rows(payload) {
+		rest := value{row}
+		if o, ok := row.thing.(*object); ok {
+			rest = m.get(&o.rest)
+			for _, key := range o.keys {
+				v := m.get(&o.fields[key].cell).given(row.given)
+				if !v.any(func(t thing) bool { return t != absent }) {
+					use.Omitted = append(use.Omitted, key)
+					continue
+				}
+				if columns[key] == nil {
+					names = append(names, key)
+				}
+				columns[key] = m.union(columns[key], v.present())
+			}
+		}
+		use.Whole = use.Whole || rest.any(isRawInput)
+	}
+	return func(yield func(string, value) bool) {
+		for i, name := range names {
+			if slices.Index(names, name) == i && !yield(name, columns[name]) {
+				return
+			}
+		}
+	}
+}
+
+func isRawInput(t thing) bool {
+	s, ok := t.(*symbol)
+	return ok && s.isInput() && s.unvalidated == nil
+}
+
+func (m *machine) binding(name string, v value, known facts) Binding {
+	b := Binding{Name: name, Origin: m.origin(v, known)}
+	if v.may(absent) && b.Origin == OriginServer {
+		// A filter that the caller may leave out is theirs to choose, if its value is.
+		b.Origin = min(OriginRequest, m.origin(v.present(), known))
+	}
+	if len(v) == 1 && isConstant(v[0].thing) {
+		if b.Constant, _ = keyName(v[0].thing); b.Constant == "" && is[literal](v[0].thing) {
+			b.Constant = string(v[0].thing.(literal))
+		}
+	}
+	for _, s := range m.sources(v) {
+		switch {
+		case s.provenance == fromSession:
+			b.SessionAt = s.at
+		case s.provenance == fromRow && b.After == nil:
+			b.After, b.From = s.query.use.Call, Column{s.query.object, s.column()}
+		}
+	}
+	return b
+}
+
+// provedByRows returns what it shows that a query found something.
+func (m *machine) provedByRows(q *query, e *execution, byToken bool) (found facts) {
+	use, at := e.use, q.site.At
+	if !e.own {
+		return nil
+	}
+	for _, key := range e.keys {
+		found = found.and(m.tie(key))
+	}
+	if use.Client.Role == RoleCaller && use.createsRows() {
+		m.symbols(q.payload, func(s *symbol, _ facts) { found = found.and(m.tie(s)) })
+	}
+	switch {
+	case byToken:
+		found = found.and(m.proof(Guard{Kind: GuardToken, At: at}))
+	case use.Client.Role == RoleCaller && (e.kind == TableCall || e.kind == RPCCall):
+		found = found.and(m.proof(Guard{Kind: GuardUser, At: at, On: Column{Table: e.object}}))
+	case use.Client.Role == RoleUnknown && use.Scope != OriginCaller:
+		found = found.and(m.proof(doubtful(at, "this query, whose client could not be traced, runs as the caller")))
+	}
+	if column, ok := e.picksStaff(); ok && e.aboutCaller {
+		found = found.and(m.proof(Guard{Kind: GuardRole, At: at, On: Column{e.object, column}}))
+	}
+	return found
+}
+
+// picksStaff reports whether a query finds rows for staff alone, and by which column.
+func (e *execution) picksStaff() (string, bool) {
+	for _, b := range slices.Concat(e.use.Filters, e.use.Values) {
+		isRole := roleName.has(b.Name) && b.Origin == OriginServer && (b.Constant == "" || !ordinaryRole.has(b.Constant))
+		if (isRole || staffFlag.has(b.Name) && b.Constant == "true") && (e.kind == RPCCall || e.use.IsRead()) {
+			return b.Name, true
+		}
+	}
+	name := e.object.Name
+	if e.kind == RPCCall {
+		return "", staffFlag.has(name) || roleName.has(name) && !strings.HasPrefix(name, "get_")
+	}
+	return "", e.use.IsRead() && staffTable.has(name)
+}
+
+func (m *machine) resultOf(q *query, e *execution, found facts) value {
+	test := m.newTest()
+	passed, missed := facts{test}.and(found), facts{test.opposite}
+	row := value{{newSymbol(root{provenance: fromRow, query: e, at: q.site.At}), passed}}
+	if e.kind == SQLCall {
+		return one(&list{items: cell{initial: row}, isResult: true})
+	}
+	failed := m.newTest()
+	data := append(row, option{null, missed})
+	errors := value{{null, facts{failed.opposite}}, {failure, missed.and(facts{failed})}}
+	switch {
+	case q.single, e.kind == StorageCall, e.kind == AuthAdminCall, e.use.createsRows(), e.kind == RPCCall && assertionName.has(e.object.Name):
+		errors = value{{null, passed}, {failure, missed}}
+	case e.kind == TableCall && !q.atMostOne:
+		data = value{{&list{items: cell{initial: row}}, facts{failed.opposite}}, {null, missed.and(facts{failed})}}
+	}
+	if q.throws {
+		m.throwUnless(errors[0].given)
+	}
+	outcome := record(map[string]value{"data": data, "error": errors, "count": {{positive, passed}, {zero, missed}}})
+	outcome.rest.initial = one(computed)
+	return one(outcome)
+}
+
+// expose notes that the rows in some values get out, unless they are the caller's by now.
+func (m *machine) expose(how Exposure, values ...value) {
+	if m.request == nil || m.dead {
+		return
+	}
+	for _, v := range values {
+		m.symbols(v, func(s *symbol, given facts) {
+			known := m.facts.and(given).and(m.request.recovering)
+			for _, row := range append([]*symbol{s}, s.parts...) {
+				if row.provenance == fromRow && !m.facts.contradicts(given) && m.originOf(row, known) != OriginCaller {
+					row.query.expose(how, row, known.guard())
+				}
+			}
+		})
+	}
+}
+
+func (e *execution) expose(how Exposure, row *symbol, guard Guard) {
+	use := e.use
+	if how < use.Exposure {
+		return
+	}
+	if how > use.Exposure {
+		use.Exposure, use.Exposed, e.exposed = how, nil, false
+	}
+	column := row.column()
+	if column == "" {
+		column = "*"
+	}
+	if !slices.Contains(use.Exposed, column) {
+		use.Exposed = append(use.Exposed, column)
+	}
+	if use.IsRead() && (!e.exposed || use.Guard.outranks(guard)) {
+		use.Guard, e.exposed = guard, true
+	}
+}
+
+// recovering runs a catch block. Its queries are judged by what the try block
+// went on to check: an error before that leaves them little to act on.
+func (m *machine) recovering(reached facts, run func()) {
+	if m.request == nil {
+		run()
+		return
+	}
+	outer := m.request.recovering
+	m.request.recovering = outer.and(checksAmong(reached))
+	run()
+	m.request.recovering = outer
+}

@@ -1,0 +1,79 @@
+package app
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/tsscan"
+)
+
+// files parses source files on demand, each at most once.
+type files struct {
+	tree   *source.Tree
+	scan   func(name, text string) (*script.File, error)
+	parsed sync.Map // path to *parsedFile
+}
+
+type parsedFile struct {
+	once sync.Once
+	file *script.File
+	err  error
+}
+
+func newFiles(in Input) *files {
+	f := &files{tree: in.Tree, scan: in.Scan}
+	if f.scan == nil {
+		f.scan = tsscan.Scan
+	}
+	return f
+}
+
+// Load implements script.Loader.
+func (f *files) Load(path string) *script.File { return f.parse(path).file }
+
+func (f *files) parse(path string) *parsedFile {
+	entry, _ := f.parsed.LoadOrStore(path, &parsedFile{})
+	p := entry.(*parsedFile)
+	p.once.Do(func() {
+		if !tsscan.Handles(path) {
+			return
+		}
+		defer func() {
+			if cause := recover(); cause != nil {
+				p.err = fmt.Errorf("internal error, please report it: %v", cause)
+			}
+		}()
+		var text string
+		if text, p.err = f.tree.Text(path); p.err == nil {
+			p.file, p.err = f.scan(path, text)
+		}
+	})
+	return p
+}
+
+// gaps lists what could not be read of a file.
+func (p *parsedFile) gaps(path string) []finding.Gap {
+	switch {
+	case p.err != nil:
+		return []finding.Gap{{At: source.Span{File: path}, Reason: "this file was not read: " + p.err.Error()}}
+	case p.file != nil && len(p.file.Broken) > 0:
+		return []finding.Gap{{At: p.file.Span(p.file.Broken[0]), Reason: "this code does not parse or is nested too deeply; the rest of the file was read"}}
+	}
+	return nil
+}
+
+// inParallel calls work for each item, on every core.
+func inParallel[T any](items []T, work func(i int, item T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		group.Go(func() error { work(i, item); return nil })
+	}
+	_ = group.Wait() // work cannot fail
+}

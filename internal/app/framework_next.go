@@ -1,0 +1,226 @@
+package app
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+const nextName = "Next.js"
+
+func nextFramework() framework {
+	return framework{words: []string{"use server", "getServerSideProps"}, library: addNext, discover: discoverNext}
+}
+
+func addNext(l library) {
+	l.add("next", "redirect permanentRedirect notFound unauthorized forbidden", throws)
+	l.add("next", "NextResponse NextResponse.json NextResponse.redirect ImageResponse", responds)
+	l.add("next", "NextResponse.next", gives(one(onward)))
+	l.add("next", "NextResponse.rewrite", func(m *machine, call *invocation) value {
+		// A rewrite to a fixed page is a refusal; one that keeps the path is not.
+		if _, fixed := m.union(call.arg(0).filter(is[text]), m.member(call.arg(0), "pathname").filter(is[text])).text(); fixed {
+			return one(response)
+		}
+		return one(onward)
+	})
+	l.add("next", "unstable_cache NextRequest", firstArgument)
+	l.add("next", "revalidatePath revalidateTag updateTag", gives(nothing))
+	l.add("next", "headers", sends("headers"))
+	l.add("next", "cookies", sends("cookies"))
+}
+
+// sends makes a function that gives a part of the running request.
+func sends(names ...string) behaviour {
+	return func(m *machine, _ *invocation) value {
+		if m.request == nil {
+			return unknown
+		}
+		return m.request.sent(names...)
+	}
+}
+
+func discoverNext(m *machine) {
+	for _, file := range m.Sources {
+		if !isCode(file) || m.marks[file].clientOnly {
+			continue
+		}
+		if root, rest, ok := m.under(file, "app"); ok && stem(path.Base(file)) == "route" {
+			m.nextRoute(root, file, fileRoute(path.Dir(rest)))
+		} else if ok && stem(path.Base(file)) == "page" {
+			m.nextPage(root, file, fileRoute(path.Dir(rest)))
+		} else if root, rest, ok := m.under(file, "pages"); ok && (strings.HasPrefix(rest, "api/") || m.marks[file].has("getServerSideProps")) {
+			m.nextPagesRoute(root, file, fileRoute(stem(rest)))
+		}
+		if m.marks[file].has("use server") {
+			m.nextActions(file)
+		}
+	}
+}
+
+func (m *machine) nextRoute(root, file, route string) {
+	mod := m.module(file)
+	for _, method := range httpMethods {
+		if handler, at := m.exported(mod, method); handler != nil {
+			m.serve(mod, at, Entry{Framework: nextName, Method: method, Route: route}, func(r *request) value {
+				m.nextMiddleware(root)
+				return m.invoke(handler, r.from, r.web(), one(r.context(map[string]value{"params": r.sent("params")})))
+			})
+		}
+	}
+}
+
+func pageProps(r *request) value {
+	return one(record(map[string]value{"params": r.sent("params"), "searchParams": r.sent("url", "searchParams"), "children": one(computed)}))
+}
+
+func (m *machine) nextPage(root, file, route string) {
+	mod := m.module(file)
+	page, at := m.exported(mod, script.Default)
+	if page == nil {
+		return
+	}
+	var layout Guard
+	for _, folder := range ancestors(path.Join(root, "app"), file) {
+		if guard := m.layoutGuard(folder, route); guard.Kind > layout.Kind {
+			layout = guard
+		}
+	}
+	r := m.serve(mod, at, Entry{Framework: nextName, Method: "PAGE", Route: route}, func(r *request) value {
+		m.nextMiddleware(root)
+		m.mayHaveRun(layout, "the check in the layout is enough, though a page can be fetched without its layout")
+		return m.invoke(page, r.from, pageProps(r))
+	})
+	for _, action := range r.actions {
+		if at := action.function.place().span(); !slices.ContainsFunc(m.entries, func(e *Entry) bool { return e.At == at }) {
+			m.nextAction(action.function.scope.module, action.function.node.Range, action.function.name, one(action.function), action.state)
+		}
+	}
+}
+
+// layoutGuard returns what a folder's layout checks before it shows anything.
+func (m *machine) layoutGuard(folder, route string) Guard {
+	if guard, known := m.layouts[folder]; known {
+		return guard
+	}
+	var guard Guard
+	if !slices.ContainsFunc(codeExtensions, func(extension string) bool { return m.marks[folder+"/layout"+extension].clientOnly }) {
+		mod := m.moduleAt(folder + "/layout")
+		if layout, at := m.exported(mod, script.Default); layout != nil {
+			m.rehearse(mod, at, &Entry{Route: route}, func(r *request) value {
+				m.await(m.invoke(layout, r.from, pageProps(r)))
+				guard = m.facts.guard()
+				return nothing
+			})
+		}
+	}
+	m.layouts[folder] = guard
+	return guard
+}
+
+func (m *machine) nextPagesRoute(root, file, route string) {
+	mod := m.module(file)
+	name, method := "getServerSideProps", "PAGE"
+	if strings.HasPrefix(route+"/", "/api/") {
+		name, method = script.Default, "ANY"
+	}
+	handler, at := m.exported(mod, name)
+	if !handler.any(isHandler) {
+		return
+	}
+	m.servePerMethod(mod, at, Entry{Framework: nextName, Method: method, Route: route}, func(r *request) value {
+		m.nextMiddleware(root)
+		req, res := r.web(), one(&nodeResponse{one(r.context(nil))})
+		if method == "ANY" {
+			return m.invoke(handler, r.from, req, res)
+		}
+		return m.invoke(handler, r.from, one(r.context(map[string]value{
+			"req": req, "res": res, "params": r.sent("params"), "query": r.sent("url", "searchParams"),
+		})))
+	})
+}
+
+func (m *machine) nextActions(file string) {
+	mod := m.module(file)
+	if mod == nil {
+		return
+	}
+	if mod.file.HasDirective("use server") {
+		for _, e := range mod.file.Exports {
+			if action, at := m.exported(mod, e.Name); action.any(isHandler) {
+				m.nextAction(mod, at, e.Name, action, state{})
+			}
+		}
+		return
+	}
+	for _, n := range mod.file.Body {
+		if n.Is(script.Declare) && n.Kids[0].Is(script.Name) && n.Kids[1].Is(script.Function) && n.Kids[1].Has(script.UseServer) {
+			m.force(mod, mod.bindings[n.Kids[0].Text])
+			m.nextAction(mod, n.Kids[1].Range, n.Kids[0].Text, mod.bindings[n.Kids[0].Text].initial, state{})
+		}
+	}
+}
+
+// nextAction runs a server action. One that is declared in a component keeps the
+// values that it closes over, which Next.js encrypts, but not the component's guard.
+func (m *machine) nextAction(mod *module, at script.Range, name string, action value, declared state) {
+	file := mod.file.Path
+	root, rest, colocated := m.under(file, "app")
+	page := "/" + stem(path.Base(file))
+	if colocated && path.Dir(rest) != "." {
+		page = fileRoute(path.Dir(rest))
+	} else if !colocated {
+		root, _, _ = m.under(file, "")
+		if source, _, ok := m.under(file, "src"); ok {
+			root = path.Join(source, "src")
+		} else if pkg := m.resolver.PackageOf(file); pkg != nil {
+			root = pkg.Dir
+		}
+	}
+	var middleware Guard
+	m.rehearse(mod, at, &Entry{Method: "POST", Route: page}, func(*request) value {
+		m.nextMiddleware(root)
+		middleware = m.facts.guard()
+		return nothing
+	})
+	m.serve(mod, at, Entry{Framework: nextName, Method: "ACTION", Route: file + "#" + name}, func(r *request) value {
+		m.writes = declared.writes
+		m.assume(slices.DeleteFunc(slices.Clone(declared.facts), func(f *fact) bool { return f.tied == nil }))
+		if middleware.Kind >= GuardUser {
+			m.mayHaveRun(middleware, "the middleware covers every page that the action can be posted to")
+		}
+		return m.invoke(action, r.from, r.arguments()...)
+	})
+}
+
+// nextMiddleware runs the app's middleware, if its matcher covers the request.
+func (m *machine) nextMiddleware(root string) {
+	mod := m.moduleAt(root+"/proxy", root+"/middleware", path.Join(root, "../proxy"), path.Join(root, "../middleware"))
+	if root == "." || path.Base(root) != "src" {
+		mod = m.moduleAt(path.Join(root, "proxy"), path.Join(root, "middleware"))
+	}
+	var middleware value
+	for _, name := range []string{script.Default, "middleware", "proxy"} {
+		if v, _ := m.exported(mod, name); v != nil {
+			middleware = v
+		}
+	}
+	if middleware == nil {
+		return
+	}
+	r := m.request
+	if config, _ := m.exported(mod, "config"); config != nil {
+		if matcher := m.member(config, "matcher").present(); len(matcher) > 0 {
+			entries := m.rows(matcher)
+			patterns := m.union(entries.filter(is[text]), m.member(entries.filter(is[*object]), "source").filter(is[text]))
+			if len(patterns) > 0 && !m.matchesAny(patterns, r.path).may(yes) {
+				return
+			}
+		}
+	}
+	if s, ok := first[*symbol](middleware); ok && s.module == "next-auth" && s.path() == "" {
+		middleware = nextAuthMiddleware(m, r.from)
+	}
+	m.before(middleware, r.web(), one(computed))
+}

@@ -1,0 +1,294 @@
+package app
+
+import "strconv"
+
+// maxElements is the longest array that is walked element by element.
+const maxElements = 64
+
+// A list is an array, a Set or a Map.
+type list struct {
+	// items is all that it may hold. Each option's facts hold when it is there.
+	items cell
+	// elements are its items in order, if it is exact and nothing was added since.
+	elements []value
+	exact    bool
+	// keyed marks a Map, or the part of an object that computed keys have filled.
+	keyed bool
+	// isResult marks the rows of raw SQL, which some drivers put in a rows field.
+	isResult bool
+}
+
+func (m *machine) listOf(elements ...value) *list {
+	l := &list{elements: elements, exact: true}
+	for _, e := range elements {
+		l.items.initial = m.union(l.items.initial, e)
+	}
+	return l
+}
+
+func someOf(items value) value { return one(&list{items: cell{initial: items}}) }
+
+func (m *machine) push(l *list, v value) {
+	m.set(&l.items, m.union(m.get(&l.items), v.given(checksAmong(m.facts))))
+}
+
+// checksAmong returns the facts that tie a value or prove something of the caller.
+func checksAmong(all facts) (kept facts) {
+	for _, f := range all {
+		if f.tied != nil || f.guard != nil {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// elements returns the items of a value that is certainly one exact list.
+func (m *machine) elements(v value) ([]value, bool) {
+	l, ok := first[*list](v)
+	if !ok || len(v) > 1 || !l.exact || l.items.written || len(l.elements) > maxElements {
+		return nil, false
+	}
+	return l.elements, true
+}
+
+// items returns what iterating over a value gives. It is empty for an empty list.
+func (m *machine) items(v value) (all value) {
+	for _, o := range m.possible(v) {
+		var items value
+		switch t := o.thing.(type) {
+		case *list:
+			if items = m.get(&t.items); t.keyed && len(items) > 0 {
+				items = one(m.listOf(one(computed), items))
+			}
+		case *object:
+			items = m.keysOf(t)
+		case *promise:
+			items = m.items(t.value)
+		case text:
+			items = one(computed)
+		default:
+			items = one(t).present()
+		}
+		all = m.union(all, items.given(o.given))
+	}
+	return all
+}
+
+func (m *machine) keysOf(o *object) (keys value) {
+	for _, key := range o.keys {
+		keys = m.union(keys, one(text(key)))
+	}
+	if rest := m.get(&o.rest); len(rest) > 0 {
+		keys = m.union(keys, m.blend(rest))
+	}
+	return keys
+}
+
+func (m *machine) memberOfList(l *list, name string) value {
+	elements, exact := m.elements(one(l))
+	items := m.get(&l.items)
+	switch i, err := strconv.Atoi(name); {
+	case err == nil && exact && i >= 0 && i < len(elements):
+		return elements[i]
+	case err == nil && exact && i >= 0:
+		return nothing
+	case l.isResult && name == "rows":
+		return one(l)
+	case name != "length" && name != "size" && (!l.isResult || name != "rowCount" && name != "count"):
+		if err != nil && !l.keyed {
+			return nothing
+		}
+		return m.union(items, nothing)
+	case exact:
+		return integer(len(elements))
+	case len(items) == 0:
+		return value{{thing: positive}, {thing: zero}}
+	}
+	return value{{positive, m.common(items)}, {thing: zero}}
+}
+
+// mapList applies step to each element, or once to all that a list may hold.
+func (m *machine) mapList(v value, step func(value) value) value {
+	if elements, ok := m.elements(v); ok {
+		mapped := make([]value, len(elements))
+		for i, e := range elements {
+			mapped[i] = step(e)
+		}
+		return one(m.listOf(mapped...))
+	}
+	items := m.items(v)
+	if len(items) == 0 {
+		return v
+	}
+	return someOf(step(items).given(m.common(items)))
+}
+
+// listMethod runs a method of an array, a Set or a Map. It also serves for a
+// symbol, which stands for its own items.
+func (m *machine) listMethod(call *invocation) value {
+	switch call.method {
+	case "map", "forEach":
+		return m.mapItems(call)
+	case "flatMap":
+		return someOf(m.items(m.items(m.mapItems(call))))
+	case "flat":
+		return someOf(m.items(m.items(call.this)))
+	case "filter":
+		return someOf(m.selectItems(call))
+	case "find", "findLast":
+		return m.union(m.selectItems(call), m.noneSelected(call))
+	case "some":
+		return m.anyItem(call.this, func(item value) value { return m.callback(call, item) })
+	case "every":
+		return m.not(m.anyItem(call.this, func(item value) value { return m.not(m.callback(call, item)) }))
+	case "reduce":
+		start := call.arg(1)
+		if items := m.items(call.this); len(items) > 0 {
+			return m.union(start.present(), m.aside(func() value { return m.invoke(call.arg(0), call, start, items, one(computed)) }))
+		}
+		return start
+	case "sort", "toSorted", "reverse", "toReversed":
+		return call.this
+	}
+	if l, ok := first[*list](call.this); ok {
+		return m.containerMethod(l, call)
+	}
+	return nil
+}
+
+func (m *machine) containerMethod(l *list, call *invocation) value {
+	items := m.get(&l.items)
+	switch call.method {
+	case "has", "includes":
+		if l.keyed {
+			return m.toBoolean(m.union(items, nothing))
+		}
+		return m.includes(call)
+	case "indexOf":
+		found, missing := m.split(m.includes(call))
+		return m.union(m.as(found, positive), m.as(missing, literal("-1")))
+	case "push", "unshift", "add":
+		for _, arg := range call.args {
+			m.push(l, arg)
+		}
+		return call.this
+	case "set":
+		m.push(l, call.arg(1))
+		return call.this
+	case "get", "at", "pop", "shift":
+		return m.union(items, nothing)
+	case "slice", "splice", "values":
+		return someOf(items)
+	case "entries":
+		return someOf(one(m.listOf(one(computed), m.union(items, nothing))))
+	case "concat":
+		for _, arg := range call.args {
+			items = m.union(items, m.items(arg))
+		}
+		return someOf(items)
+	case "join":
+		return m.join(call)
+	}
+	return m.blend(call.this)
+}
+
+func (m *machine) includes(call *invocation) value {
+	return m.anyItem(call.this, func(item value) value { return m.compare("===", item, call.arg(0), call.place) })
+}
+
+func (m *machine) join(call *invocation) value {
+	elements, ok := m.elements(call.this)
+	if !ok {
+		return m.blend(call.this)
+	}
+	separator := call.arg(0)
+	if len(call.args) == 0 {
+		separator = one(text(","))
+	}
+	var parts []value
+	for i, e := range elements {
+		if i > 0 {
+			parts = append(parts, separator)
+		}
+		parts = append(parts, e)
+	}
+	return m.concat(parts...)
+}
+
+// callback calls a method's function on an item, and returns what it proves as
+// part of its result.
+func (m *machine) callback(call *invocation, item value) value {
+	v := m.aside(func() value { return m.invoke(call.arg(0), call, item, one(computed)) })
+	if len(v) == 0 {
+		return nothing
+	}
+	return v
+}
+
+func (m *machine) mapItems(call *invocation) value {
+	return m.mapList(call.this, func(item value) value {
+		start := m.state
+		v := m.invoke(call.arg(0), call, item, one(computed))
+		if m.dead {
+			m.state = start
+		}
+		return v
+	})
+}
+
+// selectItems returns the items for which the callback may hold, with what that proves.
+func (m *machine) selectItems(call *invocation) (selected value) {
+	elements, exact := m.elements(call.this)
+	if !exact {
+		elements = []value{m.items(call.this)}
+	}
+	for _, e := range elements {
+		if len(e) == 0 {
+			continue
+		}
+		if truthy, _ := m.split(m.callback(call, e)); len(truthy) > 0 {
+			kept := e
+			if !e.any(is[*list]) {
+				kept, _ = m.split(e)
+			}
+			selected = m.union(selected, kept.given(m.common(truthy)))
+		}
+	}
+	return selected
+}
+
+// noneSelected is the undefined that find gives, unless an element surely matches.
+func (m *machine) noneSelected(call *invocation) value {
+	if _, exact := m.elements(call.this); exact && !m.anyItem(call.this, func(item value) value { return m.callback(call, item) }).may(no) {
+		return nil
+	}
+	return nothing
+}
+
+// anyItem is true when a test holds for some item.
+func (m *machine) anyItem(v value, test func(value) value) value {
+	elements, exact := m.elements(v)
+	if !exact {
+		items := m.items(v)
+		if len(items) == 0 {
+			return trueOrFalse
+		}
+		truthy, falsy := m.split(test(items))
+		// The list is taken to have items: `every` over none lets nothing through.
+		if len(falsy) == 0 {
+			falsy = nothing
+		}
+		return m.union(m.as(truthy, yes).given(m.common(items)), m.as(falsy, no))
+	}
+	var result value
+	var missed facts
+	for _, e := range elements {
+		truthy, falsy := m.split(test(e))
+		result = m.union(result, m.as(truthy, yes))
+		if len(falsy) == 0 {
+			return result
+		}
+		missed = missed.and(m.common(falsy))
+	}
+	return m.union(result, value{{no, missed}})
+}

@@ -1,0 +1,293 @@
+package app
+
+import (
+	"path"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+// maxImportDepth bounds a chain of re-exports, and of declarations that need each other.
+const maxImportDepth = 200
+
+// A module is one source file. Its declarations run when they are first needed.
+type module struct {
+	file     *script.File
+	bindings map[string]*binding
+	imports  map[string]*script.Import
+	// started says that its statements, other than declarations, have begun to run.
+	started bool
+	// seeking holds the exports being looked for, so that a cycle ends.
+	seeking map[string]bool
+}
+
+// A binding is a top-level name.
+type binding struct {
+	cell
+	declaration *script.Node
+	started     bool
+}
+
+// module returns nil for a file that is not code or cannot be read.
+func (m *machine) module(path string) *module {
+	if mod, known := m.modules[path]; known {
+		return mod
+	}
+	parsed := m.files.parse(path)
+	m.gaps = append(m.gaps, parsed.gaps(path)...)
+	if parsed.file == nil {
+		m.modules[path] = nil
+		return nil
+	}
+	mod := &module{file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{}, seeking: map[string]bool{}}
+	for i, imported := range mod.file.Imports {
+		if imported.Local != "" {
+			mod.imports[imported.Local] = &mod.file.Imports[i]
+		}
+	}
+	for _, n := range mod.file.Body {
+		if n.Is(script.Declare) {
+			for _, name := range n.Kids[0].Bound() {
+				mod.bindings[name] = &binding{cell: cell{initial: unknown}, declaration: n}
+			}
+		}
+	}
+	m.modules[path] = mod
+	return mod
+}
+
+// topLevel returns the value of a name that a module declares or imports, or nil.
+func (m *machine) topLevel(mod *module, name string) value {
+	if b := mod.bindings[name]; b != nil {
+		m.force(mod, b)
+		return m.get(&b.cell)
+	}
+	if imported := mod.imports[name]; imported != nil {
+		return m.imported(mod, imported.Specifier, imported.Name)
+	}
+	return nil
+}
+
+func (m *machine) force(mod *module, b *binding) {
+	// A function is the same whatever the module's statements do.
+	if !mod.started && !b.declaration.Kids[1].Is(script.Function) {
+		m.start(mod, false)
+	}
+	if b.started || m.depth() > maxImportDepth {
+		return
+	}
+	pattern := b.declaration.Kids[0]
+	for _, name := range pattern.Bound() {
+		mod.bindings[name].started = true
+	}
+	m.isolated(mod, func() {
+		v := m.named(pattern, m.eval(b.declaration.Kids[1]))
+		if m.dead {
+			m.state, v = state{}, unknown
+		}
+		m.bind(pattern, v, func(name string, v value) {
+			if b := mod.bindings[name]; b != nil {
+				b.initial = v
+			}
+		})
+		m.commit()
+	})
+}
+
+// start runs a module's statements, and with declarations those too, in order.
+func (m *machine) start(mod *module, declarations bool) {
+	ran := mod.started
+	mod.started = true
+	for _, n := range mod.file.Body {
+		switch {
+		case n.Is(script.Declare):
+			if names := n.Kids[0].Bound(); declarations && len(names) > 0 {
+				m.force(mod, mod.bindings[names[0]])
+			}
+		case !ran && n.End > mod.file.Frontmatter.End:
+			m.isolated(mod, func() {
+				m.exec(n)
+				m.commit()
+			})
+		}
+	}
+}
+
+func (m *machine) imported(from *module, specifier, name string) value {
+	target := m.resolver.Resolve(from.file.Path, specifier)
+	if target.File == "" {
+		pkg := m.packageNamed(target.Package, specifier)
+		if name == script.Default || name == script.Namespace {
+			return one(pkg)
+		}
+		return m.memberOfSymbol(pkg, name)
+	}
+	mod := m.module(target.File)
+	switch {
+	case mod == nil && path.Ext(target.File) == ".json":
+		return one(computed)
+	case mod == nil:
+		return one(m.packageNamed("", specifier).member(name))
+	case name == script.Namespace:
+		return one(mod)
+	}
+	if v := m.export(mod, name); v != nil {
+		return v
+	}
+	if name == script.Default {
+		return one(mod)
+	}
+	return one(m.packageNamed("", specifier).member(name))
+}
+
+// unresolvedMark starts the module name of an import that could not be found.
+const unresolvedMark = "?"
+
+func (m *machine) packageNamed(name, specifier string) *symbol {
+	if name == "" {
+		name = unresolvedMark + specifier
+	}
+	if m.packages[name] == nil {
+		m.packages[name] = newSymbol(root{provenance: fromPackage, module: name})
+	}
+	return m.packages[name]
+}
+
+func (m *machine) require(n *script.Node) value {
+	v := m.imported(m.scope.module, n.Text, script.Namespace)
+	if mod, ok := first[*module](v); ok && mod.file.CommonJS {
+		return m.export(mod, script.Default)
+	}
+	return v
+}
+
+func (mod *module) member(m *machine, name string) value {
+	if v := m.export(mod, name); v != nil {
+		return v
+	}
+	return unknown
+}
+
+// export returns what a module exports under a name, or nil.
+func (m *machine) export(mod *module, name string) value {
+	if mod.seeking[name] || m.reexports > maxImportDepth {
+		return nil
+	}
+	for _, e := range mod.file.Exports {
+		if _, declared := mod.bindings[e.Local]; e.Name == name && e.Specifier == "" && declared {
+			return m.topLevel(mod, e.Local)
+		}
+	}
+	mod.seeking[name] = true
+	m.reexports++
+	defer func() { delete(mod.seeking, name); m.reexports-- }()
+	for _, e := range mod.file.Exports {
+		switch {
+		case e.Name != name:
+		case e.Specifier != "":
+			return m.imported(mod, e.Specifier, e.Local)
+		default:
+			return m.topLevel(mod, e.Local)
+		}
+	}
+	if mod.file.CommonJS && name != script.Default {
+		return m.member(m.export(mod, script.Default), name)
+	}
+	return m.starExport(mod, name)
+}
+
+// starExport looks through `export *`, and parses only the files that may have the name.
+func (m *machine) starExport(mod *module, name string) value {
+	var fallback value
+	for _, e := range mod.file.Exports {
+		if e.Name != script.Namespace || name == script.Default {
+			continue
+		}
+		target := m.resolver.Resolve(mod.file.Path, e.Specifier)
+		if target.File == "" && fallback == nil {
+			fallback = m.imported(mod, e.Specifier, name)
+		}
+		if target.File == "" || !m.mayExport(target.File, name) {
+			continue
+		}
+		if inner := m.module(target.File); inner != nil {
+			if v := m.export(inner, name); v != nil {
+				return v
+			}
+		}
+	}
+	return fallback
+}
+
+func (m *machine) mayExport(path, name string) bool {
+	if _, parsed := m.modules[path]; parsed {
+		return true
+	}
+	text, known := m.barrelTexts[path]
+	if !known {
+		text, _ = m.Tree.Text(path) // a file that cannot be read exports nothing
+		m.barrelTexts[path] = text
+	}
+	return strings.Contains(text, "export *") || containsWord(text, name)
+}
+
+func containsWord(text, word string) bool {
+	for offset := 0; ; {
+		i := strings.Index(text[offset:], word)
+		if i < 0 || word == "" {
+			return false
+		}
+		start := offset + i
+		offset = start + len(word)
+		if (start == 0 || !isWordByte(text[start-1])) && (offset == len(text) || !isWordByte(text[offset])) {
+			return true
+		}
+	}
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// exported returns a module's export and the place that exports it, for a
+// framework to run. The value is nil if there is none.
+func (m *machine) exported(mod *module, name string) (v value, at script.Range) {
+	if mod == nil {
+		return nil, at
+	}
+	m.isolated(mod, func() { v = m.export(mod, name) })
+	if s, ok := first[*symbol](v); len(v.present()) == 0 || ok && s.parent != nil && s.parent.parent == nil && !mod.exports(name) {
+		return nil, at
+	}
+	for _, e := range mod.file.Exports {
+		if e.Name == name || e.Name == script.Namespace && at.End == 0 {
+			at = e.Range
+		}
+	}
+	return v, at
+}
+
+func (mod *module) exports(name string) bool {
+	for _, e := range mod.file.Exports {
+		if e.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+var codeExtensions = []string{".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs"}
+
+// moduleAt returns the first of some files that exists, given without extension.
+func (m *machine) moduleAt(stems ...string) *module {
+	for _, stem := range stems {
+		for _, extension := range codeExtensions {
+			if m.Tree.Has(stem + extension) {
+				return m.module(stem + extension)
+			}
+		}
+	}
+	return nil
+}
+
+func stem(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Names never make a guard. They only say what kind of data a column, a header
+// or a variable holds, and which unresolved calls are worth a doubt.
+var (
+	credentialName = vocabulary(`headers?|cookies?|authorization|token|secret|signature|api_?key|jwt`)
+	// selfDeclared members of a user are theirs to set.
+	selfDeclared = vocabulary(`^(raw_)?(user|unsafe)_meta_?data$`)
+	// unguessable columns and arguments hold a value that serves as a password.
+	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|otp|password|passcode|` +
+		`(invite|invitation|access|verification|confirmation|reset|share|join|auth|activation|claim|pairing|device|login|secret)_code|^code$|^state$`)
+	tokenTable = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
+	staffTable = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
+	// assertionName is that of a function which raises an error rather than return false.
+	assertionName = vocabulary(`^(assert|ensure|require)`)
+	// roleName holds one of several roles; staffFlag is true for staff alone.
+	roleName  = vocabulary(`roles?|permissions?|privileges?|(user|account|profile|member)_type|access_level|scopes?|groups|perfil|papel|cargo|rol|tipo(_usuario)?`)
+	staffFlag = vocabulary(`admins?|administrator|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
+	// ordinaryRole is held by users who are not staff.
+	ordinaryRole = vocabulary(`^(|user|member|authenticated|anon|anonymous|viewer|guest|customer|client|student|free|basic|none|banned|blocked|suspended|pending)$`)
+	// gateName suggests that code which cannot be read may check the caller.
+	gateName = vocabulary(`auth[a-z]*|o_?auth|session|verify|verified|guard|protect(ed)?|permissions?|permit|jwt|jwks|token|signature|require[sd]?|ensure|assert|` +
+		`access|admin|roles?|can|allowed|login|logged|signed|user|passport|clerk|kinde|lucia|unkey|member(ship)?|api_?key|webhooks?|acl|rbac`)
+	// notAGate limits or checks requests, but says nothing of who makes them.
+	notAGate = vocabulary(`limit(er)?|ratelimit|throttle|captcha|recaptcha|hcaptcha|turnstile|cors|csrf|helmet|log(ger)?|track|capture|sentry|posthog|analytics|parser?|zod|yup|valibot|joi`)
+
+	secretVariable = vocabulary(`secrets?|keys?|tokens?|password|pass|passcode|pin|auth|signature|hmac|salt|apikey|credentials?`)
+	publicVariable = vocabulary(`^(next_public|vite|public|expo_public|nuxt_public|react_app|gatsby|vue_app)|anon|publishable|public_key`)
+	serviceKey     = vocabulary(`service|secret|admin|private|servicerole`)
+	clientName     = vocabulary(`supabase|supa|sb|client|db|admin|database`)
+	// developmentFlag is off in production.
+	developmentFlag = vocabulary(`skip|disabled?|bypass|dev|development|debug|mock|demo|test|testing|e2e|local|insecure|unsafe`)
+	stageVariable   = vocabulary(`^((node|vercel|app|deno|next_public_vercel|next_public_app)_env|env|environment|mode)$`)
+)
+
+// A wordSet matches whole words of a name, in any case style.
+type wordSet struct {
+	pattern func() *regexp.Regexp
+	answers sync.Map
+}
+
+func vocabulary(words string) *wordSet {
+	return &wordSet{pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|_)(?:` + words + `)(?:_|$)`) })}
+}
+
+func (w *wordSet) has(name string) bool {
+	if answer, ok := w.answers.Load(name); ok {
+		return answer.(bool)
+	}
+	answer := w.pattern().MatchString(snakeCase(name))
+	w.answers.Store(strings.Clone(name), answer)
+	return answer
+}
+
+// snakeCase spells isAdmin, IS_ADMIN and is-admin as is_admin.
+func snakeCase(name string) string {
+	var out strings.Builder
+	previous := '_'
+	for _, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = '_'
+		}
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			out.WriteByte('_')
+		}
+		out.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return out.String()
+}
+
+// isVariableName reports whether a name is spelled as environment variables are.
+func isVariableName(name string) bool {
+	return strings.Contains(name, "_") && name[0] != '_' && !strings.ContainsFunc(name, func(r rune) bool {
+		return r != '_' && !unicode.IsUpper(r) && !unicode.IsDigit(r)
+	})
+}

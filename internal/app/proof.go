@@ -1,0 +1,309 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+)
+
+// This file says what a test proves: which comparisons are guards, and which tie
+// a value to the caller.
+
+// minSecretLength tells a secret written into the code from a scheme or a flag.
+const minSecretLength = 12
+
+// truthOf returns the fact that a symbol is truthy.
+func (m *machine) truthOf(s *symbol) *fact { return m.testOf(s, nil) }
+
+// testOf returns the fact that a symbol equals a constant, or for nil is truthy.
+func (m *machine) testOf(s *symbol, constant thing) *fact {
+	if test := s.tests[constant]; test != nil {
+		return test
+	}
+	test := m.opaqueTest(s)
+	if test == nil {
+		test = m.newTest()
+		test.guard = m.provedBy(s, constant)
+	}
+	if constant == nil && s.isSecret() && s.provenance == fromEnv {
+		unset := doubtful(s.at, fmt.Sprintf("%s is set, since nothing is checked without it", s.name))
+		test.opposite.guard = &unset
+	}
+	if s.tests == nil {
+		s.tests = map[thing]*fact{}
+	}
+	s.tests[constant] = test
+	return test
+}
+
+// provedBy returns the guard that a symbol's being truthy, or a constant, amounts to.
+func (m *machine) provedBy(s *symbol, constant thing) *Guard {
+	spelled, isText := constant.(text)
+	if s.isCredential() && isText && len(spelled) >= minSecretLength && unguessable.has(s.name) {
+		return &Guard{Kind: GuardSecret, At: m.testAt.span()}
+	}
+	if s.provenance == fromIdentity && s.name == "role" && spelled == "service_role" {
+		return &Guard{Kind: GuardSecret, At: m.testAt.span()}
+	}
+	_, isNumber := number(constant)
+	switch {
+	case constant == nil && staffFlag.has(s.name),
+		isText && s.holdsRole() && !ordinaryRole.has(string(spelled)),
+		isText && staffFlag.has(string(spelled)),
+		isNumber && s.holdsRole(),
+		isText && s.namesCaller() && spelled != "":
+		return m.staff(s)
+	}
+	return nil
+}
+
+func (s *symbol) holdsRole() bool {
+	for ; s != nil; s = s.parent {
+		if roleName.has(s.name) || s.parent == nil && s.query != nil && roleName.has(s.query.object.Name) && s.query.kind == RPCCall {
+			return true
+		}
+	}
+	return false
+}
+
+// namesCaller reports whether a symbol picks out one user, so that comparing it
+// with a constant or a setting is a list of staff.
+func (s *symbol) namesCaller() bool {
+	return s.name == "email" || s.provenance == fromIdentity && slices.Contains([]string{"id", "sub", "userId"}, s.name)
+}
+
+// staff returns the guard for a role that a symbol shows, if it is the verified
+// caller's own and does not hold only in a tenant that the request picked.
+func (m *machine) staff(s *symbol) *Guard {
+	for _, source := range append([]*symbol{s}, s.parts...) {
+		switch {
+		case source.provenance == fromIdentity && !isTenantClaim(source):
+			return &Guard{Kind: GuardRole, At: source.at}
+		case source.provenance == fromRow && source.query.aboutCaller:
+			return &Guard{Kind: GuardRole, At: source.at, On: Column{source.query.object, source.column()}}
+		}
+	}
+	return nil
+}
+
+func isTenantClaim(s *symbol) bool { return s.name == "orgRole" || s.name == "org_role" }
+
+// opaqueTest returns a fact for testing a value that was computed in a way that
+// is not modelled, if the test could be a guard.
+func (m *machine) opaqueTest(s *symbol) *fact {
+	switch {
+	case s.gate != nil && (s.provenance == fromAmbient || m.request != nil):
+		return m.eitherWay(*s.gate)
+	case s.provenance != fromParts:
+		return nil
+	case s.draws((*symbol).isSecret) && s.draws((*symbol).isInput):
+		return m.eitherWay(Guard{Kind: GuardSecret, At: m.testAt.span()})
+	}
+	for _, part := range s.parts {
+		if guard := m.staff(part); guard != nil && (part.holdsRole() || staffFlag.has(part.name)) {
+			return m.eitherWay(*guard)
+		}
+		if part.gate != nil {
+			return m.eitherWay(*part.gate)
+		}
+		if part.sample != "" && m.request != nil {
+			m.request.undecided = true
+		}
+	}
+	return nil
+}
+
+// isSecret reports whether a symbol is a setting that callers do not know.
+func (s *symbol) isSecret() bool {
+	return (s.provenance == fromEnv || s.provenance == fromPackage && s.parent != nil && len(s.parts) == 0) &&
+		secretVariable.has(s.name) && !publicVariable.has(s.name)
+}
+
+func (s *symbol) isSetting() bool { return s.provenance == fromEnv }
+
+func (s *symbol) isStoredSecret() bool {
+	return s.provenance == fromRow && (unguessable.has(s.name) || s.query.holdsSecrets())
+}
+
+// match compares two symbols.
+func (m *machine) match(a, b *symbol) value {
+	at := m.testAt.span()
+	var proved facts
+	for range 2 {
+		switch {
+		case a.draws((*symbol).isSecret) && b.draws((*symbol).isInput):
+			proved = proved.and(m.proof(Guard{Kind: GuardSecret, At: at}))
+		case a.draws((*symbol).isStoredSecret) && b.draws((*symbol).isInput):
+			proved = proved.and(m.proof(Guard{Kind: GuardToken, At: at})).and(m.tie(a))
+		case a.draws((*symbol).isSetting) && (b.draws((*symbol).namesCaller) || b.holdsRole()) && m.staff(b) != nil:
+			proved = proved.and(m.proof(*m.staff(b)))
+		case m.originOf(a, m.facts) == OriginCaller:
+			proved = proved.and(m.tie(b))
+		case a.gate != nil:
+			proved = proved.and(m.proof(*a.gate))
+		}
+		a, b = b, a
+	}
+	if len(proved) == 0 {
+		return trueOrFalse
+	}
+	return verdict(m.newTest(), proved)
+}
+
+// tie returns the facts that follow from a symbol being the caller's. If a
+// column of a row is, so is the row, and so is the key that found the row.
+func (m *machine) tie(s *symbol) facts {
+	var tied facts
+	var visit func(s *symbol, depth int)
+	visit = func(s *symbol, depth int) {
+		if s.provenance == fromRow {
+			s = s.top
+		}
+		if s.provenance == fromIdentity || s.provenance == fromEnv || depth > maxNesting {
+			return
+		}
+		if s.tie == nil {
+			s.tie = m.newFact(fact{tied: s})
+		}
+		if tied.has(s.tie) {
+			return
+		}
+		tied = tied.and(facts{s.tie})
+		for _, source := range s.tiedWith() {
+			visit(source, depth+1)
+		}
+	}
+	visit(s, 0)
+	return tied
+}
+
+// tiedWith lists the symbols that are the caller's when this one is.
+func (s *symbol) tiedWith() []*symbol {
+	if s.provenance == fromRow {
+		return s.query.keys
+	}
+	if s.unvalidated != nil {
+		return []*symbol{s.unvalidated}
+	}
+	// One member of what was computed says nothing of the others.
+	return slices.DeleteFunc(slices.Clone(s.parts), func(part *symbol) bool {
+		return part.provenance != fromRow && (s.parent != nil || len(part.members) > 0 && part.isInput())
+	})
+}
+
+// originOf says who chose a symbol's value, given what has been checked.
+func (m *machine) originOf(s *symbol, known facts) Origin {
+	if s.isTied(known) {
+		return OriginCaller
+	}
+	switch s.provenance {
+	case fromIdentity:
+		return OriginCaller
+	case fromRequest:
+		return OriginRequest
+	case fromSession:
+		if known.proves(GuardUser) {
+			return OriginCaller
+		}
+		return OriginSession
+	case fromEnv:
+		return OriginServer
+	case fromAmbient:
+		return OriginUnknown
+	case fromRow:
+		return m.rowOrigin(s.query, known)
+	}
+	return m.originOfParts(s, known)
+}
+
+func (s *symbol) isTied(known facts) bool {
+	for ; s != nil; s = s.parent {
+		if known.has(s.tie) {
+			return true
+		}
+	}
+	return false
+}
+
+// originOfParts gives a computed value the best origin among its parts: a path
+// that starts with the caller's id is theirs, whatever follows.
+func (m *machine) originOfParts(s *symbol, known facts) Origin {
+	best := OriginServer
+	if s.provenance == fromPackage && (s.gate != nil || !isPure(s.module)) {
+		best = OriginUnknown
+	}
+	for _, part := range s.parts {
+		// The parts of a part are listed too.
+		if part.provenance == fromParts && !part.isTied(known) {
+			continue
+		}
+		best = max(best, m.originOfPart(part, known))
+	}
+	return best
+}
+
+func (m *machine) originOfPart(part *symbol, known facts) Origin {
+	if part.provenance != fromPackage || part.isTied(known) {
+		return m.originOf(part, known)
+	}
+	if part.gate != nil || !isPure(part.module) {
+		return OriginUnknown
+	}
+	return OriginServer
+}
+
+func (m *machine) rowOrigin(e *execution, known facts) Origin {
+	if e.own {
+		return OriginCaller
+	}
+	best := OriginServer
+	for _, key := range e.keys {
+		if !m.spend() {
+			return OriginUnknown
+		}
+		best = max(best, m.originOf(key, known))
+	}
+	return best
+}
+
+// origin returns the least trusted origin that a value may have. An option that
+// only staff can reach does not count, nor does one that matches no row.
+func (m *machine) origin(v value, known facts) Origin {
+	worst, counted, excused := OriginCaller, false, false
+	for _, o := range v {
+		if known.contradicts(o.given) && len(v) > 1 {
+			continue
+		}
+		if o.given.proves(GuardRole) && !known.proves(GuardRole) {
+			excused = true
+			continue
+		}
+		if isConstant(o.thing) && o.thing != absent {
+			continue
+		}
+		worst, counted = min(worst, m.originOfThing(o.thing, known.and(o.given))), true
+	}
+	if !counted && !excused {
+		return OriginServer
+	}
+	return worst
+}
+
+func (m *machine) originOfThing(t thing, known facts) Origin {
+	switch t := t.(type) {
+	case *symbol:
+		return m.originOf(t, known)
+	case *list:
+		if items := m.get(&t.items); len(items) > 0 && m.spend() && !items.any(is[*list]) {
+			return m.origin(items, known)
+		}
+		return OriginCaller // an empty list matches nothing
+	case *object, *promise:
+		best := OriginServer
+		m.symbols(one(t), func(s *symbol, given facts) { best = max(best, m.originOf(s, known.and(given))) })
+		return best
+	}
+	if t == anything {
+		return OriginUnknown
+	}
+	return OriginServer
+}

@@ -1,0 +1,236 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+// A table is client.from(name), before an operation is chosen.
+type table struct {
+	client *client
+	name   string
+	from   *invocation
+}
+
+// A query is a request being built. Nothing is sent until it is awaited.
+type query struct {
+	client *client
+	site   *Call
+	path   []finding.Place
+	// filters have been applied on some path. Each one's cell says on which.
+	filters []*filter
+	// scoped is true on the paths where some filter is the caller's.
+	scoped  cell
+	payload value
+	// single says that no row is an error, and atMostOne that a row is not in an array.
+	single, atMostOne, throws bool
+	// tables and command are those of raw SQL.
+	tables  []catalog.Name
+	command string
+}
+
+// A filter picks the rows in which a column equals a value.
+type filter struct {
+	column string
+	cell
+}
+
+func (m *machine) newQuery(c *client, site Call, call *invocation) *query {
+	site.At = call.span()
+	q := &query{client: c, site: m.sites.record(site, m.actingAs(c)), scoped: cell{initial: one(absent)}}
+	if m.request != nil {
+		q.path = m.callPath()
+	}
+	return q
+}
+
+func (c *client) qualify(name string) catalog.Name {
+	if c.schema == Hole {
+		return catalog.Name{Schema: "public"}
+	}
+	return catalog.Name{Schema: c.schema, Name: name}
+}
+
+func (t *table) respond(m *machine, call *invocation) value {
+	if !slices.Contains([]string{"select", "insert", "upsert", "update", "delete"}, call.method) {
+		return m.blend(append(slices.Clone(call.args), t.from.args...)...)
+	}
+	site := Call{Kind: TableCall, Object: t.client.qualify(t.name), NameAt: t.from.argPlace(0).span(), Operation: call.method}
+	q := m.newQuery(t.client, site, call)
+	switch call.method {
+	case "select":
+		q.selects(call)
+	case "delete":
+	default:
+		q.payload = call.arg(0)
+		m.recordColumns(q.site, call.arg(0), call.argPlace(0))
+	}
+	return one(q)
+}
+
+func (m *machine) rpc(c *client, name string, call *invocation) *query {
+	q := m.newQuery(c, Call{Kind: RPCCall, Object: c.qualify(name), NameAt: call.argPlace(0).span(), Operation: "rpc"}, call)
+	q.payload = call.arg(1)
+	m.recordColumns(q.site, call.arg(1), call.argPlace(1))
+	return q
+}
+
+var (
+	// picking filters match the rows that have a given value.
+	pickingFilters = []string{"eq", "in", "contains", "containedBy", "overlaps", "like", "ilike"}
+	otherFilters   = []string{
+		"neq", "gt", "gte", "lt", "lte", "likeAllOf", "likeAnyOf", "ilikeAllOf", "ilikeAnyOf", "regexMatch", "regexIMatch", "is", "isDistinct",
+		"notIn", "rangeGt", "rangeGte", "rangeLt", "rangeLte", "rangeAdjacent", "textSearch", "not", "order", "filter",
+	}
+)
+
+func (q *query) member(*machine, string) value { return unknown }
+
+func (q *query) respond(m *machine, call *invocation) value {
+	if v := m.promiseMethod(call); v != nil {
+		return v
+	}
+	m.sites.extend(q.site, call.span())
+	switch call.method {
+	case "select":
+		q.selects(call)
+	case "single":
+		q.single, q.atMostOne = true, true
+	case "maybeSingle":
+		q.atMostOne = true
+	case "throwOnError":
+		q.throws = true
+	case "match":
+		m.matchFilter(q, call)
+	case "or":
+		m.orFilter(q, call)
+	default:
+		m.columnFilter(q, call)
+	}
+	return one(q)
+}
+
+func (q *query) selects(call *invocation) {
+	q.site.Returns = true
+	columns, _ := spell(call.arg(0))
+	if len(call.args) == 0 {
+		columns = []string{"*"}
+	}
+	if q.site.Select == nil && columns[0] != Hole {
+		q.site.Select = &Text{At: call.argPlace(0).span(), Value: columns[0]}
+	}
+}
+
+func (m *machine) columnFilter(q *query, call *invocation) {
+	picks, operand := slices.Contains(pickingFilters, call.method), call.arg(1)
+	if !picks && !slices.Contains(otherFilters, call.method) {
+		return
+	}
+	if operator, _ := call.arg(1).text(); call.method == "filter" {
+		picks, operand = slices.Contains([]string{"eq", "in", "cs"}, operator), call.arg(2)
+	}
+	if call.method == "is" && !operand.may(null) {
+		picks = true
+	}
+	if call.method != "order" || !m.onEmbed(call.arg(1)) {
+		for _, column := range call.arg(0).texts() {
+			addText(&q.site.Filters, Text{call.argPlace(0).span(), column})
+		}
+	}
+	if picks {
+		column, _ := call.arg(0).text()
+		m.addFilter(q, column, operand)
+	}
+}
+
+func (m *machine) onEmbed(options value) bool {
+	return len(m.union(m.member(options, "referencedTable"), m.member(options, "foreignTable")).present()) > 0
+}
+
+func (m *machine) matchFilter(q *query, call *invocation) {
+	o, ok := first[*object](call.arg(0))
+	if !ok {
+		m.addFilter(q, "", call.arg(0))
+		return
+	}
+	for _, key := range o.keys {
+		addText(&q.site.Filters, Text{m.keyPlace(o, key, call.argPlace(0)).span(), key})
+		// match() drops a condition whose value is undefined.
+		m.addFilter(q, key, m.flatMap(m.fieldOf(o, key), func(t thing) value {
+			if t == undefined {
+				return one(absent)
+			}
+			return one(t)
+		}))
+	}
+}
+
+func (m *machine) orFilter(q *query, call *invocation) {
+	if m.onEmbed(call.arg(1)) {
+		return
+	}
+	conditions, _ := spell(call.arg(0))
+	if conditions[0] != Hole {
+		addText(&q.site.Conditions, Text{call.argPlace(0).span(), conditions[0]})
+	}
+	// A search box is not what picks the rows.
+	if !strings.Contains(conditions[0], "like.") || strings.Contains(conditions[0], ".eq.") {
+		m.addFilter(q, "", call.arg(0))
+	}
+}
+
+func (m *machine) addFilter(q *query, column string, operand value) {
+	f := &filter{column, cell{initial: one(absent)}}
+	q.filters = append(q.filters, f)
+	m.set(&f.cell, operand)
+	if m.origin(operand, m.facts) == OriginCaller {
+		m.set(&q.scoped, operand)
+	}
+}
+
+// keyPlace is where a key is named, if that is in the same file as the call.
+func (m *machine) keyPlace(o *object, key string, fallback place) place {
+	at := o.fields[key].at
+	if at.node == nil || at.file != fallback.file {
+		return fallback
+	}
+	if at.node.Is(script.Property) && int(at.node.End-at.node.Start) > len(key) {
+		return place{at.file, &script.Node{Range: script.Range{Start: at.node.Start, End: at.node.Start + int32(len(key))}}}
+	}
+	return at
+}
+
+// rows returns the objects that a write is given, singly or in an array.
+func (m *machine) rows(payload value) value {
+	return m.union(payload.filter(func(t thing) bool { return !is[*list](t) }), m.items(payload.filter(is[*list]))).present()
+}
+
+func (m *machine) recordColumns(site *Call, payload value, at place) {
+	for _, row := range m.rows(payload) {
+		o, ok := row.thing.(*object)
+		if !ok || len(m.get(&o.rest)) > 0 {
+			site.MoreColumns = true
+		}
+		if !ok {
+			continue
+		}
+		for _, key := range o.keys {
+			// A key whose value is undefined is left out of the JSON.
+			if m.fieldOf(o, key).any(func(t thing) bool { return t != undefined }) {
+				addText(&site.Columns, Text{m.keyPlace(o, key, at).span(), key})
+			} else {
+				site.MoreColumns = true
+			}
+		}
+	}
+}
+
+func addText(texts *[]Text, t Text) {
+	if !slices.ContainsFunc(*texts, func(e Text) bool { return e.Value == t.Value }) {
+		*texts = append(*texts, t)
+	}
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// routeRegex turns a route pattern into a regular expression. It reads the
+// syntax of Next.js matchers, Express and Hono: :name, :name*, :name+, :name?,
+// (regexp) and *. With prefix, it also matches what lies below.
+func routeRegex(pattern string, prefix bool) regex {
+	var out strings.Builder
+	rest := strings.TrimSuffix(pattern, "/")
+	for rest != "" {
+		lead := ""
+		if strings.HasPrefix(rest, "/:") || strings.HasPrefix(rest, "/(") || strings.HasPrefix(rest, "/*") {
+			lead, rest = "/", rest[1:]
+		}
+		segment, after := routeSegment(rest)
+		if segment == "" {
+			out.WriteString(regexp.QuoteMeta(rest[:1]))
+			rest = rest[1:]
+			continue
+		}
+		modifier := ""
+		if rest[0] == '*' {
+			modifier = "?"
+		} else if after != "" && strings.Contains("*+?", after[:1]) {
+			modifier, after = after[:1], after[1:]
+		}
+		out.WriteString("(?:" + lead + segment + ")" + modifier)
+		rest = after
+	}
+	if prefix {
+		return regex("/^" + out.String() + "(?:/|$)/")
+	}
+	return regex("/^" + out.String() + "/?$/")
+}
+
+// routeSegment reads a parameter or a group, and returns "" if there is none.
+func routeSegment(pattern string) (segment, rest string) {
+	rest = pattern
+	if pattern[0] == ':' || pattern[0] == '*' {
+		segment = map[byte]string{':': "[^/]+", '*': ".*"}[pattern[0]]
+		rest = strings.TrimLeftFunc(pattern[1:], func(r rune) bool { return r < 0x80 && isWordByte(byte(r)) })
+	}
+	if !strings.HasPrefix(rest, "(") {
+		return segment, rest
+	}
+	depth := 0
+	for i := 0; i < len(rest); i++ {
+		switch rest[i] {
+		case '\\':
+			i++
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return rest[:i+1], rest[i+1:]
+			}
+		}
+	}
+	return segment, rest
+}
+
+// matchesAny says whether a path matches one of some patterns.
+func (m *machine) matchesAny(patterns value, path string) value {
+	answer := boolean(false)
+	for _, o := range patterns {
+		matched := trueOrFalse
+		switch pattern := o.thing.(type) {
+		case text:
+			matched = routeRegex(string(pattern), false).test(path)
+		case regex:
+			matched = pattern.test(path)
+		}
+		if !matched.may(no) {
+			return matched
+		}
+		answer = m.union(answer, matched)
+	}
+	if len(answer) > 1 && m.request != nil {
+		m.request.undecided = true
+	}
+	return answer
+}
+
+// under splits a file at a routing folder, such as "app" or "src/routes". The
+// folder is the first of that name in the file's package.
+func (m *machine) under(file, folder string) (root, rest string, ok bool) {
+	home := ""
+	if pkg := m.resolver.PackageOf(file); pkg != nil && pkg.Dir != "." {
+		home = pkg.Dir + "/"
+	}
+	before, rest, ok := strings.Cut("/"+strings.TrimPrefix(file, home), "/"+folder+"/")
+	return path.Join(".", home, before), rest, ok
+}
+
+// fileRoute spells the URL of a path below a routing folder. Groups in
+// parentheses, slots and a last "index" add no segment.
+func fileRoute(name string) string {
+	segments := slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool {
+		return s == "." || strings.HasPrefix(s, "@") || strings.HasPrefix(s, "(") && strings.HasSuffix(s, ")")
+	})
+	if n := len(segments); n > 0 && segments[n-1] == "index" {
+		segments = segments[:n-1]
+	}
+	return "/" + strings.Join(segments, "/")
+}
+
+// ancestors lists the folders from top down to that of a file.
+func ancestors(top, file string) []string {
+	var folders []string
+	for dir := path.Dir(file); len(dir) >= len(top) && dir != "."; dir = path.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+func isCode(file string) bool { return slices.Contains(codeExtensions, path.Ext(file)) }

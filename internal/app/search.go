@@ -1,0 +1,283 @@
+package app
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+const (
+	// maxCallerRounds is how many calls up a client that is a parameter is looked for.
+	maxCallerRounds = 3
+	// maxCallerFiles is how many of the files that name a function are tried.
+	maxCallerFiles = 3
+)
+
+// A search runs code that no entry point reaches, such as a browser's, only as
+// far as it takes to reach some nodes.
+type search struct {
+	file *script.File
+	// targets are the nodes not yet reached.
+	targets []*script.Node
+	// closures have been made, and hold a target.
+	closures []*closure
+	entered  map[*closure]bool
+}
+
+func (s *search) holdsTarget(n *script.Node) bool {
+	return slices.ContainsFunc(s.targets, func(t *script.Node) bool { return n.Start <= t.Start && t.End <= n.End })
+}
+
+func (s *search) note(c *closure) {
+	if c.scope.module.file == s.file && s.holdsTarget(c.node) {
+		s.closures = append(s.closures, c)
+	}
+}
+
+func (s *search) visit(n *script.Node) {
+	if i := slices.Index(s.targets, n); i >= 0 {
+		s.targets = slices.Delete(s.targets, i, i+1)
+	}
+}
+
+// revive runs code that no path reaches, if the search is after something in it.
+func (m *machine) revive(n *script.Node) {
+	if n == nil || m.search == nil || m.frame.file != m.search.file || !m.search.holdsTarget(n) {
+		return
+	}
+	before := m.state
+	m.state = state{writes: m.writes}
+	m.exec(n)
+	m.state = before
+}
+
+// importedFrom returns the file that the first name of an expression is imported from, or "".
+func (m *machine) importedFrom(n *script.Node) string {
+	for n.Is(script.Member) {
+		n = n.Kids[0]
+	}
+	if !n.Is(script.Name) || m.scope.find(n.Text) != nil || m.scope.module.imports[n.Text] == nil {
+		return ""
+	}
+	return m.resolver.Resolve(m.scope.module.file.Path, m.scope.module.imports[n.Text].Specifier).File
+}
+
+// skips reports whether a call leads into a file that has nothing to do with clients.
+func (s *search) skips(m *machine, call *script.Node) bool {
+	file := m.importedFrom(call.Kids[0])
+	found, isSource := m.marks[file]
+	return isSource && !found.clients && !slices.Contains(s.targets, call)
+}
+
+// searchArguments makes a call that the search would skip only if it is handed a client.
+func (m *machine) searchArguments(n *script.Node, call *invocation) value {
+	if call.args = m.arguments(n); m.holdsClient(call.args...) {
+		return m.apply(m.eval(n.Kids[0]), call)
+	}
+	return unknown
+}
+
+// explore runs the parts of a module that hold a node of some kind.
+func (m *machine) explore(mod *module, isTarget func(*script.Node) bool) {
+	for _, statement := range mod.file.Body {
+		s := &search{file: mod.file, entered: map[*closure]bool{}}
+		statement.Walk(func(n *script.Node) bool {
+			if isTarget(n) {
+				s.targets = append(s.targets, n)
+			}
+			return true
+		})
+		if len(s.targets) == 0 || m.ctx.Err() != nil {
+			continue
+		}
+		m.isolated(mod, func() {
+			m.search = s
+			m.exploreStatement(statement)
+		})
+	}
+}
+
+func (m *machine) exploreStatement(n *script.Node) {
+	s := m.search
+	if n.Is(script.Declare) {
+		n = n.Kids[1]
+	}
+	if n.Is(script.Class) {
+		m.exploreClass(n)
+	} else {
+		m.exec(n)
+	}
+	for i := 0; i < len(s.closures); i++ {
+		if c := s.closures[i]; s.holdsTarget(c.node) {
+			m.dead, m.facts, m.steps = false, nil, 0
+			m.callClosure(c, &invocation{place: c.place(), this: c.home, args: slices.Repeat([]value{unknown}, len(c.node.Kids))})
+		}
+		if i > maxSteps/100 {
+			break
+		}
+	}
+}
+
+func (m *machine) exploreClass(n *script.Node) {
+	c := m.class(n)[0].thing.(*class)
+	instance := m.instantiate(c)
+	for _, property := range n.Kids[1:] {
+		if property.Kids[0].Is(script.Function) {
+			method := c.method(property)
+			if method.home = instance; property.Has(script.Static) {
+				method.home = one(c)
+			}
+			method.scope = c.scope.child()
+			method.scope.declare(thisName, method.home)
+			m.search.note(method)
+		}
+	}
+}
+
+// isCallSite reports whether a node may use the database.
+func isCallSite(n *script.Node) bool {
+	if !n.Is(script.Call) && !n.Is(script.Tagged) {
+		return false
+	}
+	target := n.Kids[0]
+	switch {
+	case n.Is(script.Tagged):
+		return sqlStatement.MatchString(n.Kids[1].Kids[0].Text + " set as ")
+	case !target.Is(script.Member):
+		return false
+	case target.Text == "from":
+		return !slices.ContainsFunc(builtinFrom, func(name string) bool { return strings.HasSuffix(target.Kids[0].Text, name) })
+	}
+	return target.Kids[0].Text == "admin" && target.Kids[0].Is(script.Member) ||
+		slices.Contains([]string{"rpc", "query", "queryObject", "queryArray", "unsafe", "raw", "$queryRawUnsafe", "$executeRawUnsafe"}, target.Text)
+}
+
+// findCalls reaches the call sites that no entry point did.
+func (m *machine) findCalls() {
+	starts := map[string]map[int32]bool{}
+	for at := range m.sites.at {
+		if starts[at.File] == nil {
+			starts[at.File] = map[int32]bool{}
+		}
+		starts[at.File][int32(at.Start)] = true
+	}
+	for _, file := range m.Sources {
+		if !m.marks[file].calls {
+			continue
+		}
+		if mod := m.module(file); mod != nil {
+			m.explore(mod, func(n *script.Node) bool { return isCallSite(n) && !starts[file][n.Start] })
+		}
+	}
+	m.findCallers()
+}
+
+// findCallers resolves the sites whose client or table is a parameter, by
+// running the code that calls the function around them.
+func (m *machine) findCallers() {
+	// wanted maps a top-level name to the unresolved sites that it leads to.
+	wanted := map[string][]*Call{}
+	for _, at := range m.sites.unresolved() {
+		for _, name := range declaredAround(m.module(at.File), int32(at.Start)) {
+			wanted[name] = append(wanted[name], m.sites.at[at]...)
+		}
+	}
+	for range maxCallerRounds {
+		if len(wanted) == 0 {
+			return
+		}
+		wanted = m.runCallers(wanted)
+	}
+}
+
+// runCallers returns the names of the callers that did not settle a site either.
+func (m *machine) runCallers(wanted map[string][]*Call) map[string][]*Call {
+	next := map[string][]*Call{}
+	tried := map[string]int{}
+	unsettled := func(name string) bool {
+		return slices.ContainsFunc(wanted[name], func(c *Call) bool { return len(c.Clients) == 0 || !c.isNamed() })
+	}
+	for i, names := range m.mentions(slices.Collect(maps.Keys(wanted))) {
+		names = slices.DeleteFunc(names, func(name string) bool { return tried[name] > maxCallerFiles || !unsettled(name) })
+		if len(names) == 0 || m.module(m.Sources[i]) == nil {
+			continue
+		}
+		mod := m.module(m.Sources[i])
+		var uses []*script.Node
+		m.explore(mod, func(n *script.Node) bool {
+			isUse := slices.Contains(names, calledName(n))
+			if isUse {
+				uses = append(uses, n)
+			}
+			return isUse
+		})
+		for _, name := range names {
+			tried[name]++
+		}
+		for _, use := range uses {
+			for _, caller := range declaredAround(mod, use.Start) {
+				if name := calledName(use); unsettled(name) && wanted[caller] == nil {
+					next[caller] = append(next[caller], wanted[name]...)
+				}
+			}
+		}
+	}
+	return next
+}
+
+// calledName returns the name that a call or an element starts with, or "".
+func calledName(n *script.Node) string {
+	if !n.Is(script.Call) && !n.Is(script.New) && !n.Is(script.Element) || n.Kids[0] == nil {
+		return ""
+	}
+	return n.Kids[0].Text
+}
+
+// declaredAround returns the names of the top-level declaration at an offset,
+// and of the method there.
+func declaredAround(mod *module, offset int32) []string {
+	for _, n := range mod.file.Body {
+		if !n.Is(script.Declare) || offset < n.Start || offset >= n.End {
+			continue
+		}
+		names := slices.DeleteFunc(n.Kids[0].Bound(), func(name string) bool { return name == script.Default })
+		if holder := n.Kids[1]; holder.Is(script.Class) || holder.Is(script.Object) {
+			for _, property := range holder.Kids {
+				if property.Is(script.Property) && property.Start <= offset && offset < property.End {
+					names = append(names, property.Text)
+				}
+			}
+		}
+		return names
+	}
+	return nil
+}
+
+// mentions lists, for each source file, which of some names it contains.
+func (m *machine) mentions(names []string) [][]string {
+	m.sought = append(m.sought, names...)
+	wanted := map[string]string{}
+	for _, name := range names {
+		wanted[name] = name
+	}
+	found := make([][]string, len(m.Sources))
+	inParallel(m.Sources, func(i int, path string) {
+		text, _ := m.Tree.Text(path) // the survey has reported a file that cannot be read
+		found[i] = wordsAmong(text, wanted)
+	})
+	return found
+}
+
+func wordsAmong(text string, wanted map[string]string) (found []string) {
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && isWordByte(text[end]); {
+			end++
+		}
+		if name, ok := wanted[text[start:end]]; ok && name != "" && !slices.Contains(found, name) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
