@@ -16,7 +16,10 @@ import (
 
 // allFrameworks lists the frameworks. Each has a file of its own.
 func allFrameworks() []framework {
-	return []framework{nextFramework(), edgeFramework()}
+	return []framework{
+		nextFramework(), edgeFramework(), svelteKitFramework(), remixFramework(), tanStackFramework(),
+		nuxtFramework(), astroFramework(), expressFramework(), honoFramework(),
+	}
 }
 
 // Build reads the code. It fails only when ctx ends.

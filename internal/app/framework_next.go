@@ -27,6 +27,9 @@ func addNext(l library) {
 	})
 	l.add("next", "unstable_cache NextRequest", firstArgument)
 	l.add("next", "revalidatePath revalidateTag updateTag", gives(nothing))
+	l.add("next-safe-action", "createSafeActionClient", startsPipeline("ctx", "parsedInput", "clientInput"))
+	l.add("next-safe-action", "createMiddleware", startsPipeline("ctx"))
+	l.add("zsa", "createServerAction", startsPipeline("ctx", "input"))
 	l.add("next", "headers", sends("headers"))
 	l.add("next", "cookies", sends("cookies"))
 }
@@ -171,7 +174,7 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 	if colocated && path.Dir(rest) != "." {
 		page = fileRoute(path.Dir(rest))
 	} else if !colocated {
-		root, _, _ = m.under(file, "")
+		root = "."
 		if source, _, ok := m.under(file, "src"); ok {
 			root = path.Join(source, "src")
 		} else if pkg := m.resolver.PackageOf(file); pkg != nil {
@@ -196,10 +199,8 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 
 // nextMiddleware runs the app's middleware, if its matcher covers the request.
 func (m *machine) nextMiddleware(root string) {
-	mod := m.moduleAt(root+"/proxy", root+"/middleware", path.Join(root, "../proxy"), path.Join(root, "../middleware"))
-	if root == "." || path.Base(root) != "src" {
-		mod = m.moduleAt(path.Join(root, "proxy"), path.Join(root, "middleware"))
-	}
+	// Next.js looks only beside the app and pages folders.
+	mod := m.moduleAt(path.Join(root, "proxy"), path.Join(root, "middleware"))
 	var middleware value
 	for _, name := range []string{script.Default, "middleware", "proxy"} {
 		if v, _ := m.exported(mod, name); v != nil {

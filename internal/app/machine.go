@@ -44,6 +44,7 @@ type machine struct {
 	sites   *sites
 	entries []*Entry
 	gaps    []finding.Gap
+	routers []*router
 	// served are the handlers that were given to Deno.serve and its kin.
 	served []served
 	// layouts holds the guard of the layout in each folder.

@@ -45,8 +45,8 @@ type request struct {
 	// recovering is what the enclosing try blocks checked, while a catch block runs.
 	recovering facts
 	actions    []inlineAction
-	// extras holds what a framework's functions need to know of the request.
-	extras map[string]value
+	// event is the framework's own object for the request, if its code can ask for it.
+	event value
 }
 
 // An inlineAction is a server action declared inside a component, with what held there.
@@ -82,7 +82,7 @@ func (u *Use) isCheck() bool {
 // rehearse runs a request without making it an entry point. It leaves in the
 // entry the strongest guard with which the handler answers.
 func (m *machine) rehearse(mod *module, at script.Range, entry *Entry, handle func(*request) value) *request {
-	r := &request{entry: entry, input: newSymbol(root{provenance: fromRequest}), extras: map[string]value{}}
+	r := &request{entry: entry, input: newSymbol(root{provenance: fromRequest})}
 	r.path = routeParameter.ReplaceAllString(entry.Route, "1")
 	r.from = &invocation{place: place{mod.file, &script.Node{Range: at}}}
 	if m.ctx.Err() != nil {
@@ -183,6 +183,10 @@ func (n *nodeResponse) respond(m *machine, call *invocation) value {
 // It returns what next was given.
 func (m *machine) through(middleware value, args func(next value) []value) value {
 	r := m.request
+	if s, ok := first[*symbol](middleware); ok && len(s.callbacks) == 0 {
+		m.throughPackage(s)
+		return nothing
+	}
 	var passed []outcome
 	next := function(func(m *machine, call *invocation) value {
 		// Express takes next(error) as a refusal.
@@ -201,6 +205,15 @@ func (m *machine) through(middleware value, args func(next value) []value) value
 		return nothing
 	}
 	return m.passOn(middleware, passed)
+}
+
+// throughPackage passes middleware that cannot be read, such as a body parser.
+func (m *machine) throughPackage(s *symbol) {
+	name := strings.TrimPrefix(s.module, unresolvedMark) + " " + s.path()
+	if !notAGate.has(name) && (gateName.has(name) || strings.HasPrefix(s.module, unresolvedMark)) {
+		unless := fmt.Sprintf("the middleware from %q, which could not be followed, checks the caller", strings.TrimPrefix(s.module, unresolvedMark))
+		m.assume(m.proof(doubtful(m.placeOf(one(s)), unless)))
+	}
 }
 
 func isError(t thing) bool {

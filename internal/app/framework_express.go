@@ -1,0 +1,34 @@
+package app
+
+func expressFramework() framework {
+	d := &dialect{name: "Express", mountsBelow: true, arguments: expressArguments}
+	words := []string{`"express"`, `'express'`, "npm:express"}
+	return framework{
+		words: words,
+		library: func(l library) {
+			l.add("express", "default", func(m *machine, call *invocation) value { return m.newRouter(d, call, false) })
+			l.add("express", "Router", func(m *machine, call *invocation) value { return m.newRouter(d, call, true) })
+			l.add("express-async-handler", "default", firstArgument)
+			l.add("express-jwt express-oauth2-jwt-bearer", "expressjwt auth default", requiresToken("auth"))
+		},
+		discover: func(m *machine) {
+			m.runRouters(m.marked(words...))
+			m.serveRouters(d)
+		},
+	}
+}
+
+func expressArguments(_ *machine, r *request) func(next value) []value {
+	req, res := r.web(), one(&nodeResponse{one(r.context(nil))})
+	return func(next value) []value { return []value{req, res, next} }
+}
+
+// requiresToken makes middleware that verifies a token and leaves its claims in a field of the request.
+func requiresToken(field string) behaviour {
+	return func(_ *machine, made *invocation) value {
+		return function(func(m *machine, call *invocation) value {
+			m.store(call.arg(0), field, verifiesOrThrows(m, made), made.place)
+			return m.invoke(call.callbacks(), call)
+		})
+	}
+}

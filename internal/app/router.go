@@ -1,0 +1,234 @@
+package app
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+// A dialect is what sets one router framework apart from the others.
+type dialect struct {
+	name string
+	// mountsBelow says that middleware given a path also covers what lies below it.
+	mountsBelow bool
+	// arguments returns, for one request, what handlers are called with.
+	arguments func(m *machine, r *request) func(next value) []value
+}
+
+// A router holds handlers in the order in which they were registered, which is
+// the order in which they run.
+type router struct {
+	dialect *dialect
+	made    place
+	// base is put before the paths that are registered through this value.
+	base string
+	*registry
+}
+
+type registry struct {
+	layers []layer
+	// mounted says that another router serves this one; partial, that it is meant to be.
+	mounted, partial bool
+}
+
+// A layer is one call of use, get, post and their kin.
+type layer struct {
+	at place
+	// method is "" for middleware.
+	method, path string
+	// pathKnown is false for middleware whose path is not a constant.
+	pathKnown bool
+	handlers  []value
+}
+
+func (m *machine) newRouter(d *dialect, call *invocation, partial bool) value {
+	r := &router{dialect: d, made: call.place, registry: &registry{partial: partial}}
+	if m.request == nil && m.search == nil {
+		m.routers = append(m.routers, r)
+	}
+	return one(r)
+}
+
+func (r *router) member(*machine, string) value { return one(computed) }
+
+func (r *router) respond(m *machine, call *invocation) value {
+	method := strings.ToUpper(call.method)
+	prefix, _ := call.arg(0).text()
+	switch {
+	case m.request != nil || m.search != nil:
+	case call.method == "basePath", call.method == "route" && len(call.args) == 1:
+		return one(&router{r.dialect, r.made, path.Join(r.base, prefix), r.registry})
+	case call.method == "use", call.method == "route":
+		r.register(m, "", call.args, call.place)
+	case call.method == "on":
+		for _, method := range m.rows(call.arg(0)).texts() {
+			r.register(m, strings.ToUpper(method), call.args[1:], call.place)
+		}
+	case call.method == "openapi":
+		method, _ := m.member(call.arg(0), "method").text()
+		args := slices.Concat([]value{m.member(call.arg(0), "path"), m.member(call.arg(0), "middleware").filter(is[*list])}, call.args[1:min(2, len(call.args))])
+		r.register(m, strings.ToUpper(method), args, call.place)
+	case call.method == "all":
+		r.register(m, "ANY", call.args, call.place)
+	case slices.Contains(httpMethods, method):
+		r.register(m, method, call.args, call.place)
+	}
+	return one(r)
+}
+
+func (r *router) register(m *machine, method string, args []value, at place) {
+	paths, known := []string{""}, true
+	if len(args) > 1 && !m.rows(args[0]).any(func(t thing) bool { return isHandler(t) || is[*router](t) || isPackageResult(t) }) {
+		if paths = m.rows(args[0]).texts(); len(paths) == 0 {
+			paths, known = []string{"/:unknown"}, false
+		}
+		args = args[1:]
+	}
+	var handlers []value
+	for _, arg := range args {
+		if elements, ok := m.elements(arg); ok {
+			handlers = append(handlers, elements...)
+		} else if len(arg.present()) > 0 {
+			handlers = append(handlers, arg)
+		}
+	}
+	for _, handler := range handlers {
+		if inner, ok := first[*router](handler); ok && inner.registry != r.registry {
+			inner.mounted = true
+		}
+	}
+	for _, p := range paths {
+		if method == "" && p == "" {
+			p = "*"
+		}
+		r.layers = append(r.layers, layer{at, method, path.Join("/", r.base, p), known, handlers})
+	}
+}
+
+func isPackageResult(t thing) bool {
+	s, ok := t.(*symbol)
+	return ok && s.provenance == fromPackage
+}
+
+// runRouters runs the files that make routers. A function that makes one, and
+// that nothing has called, is called here.
+func (m *machine) runRouters(files []string) {
+	var mods []*module
+	for _, file := range files {
+		if mod := m.module(file); mod != nil && isCode(file) {
+			mods = append(mods, mod)
+			m.start(mod, true)
+		}
+	}
+	for _, mod := range mods {
+		for _, n := range mod.file.Body {
+			if !n.Is(script.Declare) || !n.Kids[0].Is(script.Name) || !m.makesNewRouter(mod, n.Kids[1]) {
+				continue
+			}
+			m.isolated(mod, func() {
+				m.callWith(m.topLevel(mod, n.Kids[0].Text), &invocation{place: m.here(n)}, unknown)
+				m.commit()
+			})
+		}
+	}
+}
+
+func (m *machine) makesNewRouter(mod *module, function *script.Node) (makes bool) {
+	if !function.Is(script.Function) {
+		return false
+	}
+	function.Walk(func(n *script.Node) bool {
+		if slices.Contains([]string{"express", "Router", "Hono", "OpenAPIHono"}, calledName(n)) {
+			makes = makes || !slices.ContainsFunc(m.routers, func(r *router) bool { return r.made == place{mod.file, n} })
+		}
+		return true
+	})
+	return makes
+}
+
+// serveRouters makes an entry point of every route of one dialect.
+func (m *machine) serveRouters(d *dialect) {
+	for _, r := range m.routers {
+		if r.dialect.name == d.name && !r.mounted {
+			m.serveLayers(r, r, "/", nil, 0)
+		}
+	}
+}
+
+// serveLayers serves a router at a prefix, behind the middleware registered so far.
+func (m *machine) serveLayers(top, r *router, prefix string, before []layer, depth int) []layer {
+	for _, l := range r.layers {
+		l.path = path.Join(prefix, l.path)
+		if l.method != "" && !m.passesOn(l) {
+			m.serveLayer(top, l, before)
+			continue
+		}
+		for _, handler := range l.handlers {
+			if inner, ok := first[*router](handler); !ok {
+				before = append(slices.Clip(before), layer{l.at, l.method, l.path, l.pathKnown, []value{handler}})
+			} else if depth < maxNesting {
+				// The inner router's middleware also runs for what is registered after it.
+				before = m.serveLayers(top, inner, strings.TrimSuffix(l.path, "*"), before, depth+1)
+			}
+		}
+	}
+	return before
+}
+
+// passesOn reports whether a route is only middleware, as app.all("/admin/*", check) is.
+func (m *machine) passesOn(l layer) bool {
+	if len(l.handlers) == 0 || !strings.HasSuffix(l.path, "*") {
+		return len(l.handlers) == 0
+	}
+	c, ok := first[*closure](l.handlers[len(l.handlers)-1])
+	return !ok || slices.ContainsFunc(c.node.Kids[1:], func(param *script.Node) bool { return param.Text == "next" })
+}
+
+func (m *machine) serveLayer(top *router, route layer, before []layer) {
+	at := route.at.node
+	// In a chain of routes, the call starts where the chain does.
+	where := script.Range{Start: at.Start, End: at.End}
+	if at.Is(script.Call) && at.Kids[0].Is(script.Member) && at.Kids[0].Kids[0].Is(script.Call) {
+		where.Start = at.Kids[0].End - int32(len(at.Kids[0].Text))
+	}
+	entry := Entry{Framework: top.dialect.name, Method: route.method, Route: route.path}
+	if slices.ContainsFunc(m.entries, func(e *Entry) bool {
+		return e.At == route.at.file.Span(where) && e.Method == entry.Method && e.Route == entry.Route
+	}) {
+		return
+	}
+	m.serve(m.module(route.at.file.Path), where, entry, func(r *request) value {
+		_, settings, isEdge := m.edgeFunction(top.made.file.Path)
+		r.tokenVerified = isEdge && !settings.SkipsJWT
+		if top.partial {
+			m.assume(m.proof(doubtful(top.made.span(), "this router, which was not seen to be mounted, is mounted behind a check")))
+		}
+		args := top.dialect.arguments(m, r)
+		for _, l := range before {
+			m.throughLayer(l, route, top.dialect, args)
+		}
+		last := len(route.handlers) - 1
+		for _, middleware := range route.handlers[:last] {
+			m.through(middleware, args)
+		}
+		return m.invoke(route.handlers[last], r.from, args(one(computed))...)
+	})
+}
+
+func (m *machine) throughLayer(l, route layer, d *dialect, args func(next value) []value) {
+	if c, ok := first[*closure](l.handlers[0]); ok && len(c.node.Kids) > 4 {
+		return // an error handler
+	}
+	if l.method != "" && l.method != "ANY" && l.method != route.method {
+		return
+	}
+	if !l.pathKnown {
+		var guard Guard
+		m.aside(func() value { m.through(l.handlers[0], args); guard = m.facts.guard(); return nil })
+		m.mayHaveRun(guard, "the middleware whose path is not a constant covers the route")
+	} else if routeRegex(l.path, d.mountsBelow && l.method == "").test(m.request.path).may(yes) {
+		m.through(l.handlers[0], args)
+	}
+}
