@@ -61,7 +61,9 @@ func (a *Analysis) Keys() []Key {
 	slices.SortStableFunc(exposed, func(a, b Key) int { return len(a.Path.Steps) - len(b.Path.Steps) })
 	exposed = distinct(slices.Concat(exposed, settings.keys, a.keysInResponses(), a.publicVariables(settings)))
 	imported = slices.DeleteFunc(imported, func(k Key) bool {
-		return slices.ContainsFunc(exposed, func(e Key) bool { return e.Name == k.Name || e.Path.End.File == k.Path.End.File })
+		// A public variable is reported as that.
+		public := settings.judge(a.siteOf(k.Path.Root), keyRead{name: k.Name, fromEnv: true}).Cause != ""
+		return slices.ContainsFunc(exposed, func(e Key) bool { return e.Path.End.File == k.Path.End.File || public && e.Name == k.Name })
 	})
 	// A file that reads the key twice is still one cause.
 	first := map[string]source.Span{}

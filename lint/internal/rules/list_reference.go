@@ -1,3 +1,49 @@
 package rules
 
-var referenceRules = []*Rule{}
+import (
+	"github.com/rlsvet/rlsvet/internal/bundle"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/reference"
+)
+
+var referenceRules = []*Rule{serviceKeyInClient, boundaryViolation, unknownTable, unknownColumn, unknownRPC, queryDenied, typesStale}
+
+func referenceBinder(p *Pass) *reference.Binder {
+	return shared(p, func(p *Pass) *reference.Binder { return reference.NewBinder(p.Tree, p.Catalog) })
+}
+
+// brokenReferences is empty when there is no schema to compare the code with.
+func brokenReferences(p *Pass) []reference.Broken {
+	return shared(p, func(p *Pass) []reference.Broken {
+		if !p.SchemaKnown() {
+			return nil
+		}
+		return referenceBinder(p).Broken(p.App.Calls)
+	})
+}
+
+func browserBundle(p *Pass) *bundle.Analysis {
+	return shared(p, func(p *Pass) *bundle.Analysis {
+		in := bundle.Input{Tree: p.Tree, Files: p.App.Files, Modules: p.App.Modules, ServiceKeys: p.Project.Config.Code.ServiceKeys}
+		if in.Files != nil {
+			in.Sources = p.Sources
+		}
+		return bundle.New(in)
+	})
+}
+
+// importChain shows the way from the file where a framework starts to the end of a path.
+func importChain(path bundle.Path, end string) []finding.Place {
+	var places []finding.Place
+	for _, step := range path.Steps {
+		message := "imports " + step.Specifier
+		if step.Name != "" {
+			message = "imports " + step.Name + " from " + step.Specifier
+		}
+		places = append(places, finding.Place{At: step.At, Message: message})
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	return append(places, finding.Place{At: path.End, Message: end})
+}

@@ -1,0 +1,195 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/project"
+)
+
+const serviceRole = "service_role"
+
+// A Need is a privilege that a call uses.
+type Need struct {
+	Ref
+	Purpose Purpose
+}
+
+// A Purpose says which part of a call has a need.
+type Purpose uint8
+
+// The purposes.
+const (
+	// ForOperation is what the call is there to do.
+	ForOperation Purpose = iota
+	// ForReturning is select() after a write.
+	ForReturning
+	// ForFilter is the filter of an update or a delete, which reads the rows.
+	ForFilter
+	// ForConflict is the half of an upsert that deals with a row that exists.
+	ForConflict
+	// ForEmbed is a relation embedded in a select string.
+	ForEmbed
+)
+
+// A Denial is a need that no role that runs the call has.
+type Denial struct {
+	Need
+	// Refusal is why Role, the strongest of those roles, is refused.
+	Refusal access.Refusal
+	Role    string
+}
+
+// A Gate tells which calls the grants and the policies must refuse.
+type Gate struct {
+	*Binder
+	Access   *access.Model
+	Settings project.Settings
+}
+
+// Denial returns the first need of a call that is refused to every role that may
+// run it, or nil. A call whose role is not known is never refused.
+func (g Gate) Denial(call *app.Call) *Denial {
+	roles := g.roles(call)
+	if len(roles) == 0 {
+		return nil
+	}
+	for _, need := range g.needs(call) {
+		passes := func(role string) bool { return g.refusal(call, need, role) == access.NotRefused }
+		if !slices.ContainsFunc(roles, passes) {
+			return &Denial{Need: need, Role: roles[0], Refusal: g.refusal(call, need, roles[0])}
+		}
+	}
+	return nil
+}
+
+// roles lists the database roles that a call may run as, the strongest first.
+func (g Gate) roles(call *app.Call) []string {
+	uses := func(role app.Role) bool {
+		return slices.ContainsFunc(call.Clients, func(c app.Client) bool { return c.Role == role })
+	}
+	if len(call.Clients) == 0 || uses(app.RoleUnknown) || uses(app.RoleDirect) {
+		return nil
+	}
+	var roles []string
+	if uses(app.RoleService) {
+		roles = append(roles, serviceRole)
+	}
+	if uses(app.RoleCaller) {
+		roles = slices.Concat(roles, g.Settings.UserRoles, g.tokenRoles())
+	}
+	if uses(app.RoleCaller) || uses(app.RoleAnon) {
+		roles = append(roles, g.Settings.AnonRoles...)
+	}
+	return roles
+}
+
+// tokenRoles lists the project's own roles that a token's role claim can name.
+func (g Gate) tokenRoles() []string {
+	login := g.catalog.Roles["authenticator"]
+	if login == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(login.MemberOf), func(name string) bool {
+		role := g.catalog.Roles[name]
+		return role != nil && role.Origin == catalog.FromPlatform
+	})
+}
+
+func (g Gate) needs(call *app.Call) []Need {
+	refs := g.OfCall(call)
+	// A call that names something missing fails sooner, for that reason.
+	if call.Kind == app.SQLCall || len(refs) == 0 || refs[0].Missing {
+		return nil
+	}
+	if call.Kind == app.RPCCall {
+		return []Need{{Ref: refs[0]}}
+	}
+	if refs[0].Command == 0 {
+		return nil
+	}
+	needs := g.tableNeeds(call, refs[0])
+	for _, ref := range refs[1:] {
+		switch {
+		case ref.Missing || ref.Kind == Function:
+		case ref.Kind == Relation:
+			needs = append(needs, Need{ref, ForEmbed})
+		case ref.Command == catalog.Insert|catalog.Update:
+			ref.Command = catalog.Insert
+			fallthrough
+		default:
+			needs = append(needs, Need{Ref: ref})
+		}
+	}
+	return needs
+}
+
+func (g Gate) tableNeeds(call *app.Call, table Ref) []Need {
+	need := func(command catalog.Privilege, purpose Purpose) Need {
+		table.Command = command
+		return Need{table, purpose}
+	}
+	isUpsert := call.Operation == "upsert"
+	needs := []Need{{Ref: table}}
+	if isUpsert {
+		needs[0].Command = catalog.Insert
+	}
+	if call.Returns {
+		needs = append(needs, need(catalog.Select, ForReturning))
+	}
+	if call.Operation == "update" || call.Operation == "delete" {
+		// The API refuses these without a filter.
+		needs = append(needs, need(catalog.Select, ForFilter))
+	}
+	if isUpsert && !strings.Contains(g.tree.Slice(call.At), "ignoreDuplicates") {
+		needs = append(needs, need(catalog.Update, ForConflict), need(catalog.Select, ForConflict))
+	}
+	return needs
+}
+
+func (g Gate) refusal(call *app.Call, need Need, role string) access.Refusal {
+	if need.Kind == Function {
+		return g.executeRefusal(call, role)
+	}
+	table := g.catalog.Relations[need.Name]
+	switch {
+	case table.Origin != catalog.FromProject:
+		return access.NotRefused
+	case need.Kind == Column:
+		return g.columnRefusal(table, need.Ref, role)
+	}
+	refusal := g.Access.Refusal(need.Name, need.Command, role)
+	// Recursion has a rule of its own, and no policy binds the service role.
+	if refusal == access.Recursion || refusal == access.NoPolicy && role == serviceRole {
+		return access.NotRefused
+	}
+	return refusal
+}
+
+func (g Gate) columnRefusal(table *catalog.Relation, ref Ref, role string) access.Refusal {
+	lacks := func(column *catalog.Column) bool {
+		return (ref.Column == AllColumns || ref.Column == column.Name) && g.catalog.Granted(role, column.ACL)&ref.Command == 0
+	}
+	if g.catalog.RelationPrivileges(role, table)&ref.Command == 0 && slices.ContainsFunc(table.Columns, lacks) {
+		return access.NoGrant
+	}
+	return access.NotRefused
+}
+
+func (g Gate) executeRefusal(call *app.Call, role string) access.Refusal {
+	overloads := g.Overloads(call)
+	mayRun := func(f *catalog.Function) bool {
+		return f.Origin != catalog.FromProject || g.catalog.CanExecute(role, f)
+	}
+	switch schema := g.catalog.Schemas[call.Object.Schema]; {
+	case len(overloads) == 0:
+	case schema != nil && schema.Origin == catalog.FromProject && g.catalog.Granted(role, schema.ACL)&catalog.Usage == 0:
+		return access.NoSchemaUsage
+	case !slices.ContainsFunc(overloads, mayRun):
+		return access.NoGrant
+	}
+	return access.NotRefused
+}

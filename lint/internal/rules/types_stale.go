@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/rlsvet/rlsvet/internal/dbtypes"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/phrase"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var typesStale = &Rule{ID: finding.TypesStale, Severity: finding.Warning, Run: checkTypesStale}
+
+// maxTypeDifferences keeps the related places of a long-forgotten file readable.
+const maxTypeDifferences = 10
+
+func checkTypesStale(p *Pass) {
+	if !p.SchemaKnown() {
+		return
+	}
+	for _, file := range dbtypes.Find(p.Tree, p.Sources) {
+		differences := file.Compare(p.Catalog)
+		if len(differences) == 0 || p.Project.Config.Excludes(file.At.File) {
+			continue
+		}
+		f := finding.Finding{
+			At:       file.At,
+			Help:     fmt.Sprintf(`run "supabase gen types typescript --local > %s"`, source.Relative(p.Project.Home(), file.At.File)),
+			Identity: finding.Identity{Detail: file.At.File},
+		}
+		var texts []string
+		for _, d := range differences {
+			texts = append(texts, d.Text)
+		}
+		for _, d := range differences[:min(len(differences), maxTypeDifferences)] {
+			f.Related = append(f.Related, finding.Place{At: d.At, Message: d.Text})
+		}
+		f.Message = "These types do not match the schema, so the compiler checks queries against another one: " + phrase.List(texts, 2)
+		p.Report(f)
+	}
+}
