@@ -132,9 +132,9 @@ func (p *printer) privileges(held map[string][]string) string {
 		if names == "select, insert, update, delete, truncate" {
 			names = "all"
 		}
-		switch last := len(parts) - 1; {
-		case names == "":
-		case names == previous:
+		switch last := len(parts) - 1; names {
+		case "":
+		case previous:
 			parts[last] = strings.TrimSuffix(parts[last], ": "+names) + ", " + role + ": " + names
 		default:
 			parts, previous = append(parts, role+": "+names), names

@@ -38,7 +38,7 @@ func insertedRows(query *pg.SelectStmt) (rows [][]*pg.Node) {
 	case query == nil:
 	case query.Larg != nil:
 		if left, right := insertedRows(query.Larg), insertedRows(query.Rarg); left != nil && right != nil {
-			rows = append(left, right...)
+			rows = slices.Concat(left, right)
 		}
 	case query.ValuesLists != nil:
 		for _, list := range query.ValuesLists {

@@ -103,8 +103,11 @@ func (r *replayer) describeColumn(rel *catalog.Relation, c tableConstraint) {
 }
 
 func (r *replayer) setDefault(rel *catalog.Relation, column *catalog.Column, expr *pg.Node, where extent) {
-	if len(sqlast.Find[*pg.SubLink](expr)) > 0 {
+	if contains[*pg.SubLink](expr) {
 		refuse(partOf(rel, "column", column.Name), featureNotSupported, "cannot use subquery in DEFAULT expression")
+	}
+	if contains[*pg.ColumnRef](expr) {
+		refuse(partOf(rel, "column", column.Name), featureNotSupported, "cannot use column reference in DEFAULT expression")
 	}
 	if sqlast.Uncast(expr).GetAConst().GetIsnull() {
 		expr = nil // Postgres stores no default for it

@@ -100,7 +100,10 @@ func (r *replayer) setVariable(s *pg.VariableSetStmt) {
 	case name == "role", name == "session_authorization":
 		role := r.login
 		if len(values) > 0 && values[0] != "none" {
-			role = r.role(values[0]).Name
+			if role = values[0]; r.Catalog.Roles[role] == nil {
+				r.missing(global("role", role), invalidParameterValue, `role "%s" does not exist`, role)
+				r.role(role)
+			}
 		}
 		change = func(to *settings) { to.role = role }
 	}

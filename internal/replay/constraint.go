@@ -149,7 +149,7 @@ func (r *replayer) copyConstraint(c *catalog.Constraint, from, to *catalog.Relat
 }
 
 func (r *replayer) addCheck(rel *catalog.Relation, written tableConstraint) {
-	if len(sqlast.Find[*pg.SubLink](written.RawExpr)) > 0 {
+	if contains[*pg.SubLink](written.RawExpr) {
 		refuse(partOf(rel, "constraint", written.Conname), featureNotSupported, "cannot use subquery in check constraint")
 	}
 	c := written.entry()
@@ -180,6 +180,7 @@ func (r *replayer) addKey(rel *catalog.Relation, written tableConstraint) {
 	}
 	index := &catalog.Index{Name: c.Name, Method: cmp.Or(written.AccessMethod, "btree"), Unique: c.Kind != catalog.Exclusion}
 	for _, name := range c.Columns {
+		r.mentionedColumn(rel, name, quoted(name)+" named in key")
 		r.addIndexKey(rel, index, &pg.IndexElem{Name: name}, extent{})
 	}
 	if c.Kind == catalog.Exclusion {
@@ -238,11 +239,17 @@ func (r *replayer) addForeignKey(rel *catalog.Relation, written tableConstraint)
 		if c.RefIndex = index.ID; c.RefColumns == nil {
 			c.RefColumns = slices.Clone(index.Columns)
 		}
+	case certain && c.RefColumns == nil:
+		r.missing(partOf(target, "key", ""), undefinedObject, `there is no primary key for referenced table "%s"`, target.Name.Name)
 	case certain:
-		// The key may have been added by hand.
 		r.missing(partOf(target, "key", ""), invalidForeignKey, `there is no unique constraint matching given keys for referenced table "%s"`, target.Name.Name)
 	}
-	if c.RefColumns != nil && len(c.RefColumns) != len(c.Columns) {
+	if c.RefColumns == nil { // the key was made by hand, so go by convention
+		if c.RefColumns = slices.Clone(c.Columns); len(c.Columns) == 1 {
+			c.RefColumns = []string{"id"}
+		}
+	}
+	if len(c.RefColumns) != len(c.Columns) {
 		refuse(subject, invalidForeignKey, "number of referencing and referenced columns for foreign key disagree")
 	}
 	r.link(rel.ID, target.ID)

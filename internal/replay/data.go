@@ -25,7 +25,6 @@ func (r *replayer) query(s *pg.SelectStmt) {
 // write checks the table and the columns that a statement writes. Only the rows
 // of storage.buckets are kept.
 func (r *replayer) write(node *pg.Node) {
-	defer r.code.Wrote(r.text)
 	var columns []*pg.Node
 	var table *catalog.Relation
 	switch s := sqlast.Unwrap(node).(type) {
@@ -52,6 +51,7 @@ func (r *replayer) write(node *pg.Node) {
 	if table.Name == bucketTable {
 		r.writeBuckets(node, table)
 	}
+	r.code.Wrote(r.text)
 }
 
 // withoutVariables leaves out the names that may be those of PL/pgSQL variables.

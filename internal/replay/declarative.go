@@ -14,7 +14,7 @@ const maxRounds = 32
 func (r *replayer) runOrPostpone(s statement) {
 	switch problem := r.attempt(s, true); {
 	case problem == nil:
-	case problem.Kind == Missing, problem.Code == invalidForeignKey:
+	case problem.Kind == Missing:
 		r.postponed = append(r.postponed, postponed{s, r.current})
 	default:
 		r.report(*problem)

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -11,8 +12,9 @@ import (
 // refer to it by ID or by name, depending on their kind.
 type target struct {
 	Subject
-	label string // as in Postgres's messages: "table notes"
-	id    catalog.ID
+	// before and after stand around its name in Postgres's messages.
+	before, after string
+	id            catalog.ID
 	// column and index are set if the target is one, of the relation that id names.
 	column *catalog.Column
 	index  catalog.ID
@@ -21,24 +23,36 @@ type target struct {
 }
 
 func relationTarget(rel *catalog.Relation) target {
-	return target{Subject: Subject{Class: "relation", Object: rel.Name}, label: kindName(rel.Kind) + " " + rel.Name.Name, id: rel.ID}
+	return target{Subject: Subject{Class: "relation", Object: rel.Name}, before: kindName(rel.Kind), id: rel.ID}
 }
 
 func columnTarget(rel *catalog.Relation, column *catalog.Column) target {
-	return target{Subject: partOf(rel, "column", column.Name), label: "column " + column.Name + " of table " + rel.Name.Name, id: rel.ID, column: column}
+	return target{Subject: partOf(rel, "column", column.Name), before: "column " + column.Name + " of table", id: rel.ID, column: column}
 }
 
 func indexTarget(rel *catalog.Relation, index *catalog.Index) target {
-	return target{Subject: partOf(rel, "index", index.Name), label: "index " + index.Name, id: rel.ID, index: index.ID}
+	if constraintOf(rel, index) != nil {
+		return target{Subject: partOf(rel, "constraint", index.Name), before: "constraint " + index.Name + " on table", id: rel.ID, index: index.ID}
+	}
+	return target{Subject: Subject{Class: "index", Object: sibling(rel, index.Name)}, before: "index", id: rel.ID, index: index.ID}
 }
 
 func functionTarget(f *catalog.Function) target {
-	label := "function " + f.Name.Name + "(" + f.Signature() + ")"
-	return target{Subject: Subject{Class: "function", Object: f.Name}, label: label, id: f.ID, isTriggerFunction: f.IsTrigger()}
+	arguments := "(" + strings.ReplaceAll(f.Signature(), ", ", ",") + ")"
+	return target{Subject: Subject{Class: "function", Object: f.Name}, before: "function", after: arguments, id: f.ID, isTriggerFunction: f.IsTrigger()}
 }
 
 func typeTarget(t *catalog.Type) target {
-	return target{Subject: Subject{Class: "type", Object: t.Name}, label: "type " + t.Name.Name, id: t.ID}
+	return target{Subject: Subject{Class: "type", Object: t.Name}, before: "type", id: t.ID}
+}
+
+// describe gives the schema only if the search path does not.
+func (r *replayer) describe(t target) string {
+	name := t.Object.Name
+	if !slices.Contains(r.searchPath(), t.Object.Schema) {
+		name = t.Object.String()
+	}
+	return t.before + " " + name + t.after
 }
 
 // usedBy reports whether any of uses is the target, and whether that is only a guess.
@@ -78,12 +92,12 @@ func (t target) isAmong(rel *catalog.Relation, columns ...[]string) bool {
 
 func (t target) isReferencedBy(c *catalog.Constraint) bool {
 	switch {
+	case t.index != 0:
+		return c.RefIndex == t.index
 	case c.References != t.Object:
 		return false
 	case t.column != nil:
 		return slices.Contains(c.RefColumns, t.Part)
-	case t.index != 0:
-		return c.RefIndex == t.index
 	}
 	return t.Class == "relation"
 }
@@ -153,7 +167,7 @@ func (s *search) inDefinition(rel *catalog.Relation) {
 	}
 	for _, column := range rel.Columns {
 		label := column.Name + " of " + rel.Name.Name
-		if used, guess := s.in(column.Generated); used || s.isTypeOf(column.Type) {
+		if used, guess := s.in(column.Generated); used || rel.Query == nil && s.isTypeOf(column.Type) {
 			s.add(dependent{class: "column", label: label, guess: guess, drop: func(d *dropper) { d.column(rel, column) }})
 		} else if used, guess := s.in(column.Default); used {
 			s.add(dependent{class: "default value for column", label: label, guess: guess, drop: func(d *dropper) { set(d.r, &column.Default, nil) }})

@@ -38,12 +38,12 @@ func (r *replayer) dropOf(d *dropper, s *pg.DropStmt, object *pg.Node) func() {
 			return nil
 		}
 		if f := r.routine(object.GetObjectWithArgs(), kind); f != nil {
-			requireOwnObject(functionTarget(f), f.Extension)
+			r.requireOwnObject(functionTarget(f), f.Extension)
 			return func() { d.function(f) }
 		}
 	case isType(kind):
 		if t := r.findType(names); t != nil {
-			requireOwnObject(typeTarget(t), t.Extension)
+			r.requireOwnObject(typeTarget(t), t.Extension)
 			return func() { d.userType(t) }
 		} else if !s.MissingOk {
 			r.namedType(names)
@@ -86,9 +86,9 @@ func (r *replayer) dropOfGlobal(d *dropper, s *pg.DropStmt, name string) func() 
 	return nil
 }
 
-func requireOwnObject(t target, extension string) {
+func (r *replayer) requireOwnObject(t target, extension string) {
 	if extension != "" {
-		refuse(t.Subject, dependentObjectsExist, "cannot drop %s because extension %s requires it", t.label, extension)
+		refuse(t.Subject, dependentObjectsExist, "cannot drop %s because extension %s requires it", r.describe(t), extension)
 	}
 }
 
@@ -96,9 +96,14 @@ func (r *replayer) droppedRelation(name *pg.RangeVar, s *pg.DropStmt) *catalog.R
 	rel := r.findRelation(name)
 	if rel != nil {
 		requireKind(rel, relationKinds[s.RemoveType])
-		requireOwnObject(relationTarget(rel), rel.Extension)
+		r.requireOwnObject(relationTarget(rel), rel.Extension)
+		if table := r.relations[rel.OwnedBy.Object]; table != nil {
+			if column := columnNumbered(table, rel.OwnedBy.Column); column.Identity != "" {
+				refuse(Subject{Class: "relation", Object: rel.Name}, dependentObjectsExist, "cannot drop sequence %s because %s requires it", rel.Name.Name, r.describe(columnTarget(table, column)))
+			}
+		}
 	} else if !s.MissingOk {
-		r.missingRelation(name)
+		r.missingRelation(name, kindName(relationKinds[s.RemoveType]))
 	}
 	return rel
 }
@@ -112,7 +117,8 @@ func (r *replayer) droppedIndex(name *pg.RangeVar, ifExists bool) (*catalog.Rela
 	case constraintOf(rel, index) != nil:
 		refuse(partOf(rel, "index", index.Name), dependentObjectsExist, "cannot drop index %s because constraint %[1]s on table %s requires it", index.Name, rel.Name.Name)
 	case index.Parent != 0:
-		refuse(partOf(rel, "index", index.Name), dependentObjectsExist, "cannot drop index %s because its parent requires it", index.Name)
+		parent := find(r.Catalog.Relations[rel.Parents[0]].Indexes, func(parent *catalog.Index) bool { return parent.ID == index.Parent })
+		refuse(partOf(rel, "index", index.Name), dependentObjectsExist, "cannot drop index %s because index %s requires it", index.Name, parent.Name)
 	}
 	return rel, index
 }

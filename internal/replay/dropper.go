@@ -24,7 +24,7 @@ func (d *dropper) finish() {
 			case d.cascade || dependent.automatic:
 				dependent.drop(d)
 			case !dependent.guess:
-				refuse(t.Subject, dependentObjectsExist, "cannot drop %s because other objects depend on it (%s %s)", t.label, dependent.class, dependent.label)
+				refuse(t.Subject, dependentObjectsExist, "cannot drop %s because other objects depend on it (%s %s)", d.r.describe(t), dependent.class, dependent.label)
 			}
 		}
 	}
@@ -104,7 +104,6 @@ func (d *dropper) index(rel *catalog.Relation, index *catalog.Index) {
 	t := indexTarget(rel, index)
 	if c := constraintOf(rel, index); c != nil {
 		r.removeConstraint(rel, c)
-		t.label = "constraint " + c.Name + " on table " + rel.Name.Name
 	}
 	if index.Unique {
 		d.gone = append(d.gone, t)

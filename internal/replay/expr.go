@@ -64,13 +64,16 @@ func (r *replayer) bind(node *pg.Node, env sqlbind.Env) *sqlbind.Binding {
 	}
 	for _, ref := range binding.Functions {
 		if ref.Function == nil {
-			r.missingFunction(ref.Node.Funcname, "")
+			r.missingFunction(ref.Node.Funcname, ref.Arguments, false)
 		}
 	}
 	for _, ref := range binding.Types {
 		if ref.Type == nil && ref.Relation == nil {
 			r.missingType(ref.Node.Names)
 		}
+	}
+	for _, ref := range binding.UnknownLabels {
+		r.missing(partOfType(ref.Enum, "label", ref.Label), invalidText, `invalid input value for enum %s: "%s"`, ref.Enum.Name.Name, ref.Label)
 	}
 	return binding
 }
@@ -85,14 +88,18 @@ func (r *replayer) assumeNames(binding *sqlbind.Binding) bool {
 		}
 	}
 	for _, ref := range binding.Columns {
+		shown := quoted(ref.Name)
+		if ref.Qualifier != "" {
+			shown = written(ref.Qualifier, ref.Name)
+		}
 		switch {
 		case !ref.Missing:
 		case ref.NoTable:
 			refuse(global("alias", ref.Qualifier), undefinedTable, `missing FROM-clause entry for table "%s"`, ref.Qualifier)
 		case ref.Relation != nil:
-			r.column(ref.Relation, ref.Name)
+			r.mentionedColumn(ref.Relation, ref.Name, shown)
 		default:
-			r.missing(global("column", ref.Name), undefinedColumn, `column "%s" does not exist`, written(ref.Qualifier, ref.Name))
+			r.missing(global("column", ref.Name), undefinedColumn, "column %s does not exist", shown)
 		}
 	}
 	return r.mark() > before
@@ -143,6 +150,9 @@ func (r *replayer) copyExpr(e *catalog.Expr, from, to *catalog.Relation) *catalo
 	r.linkUses(to.ID, copied.Uses)
 	return &copied
 }
+
+// contains reports whether an expression has a node of a type, at any depth.
+func contains[T any](expr *pg.Node) bool { return len(sqlast.Find[T](expr)) > 0 }
 
 func columnNumbered(rel *catalog.Relation, number int) *catalog.Column {
 	return find(rel.Columns, func(c *catalog.Column) bool { return c.Number == number })

@@ -55,6 +55,9 @@ func (r *replayer) createFunction(s *pg.CreateFunctionStmt) {
 
 // setParameters returns what the defaults depend on.
 func (r *replayer) setParameters(f *catalog.Function, parameters []*pg.Node) (uses []catalog.Use) {
+	if len(parameters) > maxColumns {
+		refuse(Subject{Class: "function", Object: f.Name}, tooManyColumns, "functions cannot have more than 100 arguments")
+	}
 	for _, node := range parameters {
 		written := node.GetFunctionParameter()
 		p := catalog.Parameter{Name: written.Name, Type: r.typeOf(0, written.ArgType, false), Mode: cmp.Or(parameterModes[written.Mode], "in")}
@@ -63,6 +66,12 @@ func (r *replayer) setParameters(f *catalog.Function, parameters []*pg.Node) (us
 			p.Default, uses = e.SQL, append(uses, e.Uses...)
 		} else if p.IsInput() && slices.ContainsFunc(f.Parameters, func(p catalog.Parameter) bool { return p.Default != "" }) {
 			refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, "input parameters after one with a default value must also have defaults")
+		}
+		clashes := func(other catalog.Parameter) bool {
+			return other.Name == p.Name && (other.IsInput() == p.IsInput() || other.Mode == "inout" || p.Mode == "inout")
+		}
+		if p.Name != "" && slices.ContainsFunc(f.Parameters, clashes) {
+			refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, `parameter name "%s" used more than once`, p.Name)
 		}
 		f.Parameters = append(f.Parameters, p)
 	}

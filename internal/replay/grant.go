@@ -67,9 +67,9 @@ type change struct {
 func (r *replayer) readChange(s *pg.GrantStmt) change {
 	c := change{GrantStmt: s, grantees: r.roleNames(s.Grantees)}
 	class := classOf(s.Objtype)
-	valid := r.allPrivileges(class)
+	valid, noun := r.allPrivileges(class), strings.TrimSuffix(class, "s")
 	if class == tables {
-		valid |= catalog.Usage | catalog.Maintain // a sequence can be named as a table
+		valid, noun = valid|catalog.Usage|catalog.Maintain, "relation" // a sequence can be named as a table
 	}
 	if len(s.Privileges) == 0 {
 		c.whole = valid
@@ -86,7 +86,7 @@ func (r *replayer) readChange(s *pg.GrantStmt) change {
 		case privilege == 0:
 			refuse(Subject{}, syntaxError, `unrecognized privilege type "%s"`, written.PrivName)
 		case class != sequences: // there Postgres only warns
-			refuse(Subject{}, invalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(written.PrivName), strings.TrimSuffix(class, "s"))
+			refuse(Subject{}, invalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(written.PrivName), noun)
 		}
 	}
 	return c

@@ -51,7 +51,7 @@ func (r *replayer) addIndexKey(rel *catalog.Relation, index *catalog.Index, key 
 		_, name = sqlast.SplitName(ref.Fields)
 	}
 	if name != "" {
-		index.Columns = append(index.Columns, r.column(rel, name).Name)
+		index.Columns = append(index.Columns, r.mentionedColumn(rel, name, quoted(name)).Name)
 	} else {
 		index.Columns = append(index.Columns, "")
 		index.Expressions = append(index.Expressions, r.storeIn(rel, key.Expr, r.firstTerm(where)))

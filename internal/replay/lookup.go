@@ -41,9 +41,13 @@ func isOn(option *pg.DefElem) bool {
 }
 
 func isTrue(text string) bool {
-	text = strings.ToLower(strings.TrimSpace(text))
-	return text != "" && (strings.HasPrefix("true", text) || strings.HasPrefix("yes", text) || text == "on" || text == "1")
+	return slices.Contains(trueWords, strings.ToLower(strings.TrimSpace(text)))
 }
+
+var (
+	trueWords  = []string{"t", "tr", "tru", "true", "y", "ye", "yes", "on", "1"}
+	falseWords = []string{"f", "fa", "fal", "fals", "false", "n", "no", "of", "off", "0"}
+)
 
 // optionValue allows for a bare word, which the grammar takes for a type's name.
 func optionValue(option *pg.DefElem) string {
@@ -68,7 +72,10 @@ func (r *replayer) schema(name string) *catalog.Schema {
 }
 
 func (r *replayer) assumedOrigin(s Subject) catalog.Origin {
-	if s.Class != "role" && r.isForeign(s) {
+	if e := r.Catalog.Extensions[s.Object.Schema]; e != nil && e.Schema == e.Name {
+		return catalog.FromExtension // as are the queues that pgmq's functions make
+	}
+	if r.isForeign(s) {
 		return catalog.FromPlatform
 	}
 	return catalog.FromElsewhere
@@ -132,7 +139,7 @@ func (r *replayer) relationOfKind(v *pg.RangeVar, kind catalog.RelationKind) *ca
 		name := catalog.Name{Schema: "pg_catalog", Name: v.Relname}
 		return &catalog.Relation{Name: name, Kind: kind, Origin: catalog.FromPlatform, ColumnsPartial: true}
 	}
-	subject := r.missingRelation(v)
+	subject := r.missingRelation(v, "relation")
 	if rel := r.Catalog.Relations[subject.Object]; rel != nil {
 		return rel // it is off the search path
 	}
@@ -141,9 +148,9 @@ func (r *replayer) relationOfKind(v *pg.RangeVar, kind catalog.RelationKind) *ca
 	return rel
 }
 
-func (r *replayer) missingRelation(v *pg.RangeVar) Subject {
+func (r *replayer) missingRelation(v *pg.RangeVar, noun string) Subject {
 	subject := Subject{Class: "relation", Object: r.likelyName(v.Schemaname, v.Relname)}
-	r.missing(subject, undefinedTable, `relation "%s" does not exist`, written(v.Schemaname, v.Relname))
+	r.missing(subject, undefinedTable, `%s "%s" does not exist`, noun, written(v.Schemaname, v.Relname))
 	return subject
 }
 
@@ -154,12 +161,29 @@ func isAssumed(rel *catalog.Relation) bool {
 
 // column returns a column that a statement needs.
 func (r *replayer) column(rel *catalog.Relation, name string) *catalog.Column {
+	if rel.Column(name) == nil {
+		r.missingColumn(rel, name)
+	}
+	return r.assumeColumn(rel, name)
+}
+
+// mentionedColumn is column where Postgres's message does not name the relation.
+// shown is how it names the column.
+func (r *replayer) mentionedColumn(rel *catalog.Relation, name, shown string) *catalog.Column {
+	if rel.Column(name) == nil && !rel.ColumnsPartial {
+		r.missing(partOf(rel, "column", name), undefinedColumn, "column %s does not exist in %s", shown, rel.Name)
+	}
+	return r.assumeColumn(rel, name)
+}
+
+func (r *replayer) assumeColumn(rel *catalog.Relation, name string) *catalog.Column {
 	if column := rel.Column(name); column != nil {
 		return column
 	}
-	r.missingColumn(rel, name)
 	return r.appendColumn(rel, &catalog.Column{Name: name, Assumed: true})
 }
+
+func quoted(name string) string { return `"` + name + `"` }
 
 func (r *replayer) missingColumn(rel *catalog.Relation, name string) {
 	if !rel.ColumnsPartial {
@@ -296,19 +320,23 @@ func isBuiltinSpelling(spelled string) bool {
 func (r *replayer) function(o *pg.ObjectWithArgs) *catalog.Function {
 	f := r.findFunction(o)
 	if f == nil {
-		r.missingFunction(o.Objname, "("+strings.Join(r.argumentTypes(o), ", ")+")")
+		r.missingFunction(o.Objname, r.argumentTypes(o), o.ArgsUnspecified)
 	}
 	return f
 }
 
-func (r *replayer) missingFunction(names []*pg.Node, arguments string) catalog.Name {
+func (r *replayer) missingFunction(names []*pg.Node, arguments []string, nameOnly bool) catalog.Name {
 	schema, name := sqlast.SplitName(names)
 	if _, found := builtin.Function(name); found && cmp.Or(schema, "pg_catalog") == "pg_catalog" {
 		return catalog.Name{Schema: "pg_catalog", Name: name}
 	}
 	subject := Subject{Class: "function", Object: r.likelyName(schema, name)}
-	if !r.extensionMayHave(subject) {
-		r.missing(subject, undefinedFunction, "function %s%s does not exist", written(schema, name), arguments)
+	switch {
+	case r.extensionMayHave(subject):
+	case nameOnly:
+		r.missing(subject, undefinedFunction, `could not find a function named "%s"`, written(schema, name))
+	default:
+		r.missing(subject, undefinedFunction, "function %s(%s) does not exist", written(schema, name), strings.Join(arguments, ", "))
 	}
 	return subject.Object
 }

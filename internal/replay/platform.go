@@ -28,12 +28,16 @@ var predefinedRoles = strings.Fields(databaseOwner + ` pg_checkpoint pg_create_s
 var platformSchemas = strings.Fields(`auth cron extensions graphql graphql_public net pgbouncer pgmq pgmq_public pgsodium
 	pgsodium_masks pgtle realtime storage supabase_functions supabase_migrations vault`)
 
+// historyTables are made by the tools that run migrations.
+var historyTables = []string{"__drizzle_migrations", "_prisma_migrations", "flyway_schema_history", "goose_db_version", "schema_migrations"}
+
 // start returns the database as it is before the first migration.
 func start(tree *source.Tree, p *project.Project) *replayer {
 	r := newReplayer(tree, p, state{
 		Result:    Result{Catalog: catalog.New()},
 		Users:     map[catalog.ID][]catalog.ID{},
 		Unsettled: map[string]uncertainty{},
+		Missed:    map[Subject]bool{},
 	})
 	r.origin = catalog.FromPlatform
 	superuser := platform.Migrator
@@ -83,7 +87,7 @@ func (r *replayer) installSupabase() {
 func (r *replayer) runScript(sql string) {
 	for s := range sqlparse.Statements(sql) {
 		if s.Syntax != nil && s.Syntax.Node.GetDoStmt() == nil {
-			r.attempt(statement{node: s.Syntax.Node, text: s.Syntax.Text}, false)
+			_ = r.attempt(statement{node: s.Syntax.Node, text: s.Syntax.Text}, false) // a name that the project took stays its own
 		}
 	}
 }
@@ -104,7 +108,7 @@ func (r *replayer) isForeign(s Subject) bool {
 	if rel := r.Catalog.Relations[s.Object]; s.Part != "" && rel != nil {
 		return rel.Origin == catalog.FromElsewhere || rel.Origin != catalog.FromProject && s.Class != "policy"
 	}
-	return r.isForeignSchema(s.Object.Schema) || r.extensionMayHave(s)
+	return r.isForeignSchema(s.Object.Schema) || r.extensionMayHave(s) || s.Class == "relation" && slices.Contains(historyTables, s.Object.Name)
 }
 
 func (r *replayer) isForeignSchema(name string) bool {

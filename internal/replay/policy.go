@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 func policyNamed(rel *catalog.Relation, name string) *catalog.Policy {
@@ -19,6 +20,9 @@ func (r *replayer) createPolicy(s *pg.CreatePolicyStmt) {
 	}
 	table := r.relation(s.Table)
 	requireKind(table, catalog.Table)
+	if s.WithCheck != nil && !takesCheck(policy) {
+		refuse(partOf(table, "policy", policy.Name), syntaxError, "WITH CHECK cannot be applied to SELECT or DELETE")
+	}
 	r.setPolicy(table, policy, s.Table, s.Roles, s.Qual, s.WithCheck)
 	claimPolicyName(table, policy.Name)
 	push(r, &table.Policies, policy)
@@ -46,8 +50,11 @@ func (r *replayer) alterPolicy(s *pg.AlterPolicyStmt) {
 // setPolicy changes only the parts that are given. The clauses follow the table's name.
 func (r *replayer) setPolicy(table *catalog.Relation, policy *catalog.Policy, name *pg.RangeVar, roles []*pg.Node, using, check *pg.Node) {
 	subject := partOf(table, "policy", policy.Name)
-	if check != nil && (policy.Commands == catalog.Select || policy.Commands == catalog.Delete) {
-		refuse(subject, syntaxError, "WITH CHECK cannot be applied to SELECT or DELETE")
+	if check != nil && !takesCheck(policy) {
+		refuse(subject, syntaxError, "only USING expression allowed for SELECT, DELETE")
+	}
+	if aggregates(using) || aggregates(check) {
+		refuse(subject, groupingError, "aggregate functions are not allowed in policy expressions")
 	}
 	if using != nil && policy.Commands == catalog.Insert {
 		refuse(subject, syntaxError, "only WITH CHECK expression allowed for INSERT")
@@ -66,6 +73,20 @@ func (r *replayer) setPolicy(table *catalog.Relation, policy *catalog.Policy, na
 	if check != nil {
 		set(r, &policy.WithCheck, r.storeIn(table, check, r.bracketedAfter(int(name.Location), "check")))
 	}
+}
+
+func takesCheck(p *catalog.Policy) bool { return p.Commands&(catalog.Insert|catalog.Update) != 0 }
+
+// aggregates finds count(*) and its like outside any subquery.
+func aggregates(expr *pg.Node) (found bool) {
+	sqlast.Walk(expr, func(node any) bool {
+		if call, ok := node.(*pg.FuncCall); ok && call.Over == nil && (call.AggStar || call.AggDistinct) {
+			found = true
+		}
+		_, isQuery := node.(*pg.SelectStmt)
+		return !isQuery
+	})
+	return found
 }
 
 func (r *replayer) dropPolicy(table *catalog.Relation, name string, ifExists bool) {

@@ -71,6 +71,7 @@ const (
 	featureNotSupported       = "0A000"
 	invalidGrantOperation     = "0LP01"
 	invalidParameterValue     = "22023"
+	invalidText               = "22P02"
 	uniqueViolation           = "23505"
 	dependentObjectsExist     = "2BP01"
 	invalidSavepoint          = "3B001"
@@ -82,6 +83,7 @@ const (
 	duplicateObject           = "42710"
 	duplicateFunction         = "42723"
 	ambiguousFunction         = "42725"
+	groupingError             = "42803"
 	wrongObjectType           = "42809"
 	invalidForeignKey         = "42830"
 	undefinedFunction         = "42883"
@@ -131,11 +133,10 @@ func (r *replayer) report(p Problem) {
 	case r.origin != catalog.FromProject:
 		return
 	case p.Kind == Missing:
-		known := func(other Problem) bool { return other.Kind == Missing && other.Subject == p.Subject }
-		if open&mayExist != 0 || r.isForeign(p.Subject) || slices.ContainsFunc(r.Problems, known) {
+		if open&mayExist != 0 || r.isForeign(p.Subject) || r.Missed[p.Subject] {
 			return
 		}
-		p.Earlier = r.removalOf(p.Subject)
+		r.Missed[p.Subject], p.Earlier = true, r.removalOf(p.Subject)
 	case p.Kind != Syntax && open&mayBeGone != 0:
 		return
 	}

@@ -82,7 +82,7 @@ func (r *replayer) renamePart(rel *catalog.Relation, s *pg.RenameStmt) {
 			refuse(partOf(rel, "column", s.Subname), invalidTableDefinition, `cannot rename inherited column "%s"`, s.Subname)
 		}
 		for _, table := range r.family(rel, true) {
-			r.renameColumn(table, r.column(table, s.Subname), s.Newname)
+			r.renameColumn(table, r.mentionedColumn(table, s.Subname, quoted(s.Subname)), s.Newname)
 		}
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		if c := r.constraint(rel, s.Subname); c != nil {
@@ -173,6 +173,9 @@ func (r *replayer) setSchema(s *pg.AlterObjectSchemaStmt) {
 func (r *replayer) moveRelation(rel *catalog.Relation, to catalog.Name) {
 	if assumed := r.Catalog.Relations[to]; assumed != nil && assumed != rel && assumed.Origin == catalog.FromElsewhere {
 		r.unlistRelation(assumed) // it was used too early, and did not exist after all
+	}
+	if other := r.Catalog.Relations[to]; other != nil && to.Schema != rel.Name.Schema {
+		refuseDuplicate(Subject{Class: "relation", Object: to}, other.CreatedAt, duplicateTable, `relation "%s" already exists in schema "%s"`, to.Name, to.Schema)
 	}
 	if r.claimRelationName(to); rel.Kind != catalog.Sequence {
 		r.claimTypeName(to)

@@ -95,6 +95,9 @@ func (r *replayer) finish() *Result {
 			r.Problems[i].Later = r.creationOf(problem.Subject)
 		}
 	}
+	if r.project.Declarative { // there the order means nothing
+		r.Problems = without(r.Problems, func(p Problem) bool { return p.Later.IsValid() })
+	}
 	result := r.Result // a copy lets go of the replayer
 	return &result
 }

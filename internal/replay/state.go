@@ -20,6 +20,8 @@ type state struct {
 	// Unsettled holds the names in statements that did not run, whose absence or
 	// presence is therefore no news.
 	Unsettled map[string]uncertainty
+	// Missed holds what has been reported as missing.
+	Missed map[Subject]bool
 	// DatabasePath is the search path set for the whole database, if any.
 	DatabasePath []string
 }

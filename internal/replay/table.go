@@ -143,24 +143,26 @@ func (r *replayer) like(rel *catalog.Relation, clause *pg.TableLikeClause) (fini
 			r.addIdentity(rel, column, original.Identity, nil)
 		}
 	}
-	return func() {
-		for _, original := range model.Columns {
-			if includes(likeDefaults) && original.Default != nil {
-				rel.Column(original.Name).Default = r.copyExpr(original.Default, model, rel)
-			}
-			if includes(likeGenerated) && original.Generated != nil {
-				rel.Column(original.Name).Generated = r.copyExpr(original.Generated, model, rel)
-			}
+	return func() { r.likeRest(rel, model, includes) }
+}
+
+func (r *replayer) likeRest(rel, model *catalog.Relation, includes func(uint32) bool) {
+	for _, original := range model.Columns {
+		if includes(likeDefaults) && original.Default != nil {
+			rel.Column(original.Name).Default = r.copyExpr(original.Default, model, rel)
 		}
-		for _, c := range model.Constraints {
-			if includes(likeConstraints) && c.Kind == catalog.Check {
-				r.enterConstraint(rel, r.copyConstraint(c, model, rel))
-			}
+		if includes(likeGenerated) && original.Generated != nil {
+			rel.Column(original.Name).Generated = r.copyExpr(original.Generated, model, rel)
 		}
-		if includes(likeIndexes) {
-			for _, index := range model.Indexes {
-				r.copyIndex(index, model, rel)
-			}
+	}
+	for _, c := range model.Constraints {
+		if includes(likeConstraints) && c.Kind == catalog.Check {
+			r.enterConstraint(rel, r.copyConstraint(c, model, rel))
+		}
+	}
+	if includes(likeIndexes) {
+		for _, index := range model.Indexes {
+			r.copyIndex(index, model, rel)
 		}
 	}
 }

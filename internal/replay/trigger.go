@@ -52,7 +52,7 @@ func (r *replayer) createTrigger(s *pg.CreateTrigStmt) {
 func (r *replayer) triggerFunction(names []*pg.Node, returns string) catalog.Name {
 	f := r.findFunction(&pg.ObjectWithArgs{Objname: names})
 	if f == nil {
-		return r.missingFunction(names, "()")
+		return r.missingFunction(names, nil, false)
 	}
 	if f.Returns != returns {
 		refuse(Subject{Class: "function", Object: f.Name}, invalidObjectDefinition, "function %s must return type %s", f.Name.Name, returns)
@@ -101,7 +101,7 @@ func (r *replayer) dropTrigger(rel *catalog.Relation, name string, ifExists bool
 		r.missingPart(rel, "trigger", name)
 	case trigger == nil:
 	case trigger.Inherited:
-		refuse(partOf(rel, "trigger", name), dependentObjectsExist, "cannot drop trigger %s on table %s because its parent's requires it", name, rel.Name.Name)
+		refuse(partOf(rel, "trigger", name), dependentObjectsExist, "cannot drop trigger %s on table %s because trigger %[1]s on table %[3]s requires it", name, rel.Name.Name, rel.Parents[0].Name)
 	default:
 		r.removeTrigger(rel, trigger)
 	}

@@ -136,6 +136,9 @@ func (r *replayer) setViewOptions(view *catalog.Relation, options []*pg.Node, re
 		if view.Kind != catalog.View && !isAssumed(view) && !reset {
 			refuse(Subject{Class: "relation", Object: view.Name}, invalidParameterValue, `unrecognized parameter "%s"`, option.Defname)
 		}
+		if value := strings.ToLower(optionValue(option)); option.Defname != "check_option" && !isOn(option) && !slices.Contains(falseWords, value) {
+			refuse(Subject{Class: "relation", Object: view.Name}, invalidParameterValue, `invalid value for boolean option "%s": %s`, option.Defname, value)
+		}
 		switch option.Defname {
 		case "security_invoker":
 			set(r, &view.SecurityInvoker, !reset && isOn(option))

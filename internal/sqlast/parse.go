@@ -9,6 +9,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/pganalyze/pg_query_go/v6/parser"
@@ -37,7 +38,7 @@ func Parse(sql string) ([]*pg.RawStmt, error) {
 	if err := Guard(sql); err != nil {
 		return nil, err
 	}
-	result, err := pg.Parse(sql)
+	result, err := parseTree(sql)
 	if err == nil {
 		return result.Stmts, nil
 	}
@@ -46,6 +47,18 @@ func Parse(sql string) ([]*pg.RawStmt, error) {
 		return nil, ErrTooComplex
 	}
 	return nil, &SyntaxError{Message: refusal.Message, Offset: byteOffset(sql, refusal.Cursorpos)}
+}
+
+func parseTree(sql string) (*pg.ParseResult, error) {
+	json, err := parser.ParseToJSON(sql)
+	if err != nil {
+		return nil, err
+	}
+	// An escape can make bytes that the printer would later refuse.
+	if tree, err := decodeTree(json); err == nil && utf8.ValidString(json) {
+		return tree, nil
+	}
+	return pg.Parse(sql)
 }
 
 // ParseStatement parses exactly one statement or query.

@@ -38,7 +38,13 @@ func (b *binder) call(call *pg.FuncCall, s *scope) string {
 	for i, parameter := range best.parameters {
 		b.expect(call.Args[i], parameter)
 	}
-	b.Functions = append(b.Functions, FunctionRef{Node: call, Function: best.function, Guess: best.guess})
+	ref := FunctionRef{Node: call, Function: best.function, Guess: best.guess}
+	if best.function == nil {
+		for _, typ := range types {
+			ref.Arguments = append(ref.Arguments, cmp.Or(typ, "unknown"))
+		}
+	}
+	b.Functions = append(b.Functions, ref)
 	if best.function == nil || strings.HasPrefix(best.function.Returns, "any") {
 		return ""
 	}

@@ -164,8 +164,11 @@ func (b *binder) expect(node *pg.Node, typ string) {
 		if r := c.FindRelation(b.splitRegclass(text)); r != nil {
 			b.literals = append(b.literals, literal{location: int(constant.Location), relation: r})
 		}
-	} else if name, ok := sqlast.ParseTypeSpelling(typ); ok && c.Types[name] != nil {
+	} else if name, ok := sqlast.ParseTypeSpelling(typ); ok && c.Types[name] != nil && c.Types[name].Kind != "domain" {
 		enum := c.Types[name]
+		if enum.Kind == "enum" && !slices.Contains(enum.Labels, text) && !strings.Contains(text, "{") {
+			b.UnknownLabels = append(b.UnknownLabels, LabelRef{enum, text})
+		}
 		b.literals = append(b.literals, literal{location: int(constant.Location), enum: enum, label: slices.Index(enum.Labels, text)})
 	}
 }

@@ -32,6 +32,8 @@ type Binding struct {
 	Columns   []ColumnRef
 	Functions []FunctionRef
 	Types     []TypeRef
+	// UnknownLabels are the strings that stand for an enum which has no such label.
+	UnknownLabels []LabelRef
 	// Output lists the columns of a query. OutputPartial says that there may be more.
 	Output        []Column
 	OutputPartial bool
@@ -75,6 +77,8 @@ type FunctionRef struct {
 	Node *pg.FuncCall
 	// Function is nil if no function of that name takes such arguments.
 	Function *catalog.Function
+	// Arguments are the types of the arguments, if Function is nil.
+	Arguments []string
 	// Guess says that the arguments' types were too little known to be sure of the overload.
 	Guess bool
 }
@@ -85,6 +89,12 @@ type TypeRef struct {
 	// Type is set for an enum, a domain and the like, Relation for a row type.
 	Type     *catalog.Type
 	Relation *catalog.Relation
+}
+
+// A LabelRef is a string that stands for a value of an enum.
+type LabelRef struct {
+	Enum  *catalog.Type
+	Label string
 }
 
 // A Column is an output column.

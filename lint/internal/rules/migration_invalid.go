@@ -27,6 +27,14 @@ func checkMigrationInvalid(p *Pass) {
 		case replay.Missing:
 			explainMissing(p, problem, &f)
 		case replay.Duplicate:
+			if !problem.Earlier.IsValid() && problem.Class != "publication" {
+				// Dumps and other tools' histories define the platform's objects for databases that lack them.
+				if path.Base(p.Project.Dir) != "supabase" || p.Project.Declarative {
+					continue
+				}
+				f.Severity = finding.Warning
+				f.Message = "Postgres refuses this statement if the platform already provides the object: " + problem.Reason
+			}
 			f.Help = "drop the old one first, or remove this statement; until then the old one stays in force"
 			f.Fold = "statements create what already exists, so Postgres refuses their migrations"
 			if problem.Earlier.IsValid() {
