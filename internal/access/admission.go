@@ -235,16 +235,11 @@ func (m *Model) readAll(p *catalog.Policy, ways []*logic.Way) []*Admission {
 
 // AlwaysTrue reports whether a clause holds of every row, with a user and without.
 func (m *Model) AlwaysTrue(r *catalog.Relation, p *catalog.Policy, clause Clause, role string) bool {
-	signedOut := eval.Request{Role: role, TokenRole: "anon"}
-	for _, request := range []eval.Request{{Role: role, SignedIn: true, TokenRole: "authenticated"}, signedOut} {
-		if request.SignedIn != m.IsAnon(role) && request.TokenRole == role {
-			request = m.request(role) // which has been worked out already
-		}
-		if !slices.ContainsFunc(m.evaluator(request).Clause(r, clause.Of(p)), isVacuous) {
-			return false
-		}
-	}
-	return true
+	// The usual request has been worked out already, and settles most clauses.
+	usual := m.request(role)
+	other := eval.Request{Role: role, SignedIn: !usual.SignedIn, TokenRole: pick(usual.SignedIn, "anon", "authenticated")}
+	return slices.ContainsFunc(m.evaluator(usual).Clause(r, clause.Of(p)), isVacuous) &&
+		slices.ContainsFunc(m.evaluator(other).Clause(r, clause.Of(p)), isVacuous)
 }
 
 // isVacuous accepts a way that asks nothing, or only that a column equals itself.

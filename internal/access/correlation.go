@@ -65,9 +65,9 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	if m.isStaffTest(a, standing, row, member) {
 		return Looseness{}
 	}
-	found := Looseness{Severity: finding.Error, Holder: "a member of any tenant"}
+	found := Looseness{Severity: finding.Error, Holder: "a member of one tenant"}
 	if keyed && test.Values[0] != "true" {
-		found.Holder = "the " + strings.Join(test.Values, " or ") + " of any tenant"
+		found.Holder = "anybody who has " + strings.Join(test.Values, " or ") + " in one tenant"
 	}
 	sameTenant := slices.Contains(m.Memberships(r.Name), member) || r.Name == member.Table
 	switch profile := m.Ownership(member.Table).IsProfile; {
@@ -79,6 +79,8 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 		return Looseness{}
 	case !sameTenant:
 		found.Severity, found.Doubt = finding.Warning, "The table has no tenant column, so this may be meant"
+	case keyed && m.isGlobalByHabit(test):
+		found.Severity, found.Doubt = finding.Warning, "Many policies treat the role as your own staff's, so this may be meant"
 	case profile && keyed, !row.Table.Column(member.Tenant.Column).NotNull && keyed:
 		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but other policies treat it as a tenant's"
 	}
@@ -106,6 +108,27 @@ func (m *Model) isStaffTest(a *Admission, standing *Proof, row *logic.Row, membe
 		return len(t.Values) > 0 && !slices.ContainsFunc(t.Values, func(v string) bool { return !m.IsStaffRole(v) }) ||
 			namedLikeStaff(strings.TrimPrefix(t.Column, "is_")) ||
 			t.Table != nil && t.Table.Name == member.Tenant.Table && !namedLikeLifecycle(t.Column) && !t.Inherited
+	})
+}
+
+// globalFrom is how many tables must ask for a role with no tenant before that looks meant.
+const globalFrom = 4
+
+// isGlobalByHabit reports whether policies ask for a role in no particular tenant
+// on many tables, and on more if some ask for it in the row's own.
+func (m *Model) isGlobalByHabit(test Test) bool {
+	return remember(&m.habits, test.Text, func() bool {
+		var tables []*catalog.Relation
+		withinTenant := false
+		asks := func(p *Proof) bool {
+			return slices.ContainsFunc(p.Tests, func(t Test) bool { return t.Text == test.Text && !t.Inherited })
+		}
+		m.eachWritten(func(r *catalog.Relation, _ Clause, a *Admission) {
+			if withinTenant = withinTenant || slices.ContainsFunc(a.Ties, asks); slices.ContainsFunc(a.Standings, asks) {
+				tables = added(tables, r)
+			}
+		})
+		return len(tables) >= globalFrom && (!withinTenant || len(tables) >= 2*globalFrom)
 	})
 }
 

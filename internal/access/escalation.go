@@ -42,6 +42,9 @@ const (
 // with one entry for each column and those that are in no doubt first.
 func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy) []Escalation {
 	var found []Escalation
+	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name)) == 0 {
+		return nil
+	}
 	add := func(e *Escalation) {
 		if e == nil {
 			return
@@ -77,7 +80,7 @@ func (e Escalation) rank() int {
 
 func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalation {
 	check := m.inOwnName(r, w, rel)
-	if check == nil || m.openAnyway(rel) {
+	if check == nil {
 		return nil
 	}
 	e := &Escalation{Write: w, Column: rel.column, Unlocks: rel.unlocks, By: rel.admission.Policy, Target: linkOf(r, rel.column).Table}
@@ -132,16 +135,6 @@ func (m *Model) inOwnName(r *catalog.Relation, w Write, rel *reliance) *Admissio
 	own := m.read(way)
 	own.Policy = w.Check.Policy
 	return own
-}
-
-// openAnyway reports whether strangers already have what a reliance unlocks.
-func (m *Model) openAnyway(rel *reliance) bool {
-	role := m.Stranger().Role
-	return !slices.ContainsFunc(rel.admission.Policy.Commands.Each(), func(command catalog.Privilege) bool {
-		return m.Privileges(rel.unlocks, role)&command != 0 && !slices.ContainsFunc(m.Admissions(rel.unlocks, command, role), func(a *Admission) bool {
-			return a.Total() && rel.unlocks != rel.row.Table
-		})
-	})
 }
 
 // gainedValues lists the values that pass a test and that the writer need not
@@ -199,7 +192,7 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	reads := rel.admission.Policy.Commands != catalog.Insert
 	private := m.catalog.Relations[e.Target] == nil || !m.anybodyReads(e.Target)
 	switch {
-	case conditional, o.user(rel.column), !reads && !member, !private && !member, guarded && (member || !m.isOrdinary(w)):
+	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member, guarded && (member || !m.isOrdinary(w)):
 		return false
 	case !member && m.catalog.Relations[e.Target] == nil && !namedLikeTenantColumn(rel.column):
 		return false

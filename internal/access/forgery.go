@@ -74,7 +74,8 @@ func (m *Model) weighForgedUser(r *catalog.Relation, w Write, user UserColumn) f
 	}
 	direct := slices.ContainsFunc(w.Check.Ties, (*Proof).Direct)
 	switch {
-	case len(w.Check.Ties) == 0 && (namedLikeInbox(r.Name.Name) || len(o.Members) > 0):
+	case len(w.Check.Ties) == 0 && (len(w.Check.Filters) > 0 && slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), func(a *Admission) bool { return len(a.Ties) > 0 }) ||
+		namedLikeInbox(r.Name.Name) || len(o.Members) > 0):
 		return finding.Warning
 	case len(w.Check.Ties) == 0:
 		return pick(user.Grants || namedLikeOwner(user.Column), finding.Error, finding.Warning)

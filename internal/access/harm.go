@@ -47,8 +47,9 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	}
 	e := &exposure{Model: m, Admission: a, table: r, role: role, intent: m.Intent(r.Name), owners: m.Ownership(r.Name)}
 	if a.Policy != nil {
-		e.deliberate = NamedForEveryone(a.Policy.Name)
-		e.accidental = NamedForSome(a.Policy.Name) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
+		misnamed := m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) && !strings.Contains(strings.ToLower(a.Policy.Name), "anon")
+		e.deliberate = NamedForEveryone(a.Policy.Name) && !misnamed
+		e.accidental = (NamedForSome(a.Policy.Name) || misnamed) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
 	}
 	var h Harm
 	switch {

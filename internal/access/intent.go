@@ -55,9 +55,9 @@ func (m *Model) completeIntent(r *catalog.Relation, intent Intent) Intent {
 	}
 	granting := slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
 	switch {
-	case o.Parent != nil:
+	case o.Parent != nil && (r.Column(o.Parent.Column).NotNull || !namedLikeReference(name)):
 		intent.Published = m.Intent(o.Parent.Table).Published || namedLikePublicTable(name) || m.anybodyReads(o.Parent.Table)
-	case !o.Owned():
+	case !o.Owned() || o.Parent != nil:
 		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name)
 	default:
 		intent.Published = namedLikePublicTable(name) || namedLikeProfileTable(name) || !granting && len(o.TenantColumns)+len(o.Members) == 0

@@ -45,6 +45,7 @@ type Model struct {
 	provided   map[*catalog.Relation]bool
 	owners     map[catalog.Name]*Ownership
 	reliances  map[catalog.Name][]*reliance
+	habits     map[string]bool
 	shared     *[]SharedTable
 	buckets    []Bucket
 }

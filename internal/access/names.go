@@ -109,14 +109,14 @@ var (
 	namedLikeBusiness    = withWord(`business vendor seller store shop merchant provider company companie restaurant agency agencie organizer public`)
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
 	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
-	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config`)
+	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config permission role provider`)
 
 	namedLikePrivateTable = withWord(`private invoice payment payout payslip payroll salary salarie transaction order subscription wallet billing
 		message conversation dm notification patient medical health prescription appointment booking contract ticket session token secret credential
 		otp api_key invitation invite audit address diary journal tax kyc identity passport statement receipt expense ledger customer lead
 		application scan resume cv backup export confidential`)
 	namedLikePrivateBucket = withWord(`private invoice payslip payroll medical health patient prescription contract tax kyc identity id passport license
-		statement receipt scan resume cv backup export confidential document doc record verification`)
+		statement receipt scan resume cv backup export confidential document doc record verification application`)
 	namedLikePublicTable = endingIn(`profile post comment review rating like reaction vote upvote follow follower leaderboard score ranking article blog
 		listing product category categorie tag badge achievement testimonial plan price tier faq reply replie topic stat avatar logo banner
 		thumbnail image photo picture icon cover asset media public gallery`)
@@ -138,6 +138,7 @@ func NamedLikePrivilege(column string) bool {
 var (
 	namedForSome     = withWord(`own their owner admin`)
 	namedForServer   = named(`(^|_)(service_?role|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
+	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
 	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
 )
 

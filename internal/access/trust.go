@@ -19,22 +19,53 @@ type reliance struct {
 	unlocks   *catalog.Relation
 }
 
+// A relianceKind is all that the judgement of a reliance depends on. Hundreds of
+// policies may call one helper, and the first of each kind stands for the rest.
+type relianceKind struct {
+	table                     *catalog.Relation
+	column, user, test, tests string
+	scoped, own, tied         bool
+	unknown, reads, adds      bool
+}
+
+func (rel *reliance) kind() relianceKind {
+	commands := rel.admission.Policy.Commands
+	kind := relianceKind{
+		table: rel.row.Table, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests, func(t Test) bool { return t.row == rel.row })),
+		scoped: len(rel.proof.Columns) > 0, own: rel.proof.Own, tied: len(rel.admission.Ties) > 0,
+		unknown: rel.admission.Unknown != "", reads: commands&catalog.Select != 0, adds: commands == catalog.Insert,
+	}
+	if rel.test != nil {
+		kind.test = rel.test.Text
+	}
+	return kind
+}
+
+// openAnyway reports whether a policy gives nothing that strangers do not get by another.
+func (m *Model) openAnyway(r *catalog.Relation, p *catalog.Policy) bool {
+	role := m.Stranger().Role
+	return !slices.ContainsFunc(p.Commands.Each(), func(command catalog.Privilege) bool {
+		return m.Privileges(r, role)&command != 0 && !slices.ContainsFunc(m.Admissions(r, command, role), (*Admission).Total)
+	})
+}
+
 func (m *Model) reliancesOn(table catalog.Name) []*reliance {
 	if m.reliances == nil {
 		m.reliances = map[catalog.Name][]*reliance{}
+		seen := map[relianceKind]bool{}
 		m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
-			if !r.RLS || clause == Check && a.Policy.Using != nil {
+			if !r.RLS || clause == Check && a.Policy.Using != nil || m.openAnyway(r, a.Policy) {
 				return
 			}
 			for _, proof := range a.proofs() {
-				m.addReliances(r, a, proof)
+				m.addReliances(r, a, proof, seen)
 			}
 		})
 	}
 	return m.reliances[table]
 }
 
-func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof) {
+func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof, seen map[relianceKind]bool) {
 	add := func(c cell, test *Test) {
 		if c.row == nil || c.row.Inherited {
 			return
@@ -43,7 +74,9 @@ func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof) {
 		if i := slices.IndexFunc(proof.holders, func(h cell) bool { return h.row == c.row }); i >= 0 {
 			rel.user = proof.holders[i].column
 		}
-		m.reliances[c.row.Table.Name] = append(m.reliances[c.row.Table.Name], rel)
+		if key := rel.kind(); !seen[key] {
+			seen[key], m.reliances[c.row.Table.Name] = true, append(m.reliances[c.row.Table.Name], rel)
+		}
 	}
 	for i, t := range proof.Tests {
 		if !t.Inherited && !m.passesByDefault(t) {

@@ -24,9 +24,9 @@ type Exposure struct {
 }
 
 // shown returns what a view asks of the rows of one table that it shows.
-func (m *Model) shown(out *eval.Output) []*Admission {
+func (m *Model) shown(out *eval.Output, role string) []*Admission {
 	var all []*Admission
-	for _, way := range out.Ways {
+	for _, way := range m.evaluator(m.request(role)).Ways(out) {
 		if way = way.About(out.Row, eval.Subject(out.Row.Table)); way != nil {
 			all = append(all, m.read(way))
 		}
@@ -36,7 +36,7 @@ func (m *Model) shown(out *eval.Output) []*Admission {
 
 // Exposures lists the tables whose policies or grants a view gets around for a role.
 func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
-	if m.Privileges(view, role)&catalog.Select == 0 {
+	if m.Privileges(view, role)&catalog.Select == 0 || !m.runsAsOwner(view, 0) {
 		return nil
 	}
 	var all []Exposure
@@ -49,7 +49,7 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 		if m.Serves(table) && !slices.ContainsFunc(out.Columns, func(c string) bool { return !m.HoldsColumn(table, c, catalog.Select, role) }) {
 			direct = m.Admissions(table, catalog.Select, role)
 		}
-		leaks := where(m.shown(out), func(a *Admission) bool {
+		leaks := where(m.shown(out, role), func(a *Admission) bool {
 			return len(a.Ties)+len(a.Standings) == 0 && !Covers(direct, []*Admission{a})
 		})
 		if len(leaks) > 0 {
@@ -58,6 +58,14 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 		}
 	}
 	return all
+}
+
+// runsAsOwner reports whether any part of a view is read with rights other than the caller's.
+func (m *Model) runsAsOwner(view *catalog.Relation, depth int) bool {
+	if !view.SecurityInvoker || depth > maxParents {
+		return true
+	}
+	return slices.ContainsFunc(m.ViewReads(view), func(r *catalog.Relation) bool { return r.Query != nil && m.runsAsOwner(r, depth+1) })
 }
 
 func (a *Admission) narrowness() int {
@@ -100,7 +108,7 @@ func (m *Model) viewAdmissions(view *catalog.Relation, command catalog.Privilege
 		}
 		e := m.evaluator(m.request(role))
 		if outputs := e.Outputs(view); len(outputs) > 0 {
-			return m.shown(outputs[0])
+			return m.shown(outputs[0], role)
 		}
 		return m.readAll(nil, e.Rows(view))
 	})
@@ -168,7 +176,8 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 		h = harm(finding.Note, "That looks intended")
 	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool { return namedLikeUserColumn(c) || namedLikeTenantColumn(c) }):
 		h = harm(finding.Warning, "Only totals show")
-	case intent.Published, chosen && namedLikeProfileTable(x.Table.Name.Name):
+	case intent.Published && (namedLikePublicTable(x.Table.Name.Name) || m.anybodyReads(x.Table.Name) || !x.Table.RLS || x.Grouped),
+		chosen && namedLikeProfileTable(x.Table.Name.Name):
 		h = harm(finding.Warning, "The columns that show may be meant for all")
 	default:
 		h = harm(finding.Error, "")

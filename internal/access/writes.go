@@ -95,6 +95,9 @@ func (m *Model) onlyNamesParent(class *logic.Class, r *catalog.Relation, column 
 	})
 }
 
+// maxWrites bounds the pairs of clauses that are tried for one policy.
+const maxWrites = 64
+
 // A Write is a way for a role to insert or update a row.
 type Write struct {
 	Command catalog.Privilege
@@ -122,7 +125,9 @@ func (m *Model) Writes(r *catalog.Relation, p *catalog.Policy, role string) []Wr
 			}
 			// Postgres pairs any policy's USING with any policy's check.
 			for _, using := range where(m.Admissions(r, command, role), ordinary) {
-				writes = append(writes, Write{command, role, using, check})
+				if len(writes) < maxWrites || using == check {
+					writes = append(writes, Write{command, role, using, check})
+				}
 			}
 		}
 	}

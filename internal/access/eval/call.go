@@ -146,14 +146,36 @@ func (e *Evaluator) inline(f *catalog.Function, args []value, caller *frame) val
 	switch {
 	case f.Strict && slices.Contains(args, value(null)):
 		return null
+	case e.heavy[f]:
+		return opaque("the long function ")
 	case len(e.active) >= maxCallDepth || slices.Contains(e.active, f.ID):
 		return opaque("the recursive or deeply nested function ")
 	}
 	e.active = append(e.active, f.ID)
 	defer func() { e.active = e.active[:len(e.active)-1] }()
 
-	s := &scope{frame: newFrame(f, args, caller)}
-	var result value
+	before := e.steps
+	e.steps = 0
+	result := e.body(f, &scope{frame: newFrame(f, args, caller)})
+	if e.steps > maxSteps {
+		// Giving up on this call alone leaves the rest of the condition to be read.
+		e.heavy[f], e.steps = true, before
+		if slices.ContainsFunc(args, func(v value) bool { _, several := v.(*choice); return several }) {
+			e.heavy[f], e.steps = false, before+maxSteps/4 // the arguments may be to blame
+		}
+		return opaque("the long function ")
+	}
+	if e.steps += before; result == nil {
+		return opaque("the function ")
+	}
+	if f.ReturnsSet {
+		return e.named(f, e.elements(result, ""))
+	}
+	return result
+}
+
+// body returns nil for a function that is in another language or does not parse.
+func (e *Evaluator) body(f *catalog.Function, s *scope) (result value) {
 	switch f.Language {
 	case "sql":
 		if q := e.trees.last(f.Body).GetSelectStmt(); q != nil {
@@ -166,12 +188,6 @@ func (e *Evaluator) inline(f *catalog.Function, args []value, caller *frame) val
 		if block := e.trees.block(f.Body); block != nil {
 			result = e.run(block, s).result()
 		}
-	}
-	if result == nil {
-		return opaque("the function ")
-	}
-	if f.ReturnsSet {
-		return e.named(f, e.elements(result, ""))
 	}
 	return result
 }

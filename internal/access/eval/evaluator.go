@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// maxSteps bounds the work on one expression, with all that it calls.
-	maxSteps = 30_000
+	// maxSteps bounds the work on one expression or one call, with all that it calls.
+	maxSteps = 10_000
 	// maxCallDepth bounds nested functions and views.
 	maxCallDepth = 12
 )
@@ -47,6 +47,8 @@ type Evaluator struct {
 	visible map[*catalog.Relation][]*logic.Way
 	missing map[catalog.Name]*catalog.Relation
 	steps   int
+	// heavy holds the functions that have run out of steps, and are not tried again.
+	heavy map[*catalog.Function]bool
 	// active holds the functions and views that are being inlined.
 	active []catalog.ID
 }
@@ -62,6 +64,7 @@ func New(c *catalog.Catalog, request Request, trees *Trees) *Evaluator {
 		catalog: c, request: request, trees: trees,
 		clauses: map[clause][]*logic.Way{},
 		visible: map[*catalog.Relation][]*logic.Way{},
+		heavy:   map[*catalog.Function]bool{},
 		missing: map[catalog.Name]*catalog.Relation{},
 	}
 	e.expander.Visible = e.readable

@@ -14,8 +14,8 @@ type Output struct {
 	Columns []string
 	// Totals says that they do so only summed over many rows.
 	Totals bool
-	// Ways are those in which a row shows.
-	Ways []*logic.Way
+
+	shown *logic.Formula
 }
 
 // Outputs lists the table rows whose values a view shows to the request.
@@ -28,10 +28,13 @@ func (e *Evaluator) Outputs(view *catalog.Relation) []*Output {
 		}
 	}
 	for _, out := range t.outputs {
-		out.Ways = e.expander.Ways(logic.Or(t.shown[out.Row]...))
+		out.shown = logic.Or(t.shown[out.Row]...)
 	}
 	return t.outputs
 }
+
+// Ways returns those in which a row of an output shows.
+func (e *Evaluator) Ways(out *Output) []*logic.Way { return e.expander.Ways(out.shown) }
 
 // maxConditions bounds the conditions kept for one row, which its columns mostly share.
 const maxConditions = 4

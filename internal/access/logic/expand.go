@@ -11,8 +11,8 @@ const (
 	maxWays = 48
 	// maxWaySize bounds the rows and facts of one way.
 	maxWaySize = 120
-	// maxJoins bounds the work of expanding one formula.
-	maxJoins = 4000
+	// maxWork bounds the facts that are joined and matched in expanding one formula.
+	maxWork = 20_000
 
 	tooComplex = "a condition with too many alternatives"
 )
@@ -25,7 +25,7 @@ type Expander struct {
 
 	rows     int
 	expanded map[*Formula][]*Way
-	joins    int
+	work     int
 }
 
 // NewRow returns a row that no formula mentions yet.
@@ -37,9 +37,9 @@ func (e *Expander) NewRow(table *catalog.Relation, filtered bool) *Row {
 // Ways returns the alternatives by which f holds, none implying another.
 func (e *Expander) Ways(f *Formula) []*Way {
 	// Visible expands other formulas in the middle of this one.
-	outer, joins := e.expanded, e.joins
-	defer func() { e.expanded, e.joins = outer, joins }()
-	e.expanded, e.joins = map[*Formula][]*Way{}, 0
+	outer, work := e.expanded, e.work
+	defer func() { e.expanded, e.work = outer, work }()
+	e.expanded, e.work = map[*Formula][]*Way{}, 0
 	return e.filtered(e.expand(f))
 }
 
@@ -52,12 +52,12 @@ func (e *Expander) expand(f *Formula) []*Way {
 	case states:
 		ways = single(NewWay(nil, []Fact{f.fact}, nil))
 	case binds:
-		ways = []*Way{{Rows: []*Row{f.row}}}
+		ways = single(NewWay([]*Row{f.row}, nil, nil))
 	case absent:
 		ways = single(NewWay(nil, nil, e.filtered(e.expand(f.parts[0]))))
 	case anyOf:
 		for _, part := range f.parts {
-			ways = merge(ways, e.expand(part), true)
+			ways = e.merge(ways, e.expand(part), true)
 		}
 	case allOf:
 		ways = []*Way{{}}
@@ -82,34 +82,43 @@ func single(w *Way) []*Way {
 func Both(first, second []*Way) []*Way { return new(Expander).product(first, second, false) }
 
 // Either returns the ways of both lists, less those that imply another.
-func Either(first, second []*Way) []*Way { return merge(first, second, false) }
+func Either(first, second []*Way) []*Way { return new(Expander).merge(first, second, false) }
 
 func (e *Expander) product(first, second []*Way, beforeFiltering bool) []*Way {
 	if len(first) < len(second) {
 		first, second = second, first
 	}
-	if len(second) > 1 && (len(first)*len(second) > 4*maxWays || e.joins > maxJoins) {
+	if len(second) > 1 && len(first)*len(second) > 2*maxWays || len(first) > 1 && e.work > maxWork {
+		// The list that says less about the caller is the one to lose.
+		if len(second) > 1 && allAskAboutCaller(first) && !allAskAboutCaller(second) {
+			first, second = second, first
+		}
 		first = []*Way{summary(first)}
 	}
 	var ways []*Way
 	for _, a := range first {
 		for _, b := range second {
-			e.joins++
+			e.work += a.size() + b.size()
 			if a.size()+b.size() > maxWaySize {
-				ways = merge(ways, single(a.With(Undecided(tooComplex))), beforeFiltering)
+				ways = e.merge(ways, single(a.With(Undecided(tooComplex))), beforeFiltering)
 			} else {
-				ways = merge(ways, single(a.And(b)), beforeFiltering)
+				ways = e.merge(ways, single(a.And(b)), beforeFiltering)
 			}
 		}
 	}
 	return ways
 }
 
-func merge(ways, more []*Way, beforeFiltering bool) []*Way {
+func (e *Expander) merge(ways, more []*Way, beforeFiltering bool) []*Way {
 	if len(ways) == 0 {
 		return more
 	}
-	implies := func(a, b *Way) bool { return (&matcher{have: a, want: b, beforeFiltering: beforeFiltering}).run() }
+	implies := func(a, b *Way) bool {
+		m := matcher{have: a, want: b, beforeFiltering: beforeFiltering}
+		holds := (e.work <= maxWork || b.size() <= 1) && m.run()
+		e.work += m.steps
+		return holds
+	}
 	ways = slices.Clone(ways)
 	for _, w := range more {
 		if !slices.ContainsFunc(ways, func(have *Way) bool { return implies(w, have) }) {
@@ -131,10 +140,14 @@ const Standing = "a role or membership"
 // summary returns one way that holds wherever any of ways does.
 func summary(ways []*Way) *Way {
 	facts := []Fact{Undecided(tooComplex)}
-	if !slices.ContainsFunc(ways, func(w *Way) bool { return !w.asksAboutCaller() }) {
+	if allAskAboutCaller(ways) {
 		facts = append(facts, Fact{Op: OneOf, A: New(Term{Kind: Claim, Text: Standing}), Values: []string{"true"}})
 	}
 	return NewWay(nil, facts, nil)
+}
+
+func allAskAboutCaller(ways []*Way) bool {
+	return !slices.ContainsFunc(ways, func(w *Way) bool { return !w.asksAboutCaller() })
 }
 
 func (w *Way) asksAboutCaller() bool {
@@ -151,15 +164,19 @@ func (e *Expander) filtered(ways []*Way) []*Way {
 				narrowed = e.seeing(narrowed, row)
 			}
 		}
-		all = merge(all, narrowed, false)
+		all = e.merge(all, narrowed, false)
 	}
 	return all
 }
 
 // seeing narrows ways to those in which the caller can read row.
 func (e *Expander) seeing(ways []*Way, row *Row) []*Way {
+	if e.work > maxWork {
+		return e.product(ways, []*Way{summary(e.Visible(row.Table))}, false)
+	}
 	var visible []*Way
 	for _, v := range e.Visible(row.Table) {
+		e.work += v.size() * len(ways)
 		fresh := renaming{SubjectID: row}
 		for _, bound := range v.Rows {
 			fresh[bound.ID] = e.NewRow(bound.Table, false)
@@ -178,11 +195,11 @@ func (e *Expander) seeing(ways []*Way, row *Row) []*Way {
 	var narrowed []*Way
 	for _, w := range ways {
 		if slices.ContainsFunc(visible, w.Implies) {
-			narrowed = merge(narrowed, single(w), false)
+			narrowed = e.merge(narrowed, single(w), false)
 		} else if len(ways)*len(visible) > maxWays {
-			narrowed = merge(narrowed, single(w.And(summary(visible))), false)
+			narrowed = e.merge(narrowed, single(w.And(summary(visible))), false)
 		} else {
-			narrowed = merge(narrowed, e.product(visible, single(w), false), false)
+			narrowed = e.merge(narrowed, e.product(visible, single(w), false), false)
 		}
 	}
 	return narrowed

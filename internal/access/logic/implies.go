@@ -3,7 +3,7 @@ package logic
 import "slices"
 
 // maxMatchSteps bounds the search for a match, which is exponential at worst.
-const maxMatchSteps = 300
+const maxMatchSteps = 100
 
 // Implies reports whether other holds wherever w does. It may miss an
 // implication, and never invents one.
@@ -20,10 +20,9 @@ type matcher struct {
 }
 
 func (m *matcher) run() bool {
-	for _, row := range m.want.Rows {
-		if !slices.ContainsFunc(m.have.Rows, func(candidate *Row) bool { return m.fits(candidate, row) }) {
-			return false
-		}
+	// Most pairs differ in what they speak of, which is quick to see.
+	if !m.have.topics.includes(m.want.topics) || len(m.want.Absent) > 0 && len(m.have.Absent) == 0 {
+		return false
 	}
 	return m.match(0)
 }
@@ -37,27 +36,49 @@ func (m *matcher) match(n int) bool {
 	if m.steps++; m.steps > maxMatchSteps {
 		return false
 	}
-	open := m.want.Rows[n:]
-	unsettled := func(t *Term) bool { return t.Kind == Column && slices.Contains(open, t.Row) }
-	latest := func(t *Term) bool { return t.Kind == Column && t.Row == m.want.Rows[n-1] }
-	for _, f := range m.want.Facts {
-		if (n == 0 || f.Any(latest)) && !f.Any(unsettled) && !m.entails(f) {
+	for i, settledBy := range m.want.settling() {
+		if settledBy == n && !m.entails(m.want.Facts[i]) {
 			return false
 		}
 	}
-	if len(open) == 0 {
+	if n == len(m.want.Rows) {
 		return !slices.ContainsFunc(m.want.Absent, func(inner *Way) bool { return !m.rulesOut(inner) })
 	}
 	if m.chosen == nil {
 		m.chosen = renaming{}
 	}
-	for _, candidate := range m.have.Rows {
-		if m.chosen[open[0].ID] = candidate; m.fits(candidate, open[0]) && m.match(n+1) {
+	row := m.want.Rows[n]
+	// Ways that share a part share its rows, so a row is likeliest to play itself.
+	if slices.Contains(m.have.Rows, row) {
+		m.chosen[row.ID] = row
+		if m.match(n + 1) {
 			return true
 		}
 	}
-	delete(m.chosen, open[0].ID)
+	for _, candidate := range m.have.Rows {
+		if candidate != row && m.fits(candidate, row) {
+			if m.chosen[row.ID] = candidate; m.match(n + 1) {
+				return true
+			}
+		}
+	}
+	delete(m.chosen, row.ID)
 	return false
+}
+
+// settling returns, for each fact, how many of the way's rows must be chosen before it can be checked.
+func (w *Way) settling() []int {
+	if w.settledBy == nil {
+		w.settledBy = make([]int, len(w.Facts))
+		for i, f := range w.Facts {
+			f.Walk(func(t *Term) {
+				if t.Kind == Column {
+					w.settledBy[i] = max(w.settledBy[i], slices.Index(w.Rows, t.Row)+1)
+				}
+			})
+		}
+	}
+	return w.settledBy
 }
 
 func (m *matcher) rulesOut(inner *Way) bool {
@@ -67,6 +88,10 @@ func (m *matcher) rulesOut(inner *Way) bool {
 	if slices.Contains(m.have.Absent, inner) {
 		return true
 	}
+	if !slices.ContainsFunc(m.have.Absent, func(known *Way) bool { return inner.topics.includes(known.topics) }) {
+		return false
+	}
+	m.steps += len(inner.Facts)
 	inner = inner.renamed(m.chosen)
 	return inner == nil || slices.ContainsFunc(m.have.Absent, inner.Implies)
 }
@@ -88,7 +113,7 @@ func (m *matcher) entails(f Fact) bool {
 	return c.NotNull && c.Values != nil && !slices.ContainsFunc(c.Values, func(v string) bool { return !slices.Contains(f.Values, v) })
 }
 
-func (m *matcher) entailsEquality(f Fact, a, b string) bool {
+func (m *matcher) entailsEquality(f Fact, a, b key) bool {
 	if !f.Not {
 		return a == b && f.A.NotNull || m.have.equal(a, b)
 	}

@@ -10,9 +10,9 @@
 package logic
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 )
@@ -66,18 +66,55 @@ type Term struct {
 	// Setting is the application's setting that a User or a Claim is read from, if any.
 	Setting string
 
-	key string
+	key key
+	// size counts the terms within it, and topics hashes them with no regard to which row is meant.
+	size   int
+	topics topics
 }
 
-// maxKey bounds the size of a term, which nested calls can double at each level.
-const maxKey = 2000
+// A key identifies a term. The ID of a column's row is kept apart, so that
+// trying the column in another row costs nothing.
+type key struct {
+	kind Kind
+	row  int
+	text string
+}
+
+// topics is a Bloom filter of the columns and other leaves that something mentions.
+type topics [2]uint64
+
+func (t topics) includes(other topics) bool { return other[0]&^t[0]|other[1]&^t[1] == 0 }
+
+func (t *topics) merge(other topics) { t[0], t[1] = t[0]|other[0], t[1]|other[1] }
+
+func topicOf(words ...string) (t topics) {
+	hash := uint32(2166136261) // FNV-1a, which unlike maphash gives every run the same answer
+	for _, word := range words {
+		for i := range len(word) {
+			hash = (hash ^ uint32(word[i])) * 16777619
+		}
+	}
+	t[hash>>20&1] = 1 << (hash >> 8 % 64)
+	return t
+}
+
+// maxTermSize bounds a term, which nested calls can double at each level.
+const maxTermSize = 60
 
 // New completes a term.
 func New(t Term) *Term {
-	t.key = t.keyUnder(nil)
-	if len(t.key) > maxKey {
+	t.size, t.topics = 1, topicOf(t.Text)
+	if t.Kind == Column && t.Row.Table != nil {
+		t.topics = topicOf(t.Row.Table.Name.Name, t.Text)
+	}
+	for _, arg := range t.Args {
+		t.size += arg.size
+		t.topics.merge(arg.topics)
+	}
+	if t.size > maxTermSize {
 		return New(Term{Kind: Unknown, Text: "a very long expression"})
 	}
+	t.key = t.spell(nil)
 	return &t
 }
 
@@ -113,26 +150,29 @@ func (t *Term) IsColumn(row int, name string) bool {
 // A renaming replaces rows, by their ID.
 type renaming map[int]*Row
 
-func (t *Term) keyUnder(r renaming) string {
-	switch {
-	case t.Kind == Column:
-		row := t.Row
-		if to := r[row.ID]; to != nil {
-			row = to
-		} else if t.key != "" {
-			return t.key
-		}
-		return strconv.Itoa(row.ID) + "." + t.Text
-	case len(t.Args) == 0 && t.key != "":
+func (t *Term) keyUnder(r renaming) key {
+	if len(r) == 0 {
 		return t.key
 	}
-	var key strings.Builder
-	key.WriteByte('a' + byte(t.Kind))
-	key.WriteString(t.Text)
-	for _, arg := range t.Args {
-		key.WriteString("\x00(" + arg.keyUnder(r) + "\x00)")
+	return t.spell(r)
+}
+
+func (t *Term) spell(r renaming) key {
+	k := key{kind: t.Kind, text: t.Text}
+	if t.Kind == Column {
+		k.row = cmp.Or(r[t.Row.ID], t.Row).ID
 	}
-	return key.String()
+	if len(t.Args) == 0 {
+		return k
+	}
+	text := []byte(t.Text)
+	for _, arg := range t.Args {
+		inner := arg.keyUnder(r)
+		text = strconv.AppendInt(append(text, 0, '(', byte(inner.kind)), int64(inner.row), 10)
+		text = append(append(append(text, '.'), inner.text...), 0, ')')
+	}
+	k.text = string(text)
+	return k
 }
 
 func (t *Term) renamed(r renaming) *Term {
@@ -140,7 +180,7 @@ func (t *Term) renamed(r renaming) *Term {
 		return t
 	}
 	next := *t
-	next.key, next.Args = "", nil
+	next.Args = nil
 	if t.Kind == Column && r[t.Row.ID] != nil {
 		next.Row = r[t.Row.ID]
 	}

@@ -10,6 +10,9 @@ type Way struct {
 	Absent []*Way
 	// Classes group the terms that the facts make equal.
 	Classes []*Class
+
+	topics    topics
+	settledBy []int
 }
 
 // A Class is a set of equal terms, with what is known of their value.
@@ -50,6 +53,12 @@ func NewWay(rows []*Row, facts []Fact, absent []*Way) *Way {
 	w := &Way{Rows: rows, Facts: facts, Absent: absent}
 	for _, f := range facts {
 		w.learn(f)
+		if w.topics.merge(f.A.topics); f.B != nil {
+			w.topics.merge(f.B.topics)
+		}
+	}
+	for _, row := range rows {
+		w.topics.merge(topicOf(row.Table.Name.Name))
 	}
 	for _, c := range w.Classes {
 		if len(c.Except) > 0 && c.Values != nil {
@@ -103,10 +112,10 @@ func (w *Way) classFor(t *Term) *Class {
 	return c
 }
 
-func (w *Way) class(key string) *Class {
+func (w *Way) class(k key) *Class {
 	for _, c := range w.Classes {
 		for _, t := range c.Terms {
-			if t.key == key {
+			if t.key == k {
 				return c
 			}
 		}
@@ -116,13 +125,13 @@ func (w *Way) class(key string) *Class {
 
 // ClassOf returns the class of a row's column, or nil if no fact is about it.
 func (w *Way) ClassOf(row *Row, column string) *Class {
-	return w.class((&Term{Kind: Column, Row: row, Text: column}).keyUnder(nil))
+	return w.class(key{Column, row.ID, column})
 }
 
 // ClassOfTerm returns the class of a term, or nil if no fact is about it.
 func (w *Way) ClassOfTerm(t *Term) *Class { return w.class(t.key) }
 
-func (w *Way) equal(a, b string) bool {
+func (w *Way) equal(a, b key) bool {
 	first, second := w.class(a), w.class(b)
 	if first == nil || second == nil {
 		return false

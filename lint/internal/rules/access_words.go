@@ -44,8 +44,10 @@ func rowsAdmitted(object string, commands catalog.Privilege, a *access.Admission
 	switch {
 	case commands == catalog.Insert:
 		return "any row into " + object
+	case len(access.Conditions(a.Filters)) > longestQuote/2:
+		return "rows of " + object
 	case len(a.Filters) > 0:
-		return "every row of " + object + " where " + shortSQL(access.Conditions(a.Filters))
+		return "every row of " + object + " where " + access.Conditions(a.Filters)
 	}
 	return "every row of " + object
 }
