@@ -50,9 +50,9 @@ func Build(ctx context.Context, in Input) (*Model, error) {
 func newMachine(ctx context.Context, in Input) *machine {
 	in.Config = cmp.Or(in.Config, &config.Config{})
 	m := &machine{
-		Input: in, ctx: ctx, files: newFiles(in), resolver: newResolver(in), frameworks: allFrameworks(), library: library{},
+		Input: in, ctx: ctx, files: &files{tree: in.Tree}, resolver: newResolver(in), frameworks: allFrameworks(), library: library{},
 		modules: map[string]*module{}, packages: map[string]*symbol{}, variables: map[string]*symbol{},
-		marks: map[string]marks{}, barrelTexts: map[string]string{}, statements: map[string]sqlShape{}, layouts: map[string]Guard{},
+		marks: map[string]marks{}, statements: map[string]sqlShape{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
 		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
 		sites: &sites{byKey: map[siteKey]*Call{}, at: map[source.Span][]*Call{}},
 	}
@@ -82,16 +82,13 @@ func (m *machine) model() *Model {
 	gaps = slices.Concat(gaps, m.gaps, m.unreadGaps())
 	slices.SortFunc(gaps, func(a, b finding.Gap) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Reason, b.Reason)) })
 	slices.SortStableFunc(m.entries, func(a, b *Entry) int { return a.At.Compare(b.At) })
-	return &Model{Entries: m.entries, Calls: calls, Gaps: slices.Compact(gaps), Files: m.files, Modules: m.resolver}
+	return &Model{Entries: m.entries, Calls: calls, Gaps: slices.Compact(gaps), Files: m.files, Modules: m.resolver, Basis: m.basis()}
 }
 
-// unreadGaps reports each file that could not be read, and each data layer once.
+// unreadGaps reports once each data layer whose queries are not read.
 func (m *machine) unreadGaps() (gaps []finding.Gap) {
 	seen := map[string]bool{}
 	for _, file := range m.Sources {
-		if err := m.marks[file].err; err != nil {
-			gaps = append(gaps, (&parsedFile{err: err}).gaps(file)...)
-		}
 		for _, layer := range m.marks[file].layers {
 			if !seen[layer.name] {
 				seen[layer.name] = true

@@ -163,10 +163,13 @@ func (m *machine) binding(name string, v value, known facts) Binding {
 	}
 	for _, s := range m.sources(v) {
 		switch {
+		case s.isInput() && b.Origin == OriginCaller && len(v) == 1 && v[0].thing == s:
+			b.VouchedBy = s.vouchedBy
 		case s.provenance == fromSession:
 			b.SessionAt = s.at
 		case s.provenance == fromRow && b.After == nil:
 			b.After, b.From = s.query.use.Call, Column{s.query.object, s.column()}
+			b.Verbatim = m.rows(v).may(s)
 		}
 	}
 	return b
@@ -178,8 +181,12 @@ func (m *machine) provedByRows(q *query, e *execution, byToken bool) (found fact
 	if !e.own {
 		return nil
 	}
+	var voucher catalog.Name
+	if use.Scope != OriginCaller && e.kind == TableCall && use.IsRead() {
+		voucher = e.object
+	}
 	for _, key := range e.keys {
-		found = found.and(m.tie(key))
+		found = found.and(m.tieThrough(key, voucher))
 	}
 	if use.Client.Role == RoleCaller && use.createsRows() {
 		m.symbols(q.payload, func(s *symbol, _ facts) { found = found.and(m.tie(s)) })
@@ -247,11 +254,19 @@ func (m *machine) expose(how Exposure, values ...value) {
 			known := m.facts.and(given).and(m.request.recovering)
 			for _, row := range append([]*symbol{s}, s.parts...) {
 				if row.provenance == fromRow && !m.facts.contradicts(given) && m.originOf(row, known) != OriginCaller {
-					row.query.expose(how, row, known.guard())
+					row.query.expose(row.travels(how, s), row, known.guard())
 				}
 			}
 		})
 	}
+}
+
+// travels tells a row that gets out from a figure that was computed from one of its columns.
+func (s *symbol) travels(how Exposure, in *symbol) Exposure {
+	if s != in && s.parent != nil && in.pattern == "" || in.provenance == fromPackage {
+		return min(how, Forwarded)
+	}
+	return how
 }
 
 func (e *execution) expose(how Exposure, row *symbol, guard Guard) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -16,7 +17,6 @@ import (
 // files parses source files on demand, each at most once.
 type files struct {
 	tree   *source.Tree
-	scan   func(name, text string) (*script.File, error)
 	parsed sync.Map // path to *parsedFile
 }
 
@@ -26,12 +26,11 @@ type parsedFile struct {
 	err  error
 }
 
-func newFiles(in Input) *files {
-	f := &files{tree: in.Tree, scan: in.Scan}
-	if f.scan == nil {
-		f.scan = tsscan.Scan
-	}
-	return f
+// scanned is what is cached of one file.
+type scanned struct {
+	file *script.File
+	// refusal says why there is no file.
+	refusal string
 }
 
 // Load implements script.Loader.
@@ -49,9 +48,16 @@ func (f *files) parse(path string) *parsedFile {
 				p.err = fmt.Errorf("internal error, please report it: %v", cause)
 			}
 		}()
-		var text string
-		if text, p.err = f.tree.Text(path); p.err == nil {
-			p.file, p.err = f.scan(path, text)
+		var fact scanned
+		fact, p.err = source.Fact(f.tree, "script", path, func(text string) scanned {
+			file, err := tsscan.Scan(path, text)
+			if err != nil {
+				return scanned{refusal: err.Error()}
+			}
+			return scanned{file: file}
+		})
+		if p.file = fact.file; fact.refusal != "" {
+			p.err = errors.New(fact.refusal)
 		}
 	})
 	return p

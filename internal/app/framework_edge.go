@@ -10,6 +10,9 @@ import (
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
+// EdgeFunctions is the Framework of a Supabase edge function.
+const EdgeFunctions = "Edge Functions"
+
 func edgeFramework() framework {
 	return framework{library: addEdge, discover: discoverEdge}
 }
@@ -82,7 +85,7 @@ func discoverEdge(m *machine) {
 				if s.at.file != mod.file {
 					at = mod.file.Body[len(mod.file.Body)-1].Range
 				}
-				m.servePerMethod(mod, at, Entry{Framework: "Edge Functions", Method: "ANY", Route: "/functions/v1/" + name}, func(r *request) value {
+				m.servePerMethod(mod, at, Entry{Framework: EdgeFunctions, Method: "ANY", Route: "/functions/v1/" + name}, func(r *request) value {
 					// The gateway checks the signature, but the anon key passes it too.
 					r.tokenVerified = !settings.SkipsJWT
 					r.input.member("url").member("pathname").sample = ""

@@ -84,6 +84,7 @@ func addGlobals(l library) {
 	l.add("", "String Number parseInt parseFloat BigInt Number.parseInt decodeURIComponent encodeURIComponent decodeURI structuredClone "+
 		"Object.freeze Promise.resolve Headers Request URLSearchParams Buffer.from", firstArgument)
 	l.add("", "Boolean", func(m *machine, call *invocation) value { return m.toBoolean(call.arg(0)) })
+	l.add("", "JSON.stringify", stringify)
 	l.add("", "JSON.parse", parseJSON)
 	l.add("", "URL", newURL)
 	l.add("", "fetch", fetch)
@@ -191,6 +192,11 @@ func (m *machine) valuesOf(v value) (all value) {
 		}
 	}
 	return all
+}
+
+// stringify keeps the data, which is all that matters of its text.
+func stringify(m *machine, call *invocation) value {
+	return one(newSymbol(root{parts: m.sources(call.arg(0)), serialized: call.arg(0)}))
 }
 
 func parseJSON(m *machine, call *invocation) value {

@@ -35,9 +35,7 @@ type machine struct {
 	library          library
 	frameworks       []framework
 	marks            map[string]marks
-	// barrelTexts holds the files behind `export *` that were searched but not parsed.
-	barrelTexts map[string]string
-	statements  map[string]sqlShape
+	statements       map[string]sqlShape
 	// lastFact numbers the facts, and reexports is the depth of the export being sought.
 	lastFact, reexports int
 
@@ -49,8 +47,9 @@ type machine struct {
 	served []served
 	// layouts holds the guard of the layout in each folder.
 	layouts map[string]Guard
-	// sought are the names whose callers were searched for.
-	sought []string
+	// sought are the names whose callers were looked for, and passedOver the
+	// exports that some file was left unparsed for not having.
+	sought, passedOver map[string]bool
 
 	task
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // marks say what a search of its bytes finds in a file, so that most files need no parsing.
@@ -14,11 +16,13 @@ type marks struct {
 	clients bool
 	// clientOnly: it opens with "use client".
 	clientOnly bool
+	unreadable bool
 	// words holds the frameworks' marker words that it contains.
 	words []string
 	// layers are the data layers, unread by us, that it imports.
 	layers []mention
-	err    error
+	// imported and exported are the parts of its import and export statements that hold names.
+	imported, exported string
 }
 
 type mention struct {
@@ -55,7 +59,44 @@ func markText(text string, words []string) marks {
 		}
 	}
 	found.layers = importedLayers(text)
+	found.imported, found.exported = clauses(text, "import ", `"'`)+requireClauses(text), clauses(text, "export ", "(=;<")
 	return found
+}
+
+// maxClause is longer than any list of imported or exported names.
+const maxClause = 1 << 14
+
+// clauses joins what follows a keyword at the start of a statement, up to one of some characters.
+func clauses(text, keyword, ends string) string {
+	var all strings.Builder
+	for rest := text; ; {
+		before, after, found := strings.Cut(rest, keyword)
+		if !found {
+			return all.String()
+		}
+		if rest = after; before != "" && !strings.ContainsAny(before[len(before)-1:], "\n\t ;}") {
+			continue
+		}
+		end := strings.IndexAny(after[:min(len(after), maxClause)], ends)
+		if end < 0 {
+			end = min(len(after), maxClause)
+		}
+		all.WriteString(after[:end] + " ")
+		rest = after[end:]
+	}
+}
+
+// requireClauses joins the patterns that require() and import() are assigned to.
+func requireClauses(text string) string {
+	var all strings.Builder
+	for _, call := range []string{"= require(", "= await import("} {
+		for piece := range strings.SplitAfterSeq(text, call) {
+			if start := strings.LastIndex(piece, "const "); start >= 0 && strings.HasSuffix(piece, call) && len(piece)-start < maxClause {
+				all.WriteString(piece[start:])
+			}
+		}
+	}
+	return all.String()
 }
 
 func importedLayers(text string) (layers []mention) {
@@ -101,20 +142,26 @@ func hasCallSite(text string) bool {
 
 func (k marks) has(word string) bool { return slices.Contains(k.words, word) }
 
-// survey searches every source file.
-func (m *machine) survey() {
-	var words []string
-	for _, f := range m.frameworks {
+func markerWords(frameworks []framework) (words []string) {
+	for _, f := range frameworks {
 		words = append(words, f.words...)
 	}
-	found := make([]marks, len(m.Sources))
-	inParallel(m.Sources, func(i int, path string) {
-		text, err := m.Tree.Text(path)
-		found[i] = markText(text, words)
-		found[i].err = err
-	})
+	return words
+}
+
+func markFile(tree *source.Tree, path string, words []string) (marks, error) {
+	return source.Fact(tree, "marks", path, func(text string) marks { return markText(text, words) })
+}
+
+// survey searches every source file.
+func (m *machine) survey() {
+	found, failures := make([]marks, len(m.Sources)), make([]error, len(m.Sources))
+	words := markerWords(m.frameworks)
+	inParallel(m.Sources, func(i int, path string) { found[i], failures[i] = markFile(m.Tree, path, words) })
 	for i, path := range m.Sources {
+		found[i].unreadable = failures[i] != nil
 		m.marks[path] = found[i]
+		m.gaps = append(m.gaps, (&parsedFile{err: failures[i]}).gaps(path)...)
 	}
 }
 
@@ -126,4 +173,14 @@ func (m *machine) marked(words ...string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// namesAmong lists the wanted names in some clauses.
+func namesAmong(clauses string, wanted func(name string) bool) (found []string) {
+	for name := range strings.FieldsFuncSeq(clauses, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }) {
+		if wanted(name) && !slices.Contains(found, name) {
+			found = append(found, name)
+		}
+	}
+	return found
 }

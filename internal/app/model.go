@@ -25,9 +25,6 @@ type Input struct {
 	Sources  []string
 	Projects []*project.Project
 	Config   *config.Config
-	// Scan gives the facts of one file, and is called from several goroutines. It
-	// is tsscan.Scan when nil; a cache can stand in front of that.
-	Scan func(name, text string) (*script.File, error)
 }
 
 // A Model is what the code does with the database.
@@ -38,9 +35,11 @@ type Model struct {
 	Calls []*Call
 	Gaps  []finding.Gap
 	// Files gives the facts of any source file, parsed once for all who ask.
-	Files script.Loader
+	Files script.Loader `codec:"-"`
 	// Modules resolves imports as the model did.
-	Modules *modules.Resolver
+	Modules *modules.Resolver `codec:"-"`
+	// Basis says which changes of code leave the model as it is.
+	Basis Basis
 }
 
 // An Entry is one way for a request to run server code.
@@ -84,6 +83,8 @@ type Use struct {
 	Exposure Exposure
 	// Exposed lists the columns that travel, or holds "*".
 	Exposed []string
+	// Inspected lists the columns of its result that the code tests.
+	Inspected []string
 	// InMiddleware says that it runs before the entry point's own handler.
 	InMiddleware bool
 	// Tables are the relations that raw SQL names, the one that it writes first,
@@ -100,8 +101,13 @@ type Binding struct {
 	Constant string
 	// From is the stored column that the value was read from, if it was.
 	From Column
+	// Verbatim says that the value is that column, with nothing added.
+	Verbatim bool
 	// After is the call whose rows gave the value.
 	After *Call
+	// VouchedBy is set when the value is the caller's only because RLS let them
+	// see a row of that table by it.
+	VouchedBy catalog.Name
 	// SessionAt is the getSession() call behind a value of OriginSession.
 	SessionAt source.Span
 }
@@ -276,5 +282,6 @@ func (m *Model) Only(keep func(file string) bool) *Model {
 		Gaps:    slices.DeleteFunc(slices.Clone(m.Gaps), func(g finding.Gap) bool { return !keep(g.At.File) }),
 		Files:   m.Files,
 		Modules: m.Modules,
+		Basis:   m.Basis,
 	}
 }

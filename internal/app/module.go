@@ -223,12 +223,12 @@ func (m *machine) mayExport(path, name string) bool {
 	if _, parsed := m.modules[path]; parsed {
 		return true
 	}
-	text, known := m.barrelTexts[path]
-	if !known {
-		text, _ = m.Tree.Text(path) // a file that cannot be read exports nothing
-		m.barrelTexts[path] = text
+	found, isSource := m.marks[path]
+	if !isSource || strings.Contains(found.exported, "*") || containsWord(found.exported, name) {
+		return true
 	}
-	return strings.Contains(text, "export *") || containsWord(text, name)
+	m.passedOver[name] = true
+	return false
 }
 
 func containsWord(text, word string) bool {

@@ -3,6 +3,8 @@ package app
 import (
 	"fmt"
 	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
 )
 
 // This file says what a test proves: which comparisons are guards, and which tie
@@ -18,6 +20,9 @@ func (m *machine) truthOf(s *symbol) *fact { return m.testOf(s, nil) }
 func (m *machine) testOf(s *symbol, constant thing) *fact {
 	if test := s.tests[constant]; test != nil {
 		return test
+	}
+	if s.provenance == fromRow && !slices.Contains(s.query.use.Inspected, s.name) {
+		s.query.use.Inspected = append(s.query.use.Inspected, s.name)
 	}
 	test := m.opaqueTest(s)
 	if test == nil {
@@ -76,7 +81,7 @@ func (s *symbol) namesCaller() bool {
 func (m *machine) staff(s *symbol) *Guard {
 	for _, source := range append([]*symbol{s}, s.parts...) {
 		switch {
-		case source.provenance == fromIdentity && !isTenantClaim(source):
+		case source.provenance == fromIdentity && !isTenantClaim(source), source.provenance == fromSession && m.facts.proves(GuardUser):
 			return &Guard{Kind: GuardRole, At: source.at}
 		case source.provenance == fromRow && source.query.aboutCaller:
 			return &Guard{Kind: GuardRole, At: source.at, On: Column{source.query.object, source.column()}}
@@ -151,7 +156,10 @@ func (m *machine) match(a, b *symbol) value {
 
 // tie returns the facts that follow from a symbol being the caller's. If a
 // column of a row is, so is the row, and so is the key that found the row.
-func (m *machine) tie(s *symbol) facts {
+func (m *machine) tie(s *symbol) facts { return m.tieThrough(s, catalog.Name{}) }
+
+// tieThrough is tie when the evidence is only that RLS shows a row of a table.
+func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
 	var tied facts
 	var visit func(s *symbol, depth int)
 	visit = func(s *symbol, depth int) {
@@ -162,7 +170,9 @@ func (m *machine) tie(s *symbol) facts {
 			return
 		}
 		if s.tie == nil {
-			s.tie = m.newFact(fact{tied: s})
+			s.tie, s.vouchedBy = m.newFact(fact{tied: s}), table
+		} else if s.vouchedBy != table {
+			s.vouchedBy = catalog.Name{}
 		}
 		if tied.has(s.tie) {
 			return

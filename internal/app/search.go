@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -174,57 +175,90 @@ func (m *machine) findCalls() {
 	m.findCallers()
 }
 
-// findCallers resolves the sites whose client or table is a parameter, by
-// running the code that calls the function around them.
-func (m *machine) findCallers() {
-	// wanted maps a top-level name to the unresolved sites that it leads to.
-	wanted := map[string][]*Call{}
-	for _, at := range m.sites.unresolved() {
-		for _, name := range declaredAround(m.module(at.File), int32(at.Start)) {
-			wanted[name] = append(wanted[name], m.sites.at[at]...)
-		}
-	}
-	for range maxCallerRounds {
-		if len(wanted) == 0 {
-			return
-		}
-		wanted = m.runCallers(wanted)
-	}
+// A lead is a top-level declaration through which some sites are reached that
+// are not resolved yet.
+type lead struct {
+	files []string
+	// methods are its methods that hold the sites, if it is a class or an object.
+	methods []string
+	sites   []*Call
+	tried   int
 }
 
-// runCallers returns the names of the callers that did not settle a site either.
-func (m *machine) runCallers(wanted map[string][]*Call) map[string][]*Call {
-	next := map[string][]*Call{}
-	tried := map[string]int{}
-	unsettled := func(name string) bool {
-		return slices.ContainsFunc(wanted[name], func(c *Call) bool { return len(c.Clients) == 0 || !c.isNamed() })
-	}
-	for i, names := range m.mentions(slices.Collect(maps.Keys(wanted))) {
-		names = slices.DeleteFunc(names, func(name string) bool { return tried[name] > maxCallerFiles || !unsettled(name) })
-		if len(names) == 0 || m.module(m.Sources[i]) == nil {
+func (l *lead) isOpen() bool {
+	return l != nil && l.tried <= maxCallerFiles && slices.ContainsFunc(l.sites, func(c *Call) bool { return !c.isResolved() })
+}
+
+// leads are keyed by their names.
+type leads map[string]*lead
+
+func (all leads) add(mod *module, offset int32, sites []*Call) {
+	for _, n := range mod.file.Body {
+		if !n.Is(script.Declare) || offset < n.Start || offset >= n.End || !n.Kids[0].Is(script.Name) {
 			continue
 		}
-		mod := m.module(m.Sources[i])
-		var uses []*script.Node
-		m.explore(mod, func(n *script.Node) bool {
-			isUse := slices.Contains(names, calledName(n))
-			if isUse {
-				uses = append(uses, n)
-			}
-			return isUse
-		})
-		for _, name := range names {
-			tried[name]++
-		}
-		for _, use := range uses {
-			for _, caller := range declaredAround(mod, use.Start) {
-				if name := calledName(use); unsettled(name) && wanted[caller] == nil {
-					next[caller] = append(next[caller], wanted[name]...)
+		l := cmp.Or(all[n.Kids[0].Text], &lead{})
+		all[n.Kids[0].Text], l.files, l.sites = l, append(l.files, mod.file.Path), append(l.sites, sites...)
+		if holder := n.Kids[1]; holder.Is(script.Class) || holder.Is(script.Object) {
+			for _, property := range holder.Kids {
+				if property.Is(script.Property) && property.Start <= offset && offset < property.End {
+					l.methods = append(l.methods, property.Text)
 				}
 			}
 		}
 	}
-	return next
+}
+
+// findCallers resolves the sites whose client or table is a parameter, by
+// running the code that calls the function around them.
+func (m *machine) findCallers() {
+	open := leads{}
+	for _, at := range m.sites.unresolved() {
+		open.add(m.module(at.File), int32(at.Start), m.sites.at[at])
+	}
+	for round := 0; round < maxCallerRounds && len(open) > 0; round++ {
+		next, declaredIn := leads{}, map[string][]string{}
+		for _, name := range slices.Sorted(maps.Keys(open)) {
+			m.sought[name] = true
+			for _, file := range slices.Compact(open[name].files) {
+				declaredIn[file] = append(declaredIn[file], name)
+			}
+		}
+		for _, file := range m.Sources {
+			names := namesAmong(m.marks[file].imported, func(name string) bool { return open[name] != nil })
+			names = slices.DeleteFunc(append(names, declaredIn[file]...), func(name string) bool { return !open[name].isOpen() })
+			if len(names) > 0 && m.module(file) != nil {
+				m.runCallers(m.module(file), names, open, next)
+			}
+		}
+		open = next
+	}
+}
+
+// runCallers runs a module's uses of some leads. Where one still settles
+// nothing, the declaration around it is a lead for the next round.
+func (m *machine) runCallers(mod *module, names []string, open, next leads) {
+	type use struct {
+		lead *lead
+		at   int32
+	}
+	var uses []use
+	m.explore(mod, func(n *script.Node) bool {
+		called := calledName(n)
+		i := slices.IndexFunc(names, func(name string) bool { return called == name || slices.Contains(open[name].methods, called) })
+		if i >= 0 {
+			uses = append(uses, use{open[names[i]], n.Start})
+		}
+		return i >= 0
+	})
+	for _, u := range uses {
+		if u.lead.isOpen() {
+			next.add(mod, u.at, u.lead.sites)
+		}
+	}
+	for _, name := range names {
+		open[name].tried++
+	}
 }
 
 // calledName returns the name that a call or an element starts with, or "".
@@ -233,51 +267,4 @@ func calledName(n *script.Node) string {
 		return ""
 	}
 	return n.Kids[0].Text
-}
-
-// declaredAround returns the names of the top-level declaration at an offset,
-// and of the method there.
-func declaredAround(mod *module, offset int32) []string {
-	for _, n := range mod.file.Body {
-		if !n.Is(script.Declare) || offset < n.Start || offset >= n.End {
-			continue
-		}
-		names := slices.DeleteFunc(n.Kids[0].Bound(), func(name string) bool { return name == script.Default })
-		if holder := n.Kids[1]; holder.Is(script.Class) || holder.Is(script.Object) {
-			for _, property := range holder.Kids {
-				if property.Is(script.Property) && property.Start <= offset && offset < property.End {
-					names = append(names, property.Text)
-				}
-			}
-		}
-		return names
-	}
-	return nil
-}
-
-// mentions lists, for each source file, which of some names it contains.
-func (m *machine) mentions(names []string) [][]string {
-	m.sought = append(m.sought, names...)
-	wanted := map[string]string{}
-	for _, name := range names {
-		wanted[name] = name
-	}
-	found := make([][]string, len(m.Sources))
-	inParallel(m.Sources, func(i int, path string) {
-		text, _ := m.Tree.Text(path) // the survey has reported a file that cannot be read
-		found[i] = wordsAmong(text, wanted)
-	})
-	return found
-}
-
-func wordsAmong(text string, wanted map[string]string) (found []string) {
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && isWordByte(text[end]); {
-			end++
-		}
-		if name, ok := wanted[text[start:end]]; ok && name != "" && !slices.Contains(found, name) {
-			found = append(found, name)
-		}
-	}
-	return found
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -51,6 +52,8 @@ type symbol struct {
 	// tests maps a constant to the fact of being equal to it, and nil to that of being truthy.
 	tests map[thing]*fact
 	tie   *fact
+	// vouchedBy is the table whose RLS is all that ties it, if so.
+	vouchedBy catalog.Name
 }
 
 // A root is what a symbol shares with its members.
@@ -63,6 +66,8 @@ type root struct {
 	// pattern is the known part of a computed string, with a Hole for each of holes.
 	pattern string
 	holes   []value
+	// serialized is the value whose JSON this is.
+	serialized value
 	// query is what gave a row.
 	query *execution
 	// module and callee name a package's export and the calls made on it so far.
@@ -140,6 +145,10 @@ func (m *machine) walk(v value, given facts, depth int, visit func(thing, facts)
 	}
 	for _, o := range m.possible(v) {
 		given := given.and(o.given)
+		if s, ok := o.thing.(*symbol); ok && s.serialized != nil {
+			m.walk(s.serialized, given, depth, visit)
+			continue
+		}
 		visit(o.thing, given)
 		switch t := o.thing.(type) {
 		case *object:

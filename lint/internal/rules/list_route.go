@@ -1,3 +1,104 @@
 package rules
 
-var routeRules = []*Rule{}
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/bypass"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/reference"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var routeRules = []*Rule{routeUnguarded, sessionUnverified, queryUnscoped, queryMassAssignment}
+
+func bypassJudge(p *Pass) *bypass.Judge {
+	return &bypass.Judge{
+		Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
+		Binder: sync.OnceValue(func() *reference.Binder { return reference.NewBinder(p.Tree, p.Catalog) }),
+	}
+}
+
+// checkedEntries leaves out the routes that the config declares public.
+func checkedEntries(p *Pass) []*app.Entry {
+	return slices.DeleteFunc(slices.Clone(p.App.Entries), func(e *app.Entry) bool {
+		return p.Project.Config.Public.Routes.MatchRoute(e.Method, e.Route)
+	})
+}
+
+// entryName names an entry point as a sentence would.
+func entryName(e *app.Entry) string {
+	switch e.Method {
+	case "ANY":
+		return e.Route
+	case "PAGE":
+		return "the page " + e.Route
+	case "ACTION":
+		_, name, named := strings.Cut(e.Route, "#")
+		if named && name != "" {
+			return "the action " + name
+		}
+		return "the action of " + strings.TrimSuffix(e.Route, "#")
+	}
+	return e.Method + " " + e.Route
+}
+
+func clientName(use *app.Use) string {
+	if use.Client.Role == app.RoleDirect {
+		return "a direct connection"
+	}
+	return "the service key"
+}
+
+// codeFinding starts a finding about one call as one entry point reaches it. A
+// doubt about the guard or the stake makes it a warning that names the doubt.
+func codeFinding(e *app.Entry, use *app.Use, stake bypass.Stake, guard app.Guard, message string) finding.Finding {
+	f := finding.Finding{
+		At: use.Call.At, Severity: stake.Severity, Message: message,
+		Flow: slices.Concat([]finding.Place{{At: e.At, Message: "a request enters at " + entryName(e)}}, use.Path,
+			[]finding.Place{{At: use.Call.At, Message: "the query runs"}}),
+		Identity: finding.Identity{
+			Object: stake.Object, Commands: stake.Commands.Names(), EntryPoint: e.Route, Method: e.Method, Operation: use.Call.Operation,
+		},
+	}
+	if use.Client.At.IsValid() && use.Client.Role == app.RoleService {
+		f.Related = append(f.Related, finding.Place{At: use.Client.At, Message: "this client bypasses row level security"})
+	}
+	caveat := stake.Caveat
+	if doubt := guard.Doubt; doubt.Message != "" {
+		f.Severity, caveat = min(f.Severity, finding.Warning), doubt.Message
+		if doubt.At.IsValid() {
+			f.Related = append(f.Related, finding.Place{At: doubt.At, Message: "this step is in doubt"})
+		}
+	}
+	if caveat != "" {
+		f.Message += fmt.Sprintf(" (unless %s)", caveat)
+	}
+	return f
+}
+
+// worstAt keeps one finding for each place: the most severe, and of those the first.
+type worstAt struct {
+	findings []finding.Finding
+	index    map[source.Span]int
+}
+
+func (w *worstAt) add(f finding.Finding) {
+	if w.index == nil {
+		w.index = map[source.Span]int{}
+	}
+	if i, seen := w.index[f.At]; !seen {
+		w.index[f.At], w.findings = len(w.findings), append(w.findings, f)
+	} else if f.Severity > w.findings[i].Severity {
+		w.findings[i] = f
+	}
+}
+
+func (w *worstAt) report(p *Pass) {
+	for _, f := range w.findings {
+		p.Report(f)
+	}
+}

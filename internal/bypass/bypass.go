@@ -1,0 +1,161 @@
+// Package bypass judges the queries that row level security does not bind. It
+// joins what the code checks, from the app model, to whose rows a table holds,
+// from the access model.
+//
+// It reports nothing: rules turn its answers into findings.
+package bypass
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/reference"
+)
+
+// A Judge weighs the calls of one project. It is not safe for concurrent use.
+type Judge struct {
+	Catalog         *catalog.Catalog
+	Access          *access.Model
+	PublicFunctions config.Patterns
+	// Binder is asked for only when a function's body must be read.
+	Binder func() *reference.Binder
+
+	effects map[*catalog.Function]effect
+	trust   map[catalog.Name][]string
+}
+
+// A Stake is what one call puts within a caller's reach that the API does not.
+type Stake struct {
+	// Severity is zero when there is nothing.
+	Severity finding.Severity
+	// Object is the table or function, or storage.objects or auth.users.
+	Object string
+	// Action completes "anyone can": "delete any row of public.notes".
+	Action string
+	// Caveat says why it is not an error, and completes "unless".
+	Caveat string
+	// Commands are the row commands that it runs.
+	Commands catalog.Privilege
+}
+
+// atMost lowers a stake, and says why if that is the first reason.
+func (s Stake) atMost(severity finding.Severity, unless string) Stake {
+	if s.Severity > severity {
+		s.Severity, s.Caveat = severity, unless
+	}
+	return s
+}
+
+// Bypasses reports whether a call runs with no row level security.
+func Bypasses(use *app.Use) bool {
+	return use.Client.Role == app.RoleService || use.Client.Role == app.RoleDirect
+}
+
+// Guard returns what has been checked before a call, now that the tables that
+// the check rests on are known.
+func (j *Judge) Guard(use *app.Use) app.Guard {
+	guard := use.Guard
+	switch table := guard.On.Table; {
+	case guard.Kind == app.GuardUser && j.readsAll(table, j.Access.Anon()):
+		guard.Kind = app.GuardNone
+	case guard.Kind == app.GuardRole && j.Access.Ownership(table).Membership != nil:
+		guard.Kind = app.GuardUser
+		guard.Doubt = finding.Place{At: guard.At, Message: "a role in any one tenant is meant to be enough"}
+	}
+	return guard
+}
+
+func (j *Judge) readsAll(table catalog.Name, caller access.Caller) bool {
+	return j.Catalog.Relations[table] != nil && j.Access.Reach(table, catalog.Select, caller).Extent == access.All
+}
+
+// Scope returns the origin of what picks a call's rows. Seeing a row shows
+// nothing if every user may see them all.
+func (j *Judge) Scope(use *app.Use) app.Origin {
+	tied := 0
+	for _, b := range use.Filters {
+		if b.Origin == app.OriginCaller {
+			if tied++; !j.readsAll(b.VouchedBy, j.Access.Stranger()) {
+				return use.Scope
+			}
+		}
+	}
+	if tied > 0 {
+		return app.OriginRequest
+	}
+	return use.Scope
+}
+
+// Weigh returns what a call gives a caller who can reach it: anon, or a stranger.
+func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
+	if !Bypasses(use) || use.IsRead() && use.Exposure == app.Tested {
+		return Stake{}
+	}
+	c := weighing{j, use, caller, j.Scope(use)}
+	if c.scope == app.OriginCaller {
+		return Stake{}
+	}
+	stake := c.weigh()
+	if use.IsRead() && use.Exposure == app.Forwarded {
+		if c.scope == app.OriginServer {
+			return Stake{}
+		}
+		stake = stake.atMost(finding.Warning, "what is done with the result, which is not returned as it is, tells the caller nothing")
+	}
+	if c.scope == app.OriginUnknown {
+		stake = stake.atMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")
+	}
+	return stake
+}
+
+// A weighing is one call, for one caller.
+type weighing struct {
+	*Judge
+	use    *app.Use
+	caller access.Caller
+	scope  app.Origin
+}
+
+func (c weighing) weigh() Stake {
+	switch c.use.Call.Kind {
+	case app.RPCCall:
+		return c.function()
+	case app.StorageCall:
+		return c.storage()
+	case app.AuthAdminCall:
+		return c.authAdmin()
+	case app.SQLCall:
+		var worst Stake
+		for i, name := range c.use.Tables {
+			if stake := c.table(name, catalog.ParsePrivilege(c.use.Command)); stake.Severity > worst.Severity && (i == 0 || c.use.IsRead()) {
+				worst = stake
+			}
+		}
+		return worst
+	}
+	return c.table(c.use.Call.Object, CommandsOf(c.use))
+}
+
+// CommandsOf returns the row commands of a table call.
+func CommandsOf(use *app.Use) catalog.Privilege {
+	if use.Call.Operation == "upsert" {
+		return catalog.Insert | catalog.Update
+	}
+	return catalog.ParsePrivilege(use.Call.Operation)
+}
+
+func (c weighing) isAnon() bool { return c.caller.Kind == access.Anon }
+
+// isChosen reports whether the caller, and not the server, picked a value.
+func isChosen(b app.Binding) bool {
+	return b.Origin == app.OriginRequest || b.Origin == app.OriginSession
+}
+
+// steered reports whether the caller has any say in which rows are touched, or how.
+func (c weighing) steered() bool {
+	return c.use.Whole || c.scope != app.OriginServer || slices.ContainsFunc(c.use.Values, isChosen)
+}

@@ -1,0 +1,154 @@
+package bypass
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+func (c weighing) storage() Stake {
+	call := c.use.Call
+	where := "a storage bucket"
+	if call.Bucket != "" {
+		where = "the bucket " + call.Bucket
+	}
+	stake := Stake{Severity: finding.Error, Object: access.StorageObjects.String(), Action: "read any file in " + where, Commands: catalog.Select}
+	switch call.Operation {
+	case "exists", "info":
+		return Stake{}
+	case "remove", "move":
+		stake.Action, stake.Commands = "delete any file in "+where, catalog.Delete
+	case "update":
+		stake.Action, stake.Commands = "replace any file in "+where, catalog.Update
+	case "upload", "copy", "createSignedUploadUrl", "uploadToSignedUrl":
+		if !c.isAnon() {
+			return Stake{}
+		}
+		stake.Action, stake.Commands = "put files in "+where, catalog.Insert
+		stake = stake.atMost(finding.Warning, "it is a public form")
+	}
+	var bucket access.Bucket
+	if i := slices.IndexFunc(c.Access.Buckets(), func(b access.Bucket) bool { return b.ID == call.Bucket }); i >= 0 {
+		bucket = c.Access.Buckets()[i]
+	}
+	switch {
+	case c.use.IsRead() && (bucket.Public || c.scope == app.OriginServer && call.Operation != "list"),
+		c.scope == app.OriginServer && !c.isAnon(),
+		call.Bucket != "" && c.Access.BucketReach(call.Bucket, stake.Commands, c.caller).Extent == access.All && stake.Commands&(catalog.Select|catalog.Insert) != 0:
+		return Stake{}
+	case c.scope == app.OriginServer:
+		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+	case c.use.IsRead() && !bucket.Declared:
+		return stake.atMost(finding.Warning, "the bucket, which no migration creates, is public")
+	}
+	return stake
+}
+
+func (c weighing) authAdmin() Stake {
+	stake := Stake{Severity: finding.Error, Object: access.AuthUsers.String(), Commands: catalog.Select}
+	switch c.use.Call.Operation {
+	case "deleteUser":
+		stake.Action, stake.Commands = "delete any account", catalog.Delete
+	case "updateUserById", "signOut":
+		stake.Action, stake.Commands = "change any account", catalog.Update
+	case "getUserById":
+		stake.Action = "read any account"
+	case "listUsers":
+		stake.Action = "list every account"
+	case "generateLink":
+		if stake.Action = "get a sign-in link for any account"; c.use.Exposure != app.Returned {
+			return Stake{} // it is sent to the account's own address
+		}
+	default:
+		stake.Action, stake.Commands = "create accounts", catalog.Insert
+		if !c.isAnon() && c.use.Call.Operation != "createUser" {
+			return Stake{}
+		}
+		return stake.atMost(finding.Warning, "it is the sign-up form")
+	}
+	if c.scope == app.OriginServer && c.use.Call.Operation != "listUsers" {
+		return stake.atMost(finding.Warning, "the account, which the server picks, is meant to be open to all")
+	}
+	return stake
+}
+
+// An effect is what a function's body does to rows that are private.
+type effect struct {
+	reads, writes catalog.Name
+}
+
+var (
+	// tally names a function that counts or limits requests.
+	tally      = regexp.MustCompile(`rate_?limit|throttle|(^|_)(log|track|record|increment)_\w*(view|click|visit|event|hit|error|download|usage|attempt)|health|ping`)
+	identifier = regexp.MustCompile(`(?i)(id|ids|uuid|email|identifier|user|org|account)$`)
+)
+
+func (c weighing) function() Stake {
+	name := c.use.Call.Object
+	picks := slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Origin != app.OriginServer && identifier.MatchString(b.Name) })
+	if name.Name == "" || tally.MatchString(name.Name) || c.PublicFunctions.MatchObject(name.String()) || !picks && !c.isAnon() {
+		return Stake{}
+	}
+	stake := Stake{Severity: finding.Error, Object: name.String(), Action: "call " + name.String()}
+	overloads := c.Catalog.Functions[name]
+	if len(overloads) == 0 {
+		if !picks && c.use.Exposure != app.Returned {
+			return Stake{}
+		}
+		return stake.atMost(finding.Warning, "the function, which no migration creates, is meant for everybody")
+	}
+	f := overloads[len(overloads)-1]
+	switch does := c.effectOf(f, 0); {
+	case does.writes.Name != "":
+		stake.Action += ", which writes " + does.writes.String()
+		if !c.steered() {
+			stake = stake.atMost(finding.Warning, "the job is harmless however often it runs")
+		}
+	case does.reads.Name != "" && c.use.Exposure == app.Returned && f.Returns != "boolean":
+		stake.Action += ", which reads " + does.reads.String()
+		if !picks {
+			stake = stake.atMost(finding.Warning, "what it returns is meant to be public")
+		}
+	default:
+		return Stake{}
+	}
+	if f.SecurityDefiner && c.Catalog.CanExecute(c.caller.Role, f) {
+		return stake.atMost(finding.Warning, "that is meant, since the API allows it too")
+	}
+	return stake
+}
+
+// maxCallDepth bounds how far functions that call functions are followed.
+const maxCallDepth = 3
+
+func (j *Judge) effectOf(f *catalog.Function, depth int) effect {
+	does, known := j.effects[f]
+	if known || depth > maxCallDepth {
+		return does
+	}
+	if j.effects == nil {
+		j.effects = map[*catalog.Function]effect{}
+	}
+	j.effects[f] = does
+	for _, ref := range j.Binder().OfFunction(f) {
+		for _, callee := range j.Catalog.Functions[ref.Name] {
+			inner := j.effectOf(callee, depth+1)
+			does = effect{cmp.Or(does.reads, inner.reads), cmp.Or(does.writes, inner.writes)}
+		}
+		intent := j.Access.Intent(ref.Name)
+		switch {
+		case j.Catalog.Relations[ref.Name] == nil, inbox.MatchString(ref.Name.Name) && ref.Command == catalog.Insert:
+		case ref.Command&(catalog.RowCommands&^catalog.Select) != 0 && (intent.Private || j.Access.Ownership(ref.Name).Owned()):
+			does.writes = cmp.Or(does.writes, ref.Name)
+		case intent.Private:
+			does.reads = cmp.Or(does.reads, ref.Name)
+		}
+	}
+	j.effects[f] = does
+	return does
+}

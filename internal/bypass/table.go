@@ -1,0 +1,234 @@
+package bypass
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+var (
+	// publication names a column by which an owner shows a row to everybody.
+	publication = regexp.MustCompile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
+	// inbox names a table that takes what visitors send, or what the server notes of them.
+	inbox = regexp.MustCompile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
+		`(^|_)(logs?|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
+	// showcase names a column that identifies a person or a tenant to others.
+	showcase = regexp.MustCompile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
+)
+
+func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
+	if name.Name == "" {
+		return Stake{}
+	}
+	stake := Stake{Severity: finding.Error, Object: name.String(), Commands: commands}
+	switch {
+	case commands == catalog.Select:
+		stake = c.read(name, stake)
+	case commands&catalog.Insert != 0:
+		stake = c.insert(name, stake)
+	default:
+		stake = c.change(name, stake)
+	}
+	if r := c.Catalog.Relations[name]; r == nil || r.Origin == catalog.FromElsewhere && !r.RLSSetAt.IsValid() {
+		return stake.atMost(finding.Warning, "the table, which no migration creates, is meant to be open")
+	}
+	if !slices.ContainsFunc(commands.Each(), func(command catalog.Privilege) bool {
+		return c.Access.Reach(name, command, c.caller).Extent != access.All
+	}) {
+		// The API allows as much. If that is wrong, the table has a finding of its own.
+		if intent := c.Access.Intent(name); intent.Public || !intent.Private && (commands == catalog.Select || commands == catalog.Insert) || !c.isAnon() && c.isShared(name) {
+			return Stake{}
+		}
+		return stake.atMost(finding.Warning, "that is meant, since the API allows it too")
+	}
+	return stake
+}
+
+// isShared reports whether policies, and not a lack of them, open a table.
+func (c weighing) isShared(name catalog.Name) bool { return c.Catalog.Relations[name].RLS }
+
+func (c weighing) read(name catalog.Name, stake Stake) Stake {
+	stake.Action = "read any row of " + stake.Object
+	if c.Catalog.Relations[name] == nil {
+		if inbox.MatchString(name.Name) && c.scope != app.OriginServer || c.isPublished(name) {
+			return Stake{}
+		}
+		return stake
+	}
+	intent, owned := c.Access.Intent(name), c.Access.Ownership(name).Owned()
+	shown := c.shownColumns(name)
+	if i := slices.IndexFunc(intent.Secret, func(column string) bool { return slices.Contains(shown, column) }); i >= 0 && !intent.Public {
+		stake.Action += ", with its " + intent.Secret[i]
+		if !c.isPublished(name) {
+			return stake
+		}
+		return stake.atMost(finding.Warning, "it is meant to be published with the row")
+	}
+	personal := slices.ContainsFunc(intent.Personal, func(column string) bool { return slices.Contains(shown, column) })
+	switch {
+	case intent.Public, c.isPublished(name):
+		return Stake{}
+	case !personal && len(shown) > 0 && !slices.ContainsFunc(shown, func(column string) bool { return !showcase.MatchString(column) }):
+		if intent.Private && c.scope != app.OriginServer && slices.Contains(shown, "title") {
+			return stake
+		}
+		return stake.atMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
+	case intent.Private && (owned || personal), owned && !intent.Published:
+		return stake
+	case !c.isAnon() && !owned:
+		return Stake{}
+	case intent.Published:
+		return stake.atMost(c.publishedSeverity(name), "the rows are meant to be public")
+	}
+	return stake.atMost(finding.Warning, "the rows are meant to be public")
+}
+
+// publishedSeverity weighs a read of rows that look public, but that the API refuses.
+func (c weighing) publishedSeverity(name catalog.Name) finding.Severity {
+	if c.Access.Reach(name, catalog.Select, c.Access.Stranger()).Extent == access.All {
+		return finding.Note
+	}
+	return finding.Warning
+}
+
+// isPublished reports whether the code asks if a row is public, as a policy would.
+func (c weighing) isPublished(name catalog.Name) bool {
+	asked := slices.Clone(c.use.Inspected)
+	for _, filter := range c.use.Call.Filters {
+		asked = append(asked, filter.Value)
+	}
+	for _, b := range c.use.Filters {
+		if b.Origin == app.OriginServer {
+			asked = append(asked, b.Name, b.Constant)
+		}
+	}
+	var conditions string
+	for _, part := range c.Access.Reach(name, catalog.Select, c.caller).Parts {
+		if part.Extent == access.Matching {
+			conditions += " " + part.Condition
+		}
+	}
+	named := strings.FieldsFunc(conditions, func(r rune) bool { return strings.ContainsRune(` ()."'=<>,`, r) })
+	return slices.ContainsFunc(asked, func(column string) bool {
+		return publication.MatchString(column) && !strings.HasSuffix(column, "_id") || column != "id" && slices.Contains(named, column)
+	})
+}
+
+// shownColumns lists the columns that get out. It is empty if they are not known.
+func (c weighing) shownColumns(name catalog.Name) []string {
+	if !slices.Contains(c.use.Exposed, "*") && c.use.Call.Kind == app.TableCall {
+		return c.use.Exposed
+	}
+	var columns []string
+	if selected := c.use.Call.Select; selected != nil && !strings.ContainsAny(selected.Value, "*("+app.Hole) {
+		for item := range strings.SplitSeq(selected.Value, ",") {
+			columns = append(columns, strings.TrimSpace(item[strings.LastIndexByte(item, ':')+1:]))
+		}
+		return columns
+	}
+	if selected := c.use.Call.Select; selected == nil || strings.Contains(selected.Value, "*") {
+		for _, column := range c.Catalog.Relations[name].Columns {
+			columns = append(columns, column.Name)
+		}
+		return columns
+	}
+	words := strings.FieldsFunc(c.use.Call.Select.Value, func(r rune) bool { return strings.ContainsRune(", \n\t():!", r) })
+	return words
+}
+
+// change weighs an update or a delete.
+func (c weighing) change(name catalog.Name, stake Stake) Stake {
+	stake.Action = stake.Commands.String() + " any row of " + stake.Object
+	owned := c.Access.Ownership(name).Owned() || c.Access.Intent(name).Private
+	switch {
+	case !owned && inbox.MatchString(name.Name):
+		return stake.atMost(finding.Note, "the table only keeps track of visitors")
+	case c.scope == app.OriginServer && len(c.use.Call.Filters) > 0:
+		stake.Action = "make the server " + stake.Commands.String() + " rows of " + stake.Object
+		if !c.isAnon() {
+			return Stake{}
+		}
+		if stake.Commands == catalog.Delete && owned {
+			return stake
+		}
+		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+	case !owned && !c.isAnon():
+		return stake.atMost(finding.Warning, "every user is meant to, since its rows have no owner")
+	case stake.Commands == catalog.Update && !c.use.Whole && len(c.use.Values) > 0 && !slices.ContainsFunc(c.use.Values, isSubstantial):
+		return stake.atMost(finding.Note, "it only counts or stamps a visit")
+	}
+	return stake
+}
+
+var bookkeeping = regexp.MustCompile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|(viewed|opened|clicked|accessed|seen)_at)$`)
+
+func isSubstantial(b app.Binding) bool { return !bookkeeping.MatchString(b.Name) }
+
+// insert weighs an insert or an upsert, by whose the new row is said to be.
+func (c weighing) insert(name catalog.Name, stake Stake) Stake {
+	if column, ok := c.chosenOwner(name, stake.Commands); ok {
+		stake.Action = "write rows of " + stake.Object + " under any " + column
+		if inbox.MatchString(name.Name) && stake.Commands == catalog.Insert {
+			return stake.atMost(finding.Note, "the table is there to take what visitors send")
+		}
+		if c.isAnon() && stake.Commands == catalog.Insert && !c.namesUser(name, column) {
+			return stake.atMost(finding.Warning, "it is a public form")
+		}
+		return stake
+	}
+	if !c.isAnon() || slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Origin == app.OriginCaller }) {
+		return Stake{}
+	}
+	stake.Action = "add rows to " + stake.Object
+	if inbox.MatchString(name.Name) || c.Access.Intent(name).Public {
+		return Stake{}
+	}
+	if !c.steered() {
+		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+	}
+	return stake.atMost(finding.Warning, "it is a public form")
+}
+
+func (c weighing) namesUser(table catalog.Name, column string) bool {
+	return slices.ContainsFunc(c.Access.Ownership(table).UserColumns, func(u access.UserColumn) bool { return u.Column == column })
+}
+
+// chosenOwner returns a column that says whose a row is, and that the caller sets at will.
+func (c weighing) chosenOwner(name catalog.Name, commands catalog.Privilege) (string, bool) {
+	o := c.Access.Ownership(name)
+	var columns []string
+	for _, link := range o.TenantColumns {
+		columns = append(columns, link.Column)
+	}
+	if o.Parent != nil {
+		columns = append(columns, o.Parent.Column)
+	}
+	value := func(column string) (app.Binding, bool) {
+		i := slices.IndexFunc(c.use.Values, func(b app.Binding) bool { return b.Name == column })
+		if i < 0 {
+			return app.Binding{}, false
+		}
+		return c.use.Values[i], true
+	}
+	tied := func(column string) bool { b, _ := value(column); return b.Origin == app.OriginCaller }
+	// In a row of the caller's own, the other users are those it is sent to or shared with.
+	inOwnTenant := slices.ContainsFunc(columns, tied)
+	if !inOwnTenant && !slices.ContainsFunc(o.UserColumns, func(u access.UserColumn) bool { return tied(u.Column) }) && len(o.UserColumns) > 0 {
+		columns = slices.Insert(columns, 0, o.UserColumns[0].Column)
+	}
+	if commands&catalog.Update != 0 && (o.Owned() || c.isAnon()) {
+		columns = append(columns, "id")
+	}
+	for _, column := range columns {
+		b, set := value(column)
+		if set && isChosen(b) && (!inOwnTenant || column == "id") || !set && c.use.Whole && c.isAnon() && !slices.Contains(c.use.Omitted, column) {
+			return column, true
+		}
+	}
+	return "", false
+}

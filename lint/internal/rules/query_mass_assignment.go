@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/bypass"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+var queryMassAssignment = &Rule{ID: finding.QueryMassAssignment, Severity: finding.Error, Run: checkQueryMassAssignment}
+
+func checkQueryMassAssignment(p *Pass) {
+	judge := shared(p, bypassJudge)
+	var found worstAt
+	for _, e := range p.App.Entries {
+		for _, use := range e.Uses {
+			if !use.Whole || !bypass.Bypasses(use) || judge.Guard(use).Kind >= app.GuardRole {
+				continue
+			}
+			trusted, suspect := judge.Assignable(use, p.App)
+			columns := slices.Concat(trusted, suspect)
+			if len(columns) == 0 {
+				continue
+			}
+			stake := bypass.Stake{Severity: finding.Error, Object: use.Call.Object.String(), Commands: bypass.CommandsOf(use)}
+			if len(trusted) == 0 && !p.Access.Ownership(use.Call.Object).Owned() {
+				stake.Severity, stake.Caveat = finding.Warning, "callers are meant to set that"
+			}
+			f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can set %s in %s: the request body is written whole, with %s",
+				entryName(e), inWords(columns), stake.Object, clientName(use)))
+			f.Help = "copy only the columns that callers may set, or pass the body through a schema that drops the others"
+			found.add(f)
+		}
+	}
+	found.report(p)
+}

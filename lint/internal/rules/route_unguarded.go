@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/bypass"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+var routeUnguarded = &Rule{ID: finding.RouteUnguarded, Severity: finding.Error, Run: checkRouteUnguarded}
+
+// maxQueriesShown bounds the related places of one entry point.
+const maxQueriesShown = 5
+
+func checkRouteUnguarded(p *Pass) {
+	judge := shared(p, bypassJudge)
+	type handler struct {
+		at     source.Span
+		method string
+	}
+	// One handler may be mounted at several paths.
+	reported := map[handler]bool{}
+	for _, e := range checkedEntries(p) {
+		if f := judgeEntry(p, judge, e); f != nil && !reported[handler{e.At, e.Method}] {
+			reported[handler{e.At, e.Method}] = true
+			p.Report(*f)
+		}
+	}
+}
+
+func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Finding) {
+	var queries []finding.Place
+	for _, use := range e.Uses {
+		guard := judge.Guard(use)
+		// What middleware writes on every request is not this route's doing.
+		if guard.Kind != app.GuardNone && guard.Kind != app.GuardUnknown || use.InMiddleware && !use.IsRead() || trustsSession(use) {
+			continue
+		}
+		stake := judge.Weigh(use, p.Access.Anon())
+		if stake.Severity == 0 {
+			continue
+		}
+		f := codeFinding(e, use, stake, guard,
+			fmt.Sprintf("Anyone can %s through %s: it uses %s, and nothing checks the caller first", stake.Action, entryName(e), clientName(use)))
+		if worst == nil || f.Severity > worst.Severity {
+			worst = &f
+		}
+		if place := (finding.Place{At: use.Call.At, Message: "anyone can " + stake.Action}); !slices.Contains(queries, place) {
+			queries = append(queries, place)
+		}
+	}
+	if worst == nil {
+		return nil
+	}
+	worst.At, worst.Related = e.At, append(queries[:min(len(queries), maxQueriesShown)], worst.Related...)
+	worst.Help = "verify the caller before the query, as with auth.getUser(), and stop if there is none; if the route is meant to be open, list it under public.routes"
+	if e.Framework == app.EdgeFunctions {
+		worst.Help = "verify the caller before the query, as with auth.getUser(token): verify_jwt also lets the anon key through. If the function is meant to be open, list it under public.routes"
+	}
+	if worst.Severity == finding.Error {
+		worst.Fold = "entry points bypass row level security without checking the caller"
+	}
+	return worst
+}
