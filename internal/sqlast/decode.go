@@ -12,16 +12,16 @@ import (
 	"google.golang.org/protobuf/runtime/protoimpl"
 )
 
-// The parser prints a tree as JSON several times faster than as protobuf, but
+// The parser prints a tree as JSON about twice as fast as as protobuf, but
 // protojson would lose that again. This file reads just the JSON that the parser
 // writes, which has no white space, into the same types.
 
 var errUnexpected = errors.New("unexpected JSON from the parser")
 
 func decodeTree(json string) (*pg.ParseResult, error) {
-	d, result := decoder{rest: json}, &pg.ParseResult{}
+	d, result := decoder{json: json}, &pg.ParseResult{}
 	d.object(reflect.ValueOf(result).Elem(), layoutOf(reflect.TypeFor[pg.ParseResult]()))
-	if d.failed || d.rest != "" {
+	if d.failed || d.offset != len(json) {
 		return nil, errUnexpected
 	}
 	return result, nil
@@ -78,14 +78,20 @@ func (l layout) add(member reflect.StructField, f *field) {
 }
 
 type decoder struct {
-	rest   string
+	json   string
+	offset int
 	failed bool
 }
 
-func (d *decoder) fail() { d.rest, d.failed = "", true }
+func (d *decoder) rest() string { return d.json[d.offset:] }
 
-func (d *decoder) skip(prefix string) (found bool) {
-	d.rest, found = strings.CutPrefix(d.rest, prefix)
+func (d *decoder) fail() { d.offset, d.failed = len(d.json), true }
+
+func (d *decoder) skip(prefix string) bool {
+	found := strings.HasPrefix(d.rest(), prefix)
+	if found {
+		d.offset += len(prefix)
+	}
 	return found
 }
 
@@ -127,7 +133,7 @@ func (d *decoder) value(place reflect.Value, f *field) {
 	case kind == reflect.Bool && d.skip("true"):
 		place.SetBool(true)
 	case kind == reflect.Bool && d.skip("false"):
-	case kind == reflect.Int32 && strings.HasPrefix(d.rest, `"`):
+	case kind == reflect.Int32 && strings.HasPrefix(d.rest(), `"`):
 		if value := f.enum().ByName(protoreflect.Name(d.word())); value != nil {
 			place.SetInt(int64(value.Number()))
 		} else {
@@ -143,42 +149,49 @@ func (d *decoder) value(place reflect.Value, f *field) {
 }
 
 func (d *decoder) number() int64 {
-	end := max(0, strings.IndexAny(d.rest, ",}]"))
-	n, err := strconv.ParseInt(d.rest[:end], 10, 64)
-	if d.rest = d.rest[end:]; err != nil {
+	digits := d.rest()[:max(0, strings.IndexAny(d.rest(), ",}]"))]
+	n, err := strconv.ParseInt(digits, 10, 64)
+	if d.offset += len(digits); err != nil {
 		d.fail()
 	}
 	return n
 }
 
-// word reads a string that has no escapes.
-func (d *decoder) word() (word string) {
-	found := d.skip(`"`)
-	if found {
-		word, d.rest, found = strings.Cut(d.rest, `"`)
+// word reads a string, and leaves its escapes as they are.
+func (d *decoder) word() string {
+	if d.skip(`"`) {
+		for end := d.offset; end < len(d.json); end++ {
+			switch d.json[end] {
+			case '\\':
+				end++
+			case '"':
+				word := d.json[d.offset:end]
+				d.offset = end + 1
+				return word
+			}
+		}
 	}
-	if !found {
-		d.fail()
-	}
-	return word
+	d.fail()
+	return ""
 }
 
 // text returns a copy, so that a name does not keep the whole JSON alive.
 func (d *decoder) text() string {
+	rest := d.word()
 	var text strings.Builder
-	for open := d.skip(`"`); open; {
-		end := strings.IndexAny(d.rest, `"\`)
-		if end < 0 {
-			break
-		}
-		text.WriteString(d.rest[:end])
-		if d.rest = d.rest[end:]; d.skip(`"`) {
+	text.Grow(len(rest))
+	for {
+		escape := strings.IndexByte(rest, '\\')
+		if escape < 0 {
+			text.WriteString(rest)
 			return text.String()
 		}
-		r, _, rest, err := strconv.UnquoteChar(d.rest, '"')
+		r, _, tail, err := strconv.UnquoteChar(rest[escape:], '"')
+		if err != nil {
+			d.fail()
+		}
+		text.WriteString(rest[:escape])
 		text.WriteRune(r)
-		d.rest, open = rest, err == nil
+		rest = tail
 	}
-	d.fail()
-	return ""
 }
