@@ -17,6 +17,18 @@ func madeUpJWT(claims string) string {
 	return encode(`{"alg":"HS256"}`) + "." + encode(claims) + "." + (randomText + randomText)[:43]
 }
 
+func TestServiceKeyUnderAPublicName(t *testing.T) {
+	result := check(t, fstest.MapFS{
+		"package.json": {Data: []byte(`{"devDependencies": {"vite": "6"}}`)},
+		".gitignore":   {Data: []byte(".env")},
+		".env":         {Data: []byte("VITE_SUPABASE_ANON_KEY=sb_secret_" + randomText)},
+		"src/main.ts":  {Data: []byte("createClient(url, import.meta.env.VITE_SUPABASE_ANON_KEY)")},
+	})
+	if f := result.Findings[0]; f.Rule != "service-key-in-client" || f.Severity != "error" || f.File != "src/main.ts" {
+		t.Errorf("got %s", describe(f))
+	}
+}
+
 func TestSecrets(t *testing.T) {
 	service := madeUpJWT(`{"iss":"supabase","ref":"qwhzkvnrtplmdsgbcfja","role":"service_role"}`)
 	files := fstest.MapFS{}

@@ -16,6 +16,8 @@ type Violation struct {
 	Module, Hook string
 	// Unrouted says that no route was seen to load the root, so the app may still build.
 	Unrouted bool
+	// NeedsNode says that Module is no framework's marker, but cannot run in a browser.
+	NeedsNode bool
 }
 
 var (
@@ -23,6 +25,8 @@ var (
 		"server-only", "next/headers", "$env/static/private", "$env/dynamic/private", "$app/env/private", "$app/server",
 		"astro:env/server", "#supabase/server", "@tanstack/react-start/server", "@tanstack/react-start/server-only",
 	}
+	// nodeModules need Node.js. A bundler can be told to leave them out.
+	nodeModules = []string{"node:fs", "node:child_process", "node:net", "node:tls", "pg", "postgres", "nodemailer"}
 	// clientHooks are those that the react-server builds of these modules lack.
 	clientHooks = map[string][]string{
 		"react": {
@@ -43,7 +47,7 @@ func (a *Analysis) Violations() []Violation {
 }
 
 func (s site) refuses(target modules.Target) bool {
-	return slices.Contains(serverModules, target.Module()) || target.File != "" && s.matches(s.serverOnly, target.File)
+	return slices.Contains(serverModules, target.Module()) || slices.Contains(nodeModules, target.Package) || target.File != "" && s.matches(s.serverOnly, target.File)
 }
 
 func (a *Analysis) serverImports() []Violation {
@@ -56,9 +60,10 @@ func (a *Analysis) serverImports() []Violation {
 		walk{Analysis: a, root: r, browser: true, within: within, onImport: func(at visit, imp script.Import, target modules.Target) {
 			// import() is the accepted way to load such a module on the server only.
 			// What a server-only file imports in turn is no further fault.
-			if r.site.refuses(target) && !imp.Dynamic && !seen[at.Path] && !r.site.matches(r.site.serverOnly, at.Path) {
+			needsNode := slices.Contains(nodeModules, target.Package)
+			if r.site.refuses(target) && !imp.Dynamic && !seen[at.Path] && !r.site.matches(r.site.serverOnly, at.Path) && (at.used || !needsNode) {
 				seen[at.Path] = true
-				found = append(found, Violation{Path: at.path(r, imp.Range), Module: imp.Specifier, Unrouted: r.byDirective})
+				found = append(found, Violation{Path: at.path(r, imp.Range), Module: imp.Specifier, Unrouted: r.byDirective, NeedsNode: needsNode})
 			}
 		}}.start()
 	}

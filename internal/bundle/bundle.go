@@ -36,6 +36,7 @@ type Analysis struct {
 
 // New finds where browser code starts. The rest is done when it is asked for.
 func New(in Input) *Analysis {
+	in.ServiceKeys = slices.Concat(in.ServiceKeys, misnamedKeys(in.Tree))
 	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}}
 	a.roots = a.browserRoots()
 	return a

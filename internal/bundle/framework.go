@@ -45,7 +45,7 @@ var (
 		serverOnly:    regexp.MustCompile(`\.server(/|\.[jt]sx?$)`),
 	}
 	astro = &framework{name: "Astro", packages: []string{"astro"}, prefixes: []string{"PUBLIC_"}, ships: regexp.MustCompile(`\.astro$`)}
-	vite  = &framework{name: "Vite", packages: []string{"vite"}, prefixes: []string{"VITE_"}, ships: regexp.MustCompile(`^src/(main\.[jt]sx?|App\.\w+|(pages|routes)/.*\.([jt]sx|vue|svelte))$`)}
+	vite  = &framework{name: "Vite", packages: []string{"vite"}, prefixes: []string{"VITE_"}, ships: regexp.MustCompile(`^((client/)?src/(main\.[jt]s|(pages|routes)/.*\.([jt]sx|vue|svelte))|((client/)?src/)?(main|index|App)\.([jt]sx|vue|svelte))$`)}
 
 	// frameworks lists those that build on another before it.
 	frameworks = []*framework{

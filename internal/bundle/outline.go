@@ -46,7 +46,7 @@ func (a *Analysis) outlineOf(text string) (o outline) {
 		}
 	}
 	o.specifiers = specifiersIn(text)
-	for _, marker := range append([]string{"SERVICE", "SECRET", "ADMIN_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, a.in.ServiceKeys...) {
+	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, a.in.ServiceKeys...) {
 		for i := range occurrences(text, marker) {
 			if word := wordAt(text, i); a.namesKey(word) && !slices.Contains(o.keyNames, word) {
 				o.keyNames = append(o.keyNames, strings.Clone(word))

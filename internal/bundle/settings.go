@@ -3,10 +3,12 @@ package bundle
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -45,6 +47,26 @@ func (s *settings) judge(app site, read keyRead) Key {
 		}
 	}
 	return key
+}
+
+var publicAssignment = regexp.MustCompile(`(?m)^(?:export )?((?:\w*PUBLIC|VITE|REACT_APP|GATSBY|VUE_APP)_\w+) *= *(\S+)`)
+
+// misnamedKeys lists the public variables to which a .env file gives a service
+// key, under a name that does not say so.
+func misnamedKeys(tree *source.Tree) []string {
+	var names []string
+	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {
+		if !strings.HasPrefix(path.Base(file), ".env") || secrets.IsTemplate(file) {
+			continue
+		}
+		text, _ := tree.Text(file) // secret-committed reports one that cannot be read
+		for _, m := range publicAssignment.FindAllStringSubmatch(text, -1) {
+			if !secrets.NamesServiceKey(m[1]) && holdsKey(m[2]) {
+				names = append(names, m[1])
+			}
+		}
+	}
+	return names
 }
 
 // A configReader reads one config file of an app.

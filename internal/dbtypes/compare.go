@@ -19,6 +19,12 @@ type Difference struct {
 	At source.Span
 }
 
+const unmigrated = " is in no migration"
+
+// IsUnmigrated reports whether the types have what the migrations never did,
+// which was then made by hand in the database.
+func (d Difference) IsUnmigrated() bool { return strings.HasSuffix(d.Text, unmigrated) }
+
 type comparison struct {
 	catalog     *catalog.Catalog
 	differences []Difference
@@ -63,7 +69,7 @@ func (c *comparison) relations(schema *member) {
 			continue
 		}
 		if typed := cmp.Or(tables.get(r.Name.Name), views.get(r.Name.Name)); typed != nil {
-			c.columns(r, typed)
+			c.columns(r, typed, schema.isGenerated())
 		} else if listed {
 			c.add(r.Name, tables, " is missing")
 		}
@@ -76,14 +82,14 @@ func (c *comparison) relations(schema *member) {
 		case c.removed(name, ""):
 			c.shared++
 			c.add(name, typed, " no longer exists")
-		default:
+		case tables.get(typed.name) != nil: // a view may be an extension's, such as pgTAP's
 			c.foreign++
-			c.add(name, typed, " is in no migration")
+			c.add(name, typed, unmigrated)
 		}
 	}
 }
 
-func (c *comparison) columns(r *catalog.Relation, typed *member) {
+func (c *comparison) columns(r *catalog.Relation, typed *member, generated bool) {
 	row := typed.get("Row")
 	if len(row.all()) == 0 {
 		return
@@ -92,7 +98,7 @@ func (c *comparison) columns(r *catalog.Relation, typed *member) {
 		field := row.get(column.Name)
 		if field == nil {
 			c.add(r.Name, typed, ".%s is missing", column.Name)
-		} else if fault := mistyped(r, column, field); fault != "" {
+		} else if fault := mistyped(r, column, field); fault != "" && generated {
 			c.add(r.Name, field, ".%s %s", column.Name, fault)
 		}
 	}
@@ -105,7 +111,7 @@ func (c *comparison) columns(r *catalog.Relation, typed *member) {
 		if c.removed(r.Name, field.name) {
 			c.add(r.Name, field, ".%s no longer exists", field.name)
 		} else {
-			c.add(r.Name, field, ".%s is in no migration", field.name)
+			c.add(r.Name, field, ".%s"+unmigrated, field.name)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/postgrest"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Broken reference is one that the database would not understand.
@@ -18,6 +19,9 @@ type Broken struct {
 	Doubt *catalog.Doubt
 	// Arguments is set when the function exists, but not with the call's arguments.
 	Arguments *Arguments
+	// Shared says that a helper in another file adds the filter, perhaps only to
+	// the queries on other tables.
+	Shared bool
 }
 
 // Arguments says how a call differs from the overload that fits it best.
@@ -29,29 +33,51 @@ type Arguments struct {
 
 // Broken lists what some calls name that the catalog does not have.
 func (b *Binder) Broken(calls []*app.Call) []Broken {
+	sites := map[source.Span][]*app.Call{}
+	for _, call := range calls {
+		sites[call.At] = append(sites[call.At], call)
+	}
 	var found []Broken
 	for _, call := range calls {
 		for _, ref := range b.OfCall(call) {
-			broken := Broken{Ref: ref, Call: call}
-			switch {
-			case ref.Missing && b.knowsSchema(ref.Name.Schema):
-				broken.Removal = b.Removal(ref)
-			case ref.Embed != nil && ref.Embed.Unrelated:
-			case call.Kind == app.RPCCall && !ref.Missing:
-				if broken.Arguments = b.mismatch(call); broken.Arguments == nil {
-					continue
-				}
-				broken.Removal = b.LastRemoval(func(r *catalog.Removal) bool {
-					return r.Kind == "function" && r.Name == call.Object && accepts(&catalog.Function{Parameters: r.Parameters}, call)
-				})
-			default:
-				continue
+			broken, ok := b.judge(call, ref)
+			if ok && !slices.ContainsFunc(sites[call.At], func(other *app.Call) bool { return other != call && b.explains(other, broken) }) {
+				broken.Doubt = b.Doubt(ref)
+				found = append(found, broken)
 			}
-			broken.Doubt = b.Doubt(ref)
-			found = append(found, broken)
 		}
 	}
 	return found
+}
+
+func (b *Binder) judge(call *app.Call, ref Ref) (broken Broken, isBroken bool) {
+	broken = Broken{Ref: ref, Call: call}
+	switch {
+	case ref.Missing && b.knowsSchema(ref.Name.Schema):
+		at := func(text app.Text) bool { return text.At == ref.At }
+		broken.Removal = b.Removal(ref)
+		broken.Shared = ref.At.File != call.At.File && slices.ContainsFunc(call.Filters, at)
+		// A key that is not spelt where it is said to be was worked out from other objects.
+		return broken, !slices.ContainsFunc(call.Columns, at) || b.locator(ref.At).find(ref.Column)
+	case call.Kind == app.RPCCall && !ref.Missing:
+		broken.Arguments = b.mismatch(call)
+		broken.Removal = b.LastRemoval(func(r *catalog.Removal) bool {
+			return r.Kind == "function" && r.Name == call.Object && accepts(&catalog.Function{Parameters: r.Parameters}, call)
+		})
+		return broken, broken.Arguments != nil
+	}
+	return broken, ref.Embed != nil && ref.Embed.Unrelated
+}
+
+// explains reports whether what is broken for one of the names that a call site
+// is given may be meant for another. The model does not keep them apart.
+func (b *Binder) explains(other *app.Call, broken Broken) bool {
+	if broken.Kind == Column || broken.Embed != nil {
+		return !slices.ContainsFunc(b.OfCall(other), func(ref Ref) bool {
+			return ref.At == broken.At && ref.Column == broken.Column && (ref.Missing || ref.Embed != nil && ref.Embed.Unrelated)
+		})
+	}
+	return broken.Arguments != nil
 }
 
 // knowsSchema is false for the schemas that the platform or an extension fills.

@@ -100,6 +100,9 @@ func (g Gate) tokenRoles() []string {
 }
 
 func (g Gate) needs(call *app.Call) []Need {
+	if call.Kind == app.StorageCall {
+		return g.bucketNeeds(call)
+	}
 	refs := g.OfCall(call)
 	// A call that names something missing fails sooner, for that reason.
 	if call.Kind == app.SQLCall || len(refs) == 0 || refs[0].Missing {
@@ -156,17 +159,29 @@ func (g Gate) refusal(call *app.Call, need Need, role string) access.Refusal {
 	}
 	table := g.catalog.Relations[need.Name]
 	switch {
+	case call.Kind == app.StorageCall:
+		return g.bucketRefusal(call.Bucket, need.Command, role)
 	case table.Origin != catalog.FromProject:
 		return access.NotRefused
 	case need.Kind == Column:
 		return g.columnRefusal(table, need.Ref, role)
 	}
 	refusal := g.Access.Refusal(need.Name, need.Command, role)
-	// Recursion has a rule of its own, and no policy binds the service role.
-	if refusal == access.Recursion || refusal == access.NoPolicy && role == serviceRole {
+	// No policy binds the service role, and one that fails is reported where it stands.
+	if refusal == access.Recursion || refusal == access.NoPolicy && (role == serviceRole || g.hasFailingPolicy(table, need.Command, role)) {
 		return access.NotRefused
 	}
 	return refusal
+}
+
+func (g Gate) hasFailingPolicy(table *catalog.Relation, command catalog.Privilege, role string) bool {
+	return slices.ContainsFunc(table.Policies, func(p *catalog.Policy) bool {
+		if !g.Access.Applies(p, role, command) {
+			return false
+		}
+		function, relation := g.Access.Forbidden(p, role)
+		return function != nil || relation != nil
+	})
 }
 
 func (g Gate) columnRefusal(table *catalog.Relation, ref Ref, role string) access.Refusal {

@@ -20,7 +20,7 @@ var (
 	// A password is chosen by a person, so more words give a stand-in away.
 	placeholderPassword = regexp.MustCompile(`(?i)passw|^pass|^pwd?$|secret|postgres|test|local|mock|here$`)
 	// variable matches what a shell, a template or a script fills in.
-	variable = regexp.MustCompile(`^[$%<\[{(!@]|\$\{|\{\{|^env\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
+	variable = regexp.MustCompile(`^[$%<\[{(!@]|\$\{|\{\{|^[\w.]+\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
 
 	hostedDatabase = regexp.MustCompile(`^db\.([a-z]{20})\.supabase\.co$|\.pooler\.supabase\.com$`)
 	accessToken    = regexp.MustCompile(`^[a-f0-9]{40}$`)
@@ -168,7 +168,7 @@ func isPublicHost(host string) bool {
 	return dot > 0 && !strings.ContainsAny(host, "$<[{") && !slices.Contains([]string{"local", "localhost", "internal", "test", "invalid"}, host[dot+1:])
 }
 
-var serviceKeyName = regexp.MustCompile(`(?:SERVICE_?ROLE(?:_?(?:KEY|SECRET|TOKEN|JWT)\w*)?|(?:SUPABASE|SUPA|SB)_?(?:SERVICE|SECRET|JWT_SECRET)|(?:SUPABASE|SUPA|SB)\w*(?:SERVICE|SECRET|ADMIN)_?(?:API_?)?KEYS?)$`)
+var serviceKeyName = regexp.MustCompile(`(?:SERVICE_?ROLE(?:_?(?:KEY|SECRET|TOKEN|JWT)\w*)?|(?:SUPABASE|SUPA|SB)_?(?:SERVICE|SECRET|JWT_SECRET)|(?:SUPABASE|SUPA|SB)\w*(?:SERVICE|SECRET|ADMIN)_?(?:API_?)?KEYS?|SUPABASE_(?:ROLE|PRIVATE|MASTER)_KEY)$`)
 
 // NamesServiceKey reports whether an environment variable's name says that it
 // holds a key that bypasses row level security, or the secret that signs one.

@@ -50,6 +50,7 @@ func TestFind(t *testing.T) {
 		{`SUPABASE_DB_PASSWORD="k2Vw9qLmT4xZ8r"`, DatabasePassword, Possible},
 		{"POSTGRES_PASSWORD: postgres", DatabasePassword, Harmless},
 		{"SUPABASE_DB_PASSWORD: ${{ secrets.DB }}", "", 0},
+		{"POSTGRES_PASSWORD: randomString(64),", "", 0},
 		{"PGPASSWORD: process.env.PASSWORD,", "", 0},
 		{"SUPABASE_JWT_SECRET=" + random, JWTSecret, Possible},
 		{"task-" + random, "", 0},

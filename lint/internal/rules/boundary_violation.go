@@ -24,6 +24,9 @@ func checkBoundaryViolation(p *Pass) {
 		if v.Unrouted {
 			f.Severity, f.Message = finding.Warning, f.Message+" once a page uses this file"
 		}
+		if v.NeedsNode {
+			f.Severity, f.Message = finding.Warning, f.Message+" (unless the bundler is set to leave it out)"
+		}
 		p.Report(f)
 	}
 }

@@ -32,6 +32,30 @@ func browserBundle(p *Pass) *bundle.Analysis {
 	})
 }
 
+// causes keeps the first finding of each cause, and makes the rest its related places.
+type causes struct {
+	findings []finding.Finding
+	index    map[string]int
+}
+
+func (c *causes) add(cause string, f finding.Finding) {
+	if i, known := c.index[cause]; known {
+		c.findings[i].Related = append(c.findings[i].Related, finding.Place{At: f.At, Message: "also here"})
+		return
+	}
+	if c.index == nil {
+		c.index = map[string]int{}
+	}
+	c.index[cause] = len(c.findings)
+	c.findings = append(c.findings, f)
+}
+
+func (c *causes) report(p *Pass) {
+	for _, f := range c.findings {
+		p.Report(f)
+	}
+}
+
 // importChain shows the way from the file where a framework starts to the end of a path.
 func importChain(path bundle.Path, end string) []finding.Place {
 	var places []finding.Place

@@ -26,20 +26,44 @@ func checkQueryDenied(p *Pass) {
 	}
 	gate := reference.Gate{Binder: referenceBinder(p), Access: p.Access, Settings: p.Project.Settings}
 	madeElsewhere := slices.ContainsFunc(brokenReferences(p), func(b reference.Broken) bool {
-		return b.Kind == reference.Relation && b.Missing && b.Removal == nil
+		return b.Kind == reference.Relation && b.Missing && b.Embed == nil && b.Removal == nil
 	})
+	var findings causes
 	for _, call := range p.App.Calls {
 		denial := gate.Denial(call)
 		if denial == nil {
+			reportOutOfReach(p, call)
 			continue
 		}
 		f := describeDenial(p, call, denial)
-		if denial.Refusal == access.NoPolicy && madeElsewhere && !p.IsLive() {
+		if denial.Refusal == access.NoPolicy && (madeElsewhere || call.Kind == app.StorageCall) && !p.IsLive() {
 			f.Severity = finding.Warning
-			f.Message += " (unless one was made in the dashboard, as some tables were)"
+			f.Message += " (unless a policy was made in the dashboard)"
 		}
-		p.Report(f)
+		findings.add(call.At.File+f.Message, f)
 	}
+	findings.report(p)
+}
+
+// reportOutOfReach reports a call that the API turns away before any grant is asked.
+func reportOutOfReach(p *Pass, call *app.Call) {
+	f := finding.Finding{At: call.At, Severity: finding.Warning, Identity: finding.Identity{Operation: call.Operation, Detail: call.At.File}}
+	mayBePrivileged := func(c app.Client) bool { return c.Role != app.RoleAnon && c.Role != app.RoleCaller }
+	settings, schema := p.Project.Settings, p.Catalog.Schemas[call.Object.Schema]
+	switch {
+	case call.Kind == app.AuthAdminCall && len(call.Clients) > 0 && !slices.ContainsFunc(call.Clients, mayBePrivileged):
+		f.Message = fmt.Sprintf("This call fails: auth.admin.%s needs a service key, and this client has a public one or a user's token", call.Operation)
+		f.Help = "make the call on the server, after checking the caller; never give the browser a service key"
+		f.Fold = "calls use auth.admin without a service key"
+	case call.Kind != app.SQLCall && schema != nil && schema.Origin == catalog.FromProject && settings.Path != "" && !settings.Exposes(schema.Name):
+		f.Object = call.Object.String()
+		f.Message = fmt.Sprintf("This call fails: the API does not serve the schema %s (unless the hosted project's settings differ from the config)", schema.Name)
+		f.Help = "add the schema to api.schemas, which also has its tables checked, or reach it through a function in an exposed schema"
+		f.Fold = fmt.Sprintf("calls use the schema %s, which the API does not serve", schema.Name)
+	default:
+		return
+	}
+	p.Report(f)
 }
 
 func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Finding {
@@ -48,9 +72,12 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 		Identity: finding.Identity{Object: d.Name.String(), Commands: d.Command.Names(), Operation: call.Operation, Detail: call.At.File},
 	}
 	target, outcome, cause := d.Name.String(), "This call fails", ""
-	if d.Column == reference.AllColumns {
+	switch {
+	case call.Kind == app.StorageCall:
+		target += fmt.Sprintf(" in the bucket %q", call.Bucket)
+	case d.Column == reference.AllColumns:
 		target = "every column of " + target
-	} else if d.Column != "" {
+	case d.Column != "":
 		target += "." + d.Column
 	}
 	switch d.Refusal {
@@ -70,18 +97,19 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 			outcome, f.Severity = "Part of this result is always empty", finding.Warning
 		case d.Purpose == reference.ForConflict:
 			outcome, f.Severity = "This call fails when the row exists", finding.Warning
-		case call.Operation != "insert" && call.Operation != "upsert":
+		case call.Kind == app.TableCall && call.Operation != "insert" && call.Operation != "upsert":
 			outcome = "This call never finds a row"
 		}
 	}
 	if d.Purpose == reference.ForReturning {
 		f.Help = "leave out select(), or let the caller read the rows that they write"
 	}
-	if client := call.Clients[0]; client.Role == app.RoleAnon && d.Role != "service_role" {
-		f.Related = append(f.Related, finding.Place{At: client.At, Message: "this client carries no user's token, so it always runs as " + d.Role})
-	}
 	f.Message = fmt.Sprintf("%s: %s%s", outcome, cause, deniedPurposes[d.Purpose])
 	f.Fold = "calls are refused because " + cause
+	if slices.Contains(p.Project.Settings.AnonRoles, d.Role) {
+		f.Related = append(f.Related, finding.Place{At: call.Clients[0].At, Message: "this client carries no user's token, so it always runs as " + d.Role})
+		f.Fold = "calls are refused because their client carries no user's token"
+	}
 	return f
 }
 

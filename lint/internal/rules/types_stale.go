@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/dbtypes"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -27,6 +28,9 @@ func checkTypesStale(p *Pass) {
 			At:       file.At,
 			Help:     fmt.Sprintf(`run "supabase gen types typescript --local > %s"`, source.Relative(p.Project.Home(), file.At.File)),
 			Identity: finding.Identity{Detail: file.At.File},
+		}
+		if slices.ContainsFunc(differences, dbtypes.Difference.IsUnmigrated) {
+			f.Help = `run "supabase db pull" if the database was changed by hand, and then ` + f.Help
 		}
 		var texts []string
 		for _, d := range differences {

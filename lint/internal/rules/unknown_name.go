@@ -14,8 +14,7 @@ import (
 // name that a migration ended, and the first use of any other, which may have
 // been made in the dashboard. describe words one that never existed.
 func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, reference.Broken) finding.Finding) {
-	var findings []finding.Finding
-	first := map[string]int{}
+	var findings causes
 	for _, broken := range brokenReferences(p) {
 		if broken.Kind != kind {
 			continue
@@ -34,16 +33,9 @@ func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, refer
 		if f.Severity == finding.Error {
 			key += fmt.Sprint(broken.Call.At)
 		}
-		if i, repeated := first[key]; repeated {
-			findings[i].Related = append(findings[i].Related, finding.Place{At: broken.At, Message: "also used here"})
-			continue
-		}
-		first[key] = len(findings)
-		findings = append(findings, f)
+		findings.add(key, f)
 	}
-	for _, f := range findings {
-		p.Report(f)
-	}
+	findings.report(p)
 }
 
 func blameRemoval(p *Pass, f *finding.Finding, broken reference.Broken) {
@@ -62,11 +54,14 @@ func blameRemoval(p *Pass, f *finding.Finding, broken reference.Broken) {
 	f.Message = fmt.Sprintf("This call fails: a migration %s %s", change, name)
 	f.Related = []finding.Place{{At: broken.Removal.At, Message: change + " here"}}
 	f.Fold = fmt.Sprintf("calls use %s, which was %s", name, change)
-	if len(broken.Call.Clients) == 0 {
+	switch {
+	case len(broken.Call.Clients) == 0:
 		f.Message += " (unless the client, which could not be resolved, is another database's)"
-		return
+	case broken.Shared:
+		f.Message += " (unless this helper leaves the filter off that table's queries)"
+	default:
+		f.Severity = finding.Error
 	}
-	f.Severity = finding.Error
 }
 
 // neverMade words a name that no migration makes.
