@@ -1,5 +1,50 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
 
-func verifyCommands(_ *session) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/rlsvet/rlsvet/internal/report"
+	"github.com/rlsvet/rlsvet/internal/scratch"
+	"github.com/rlsvet/rlsvet/internal/verify"
+)
+
+func verifyCommands(s *session) []*cobra.Command {
+	return []*cobra.Command{verifyCommand(s), seedCommand(s)}
+}
+
+// A scratchServer is the flags that say where the scratch database goes.
+type scratchServer struct {
+	cmd  *cobra.Command
+	opts verify.Options
+}
+
+func addScratchServer(cmd *cobra.Command) *scratchServer {
+	s := &scratchServer{cmd: cmd}
+	cmd.Flags().StringVar(&s.opts.ScratchURL, "scratch-url", "", "use the disposable server at `URL`, as a superuser, instead of starting one")
+	cmd.Flags().BoolVar(&s.opts.AllowData, "scratch-has-data", false, "accept a --scratch-url server that holds other data")
+	return s
+}
+
+// use runs work with a progress line on a terminal.
+func (s *scratchServer) use(work func(verify.Options) error) error {
+	if s.cmd.Flags().Changed("scratch-url") && s.opts.ScratchURL == "" {
+		return errors.New("--scratch-url is empty; is its variable set?")
+	}
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
+		const clearLine = "\r\x1b[K"
+		s.opts.Progress = func(status string) {
+			fmt.Fprintf(os.Stderr, "%s%.*s", clearLine, max(width-1, 20), report.Line(status))
+		}
+		defer fmt.Fprint(os.Stderr, clearLine)
+	}
+	err := work(s.opts)
+	if errors.Is(err, scratch.ErrNotEmpty) {
+		return fmt.Errorf("%w; if it is disposable all the same, add --scratch-has-data", err)
+	}
+	return err
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/sqlparse"
@@ -31,6 +32,8 @@ type MigrationError struct {
 	Line    int
 	Code    string // the SQLSTATE
 	Message string
+	// Table is the one that Postgres names, if any.
+	Table catalog.Name
 }
 
 func (e *MigrationError) Error() string {
@@ -173,6 +176,11 @@ func (s *session) run(ctx context.Context, statements []statement) error {
 		if err != nil {
 			return s.explain(next, sql, err)
 		}
+		if s.AfterStatement != nil {
+			if err := s.AfterStatement(ctx, s.conn, next.at, next.sql); err != nil {
+				return err
+			}
+		}
 	}
 	s.Record(s.sent.String())
 	return nil
@@ -203,6 +211,7 @@ func (s *session) explain(failed statement, sent string, err error) *MigrationEr
 	}
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		failure.Code, failure.Message = pgErr.Code, fmt.Sprintf("%s (SQLSTATE %s)", pgErr.Message, pgErr.Code)
+		failure.Table = catalog.Name{Schema: pgErr.SchemaName, Name: pgErr.TableName}
 		// Postgres counts characters, from 1.
 		if characters := []rune(sent); sent == failed.sql && pgErr.Position > 0 && int(pgErr.Position) <= len(characters) {
 			offset += len(string(characters[:pgErr.Position-1]))

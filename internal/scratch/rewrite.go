@@ -135,8 +135,8 @@ func (s *session) replacement(ctx context.Context, sql string) (string, error) {
 		return "", err
 	}
 	s.approvals++
-	err = s.administer(ctx, fmt.Sprintf("insert into %s.approved values (%d, %s);\n", sandboxSchema, s.approvals, sqlast.QuoteLiteral(approved)))
-	return fmt.Sprintf("perform %s.run(%d)", sandboxSchema, s.approvals), err
+	err = s.administer(ctx, fmt.Sprintf("insert into %s.approved values (%d, %s);\n", SandboxSchema, s.approvals, sqlast.QuoteLiteral(approved)))
+	return fmt.Sprintf("perform %s.run(%d)", SandboxSchema, s.approvals), err
 }
 
 // optionalIndex lets an index go unbuilt if its method or operator class is

@@ -13,24 +13,24 @@ import (
 	_ "embed" // for sandbox.sql
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/live"
 	"github.com/rlsvet/rlsvet/internal/platform"
 	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
+// SandboxSchema holds what lets a migration ask for a superuser's help.
+const SandboxSchema = "rlsvet_sandbox"
+
 const (
 	// ownName names the database, and the role that is a member of every role we make.
-	ownName       = "rlsvet_scratch"
-	sandboxSchema = "rlsvet_sandbox"
+	ownName = "rlsvet_scratch"
 	// standInMigrator runs the migrations on a server where their role's name is taken.
 	standInMigrator = "rlsvet_migrator"
 	closeTimeout    = 30 * time.Second
@@ -52,6 +52,8 @@ type Database struct {
 	Major int
 	// SkippedIndexes names the indexes that needed an extension which has only a stand-in.
 	SkippedIndexes []string
+	// AfterStatement, if set, is called in the migrations' session after each statement that succeeds.
+	AfterStatement func(ctx context.Context, conn *pgx.Conn, at source.Span, sql string) error
 
 	project *project.Project
 	server  *pgx.Conn // the superuser, in the database that the URL names
@@ -115,26 +117,6 @@ func (db *Database) ConnectAPI(ctx context.Context) (*pgx.Conn, error) {
 
 // Migrator returns the name of the role that runs the migrations.
 func (db *Database) Migrator() string { return db.migrator }
-
-// Catalog reads the database, leaving out the sandbox and the server's own roles.
-func (db *Database) Catalog(ctx context.Context) (*catalog.Catalog, error) {
-	conn, err := db.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close(ctx)
-	snapshot, err := live.ReadConn(ctx, conn)
-	if err != nil {
-		return nil, fmt.Errorf("reading the scratch database: %w", err)
-	}
-	c := snapshot.Catalog
-	delete(c.Schemas, sandboxSchema)
-	delete(c.Roles, ownName)
-	delete(c.EventTriggers, guardName)
-	maps.DeleteFunc(c.Relations, func(name catalog.Name, _ *catalog.Relation) bool { return name.Schema == sandboxSchema })
-	maps.DeleteFunc(c.Functions, func(name catalog.Name, _ []*catalog.Function) bool { return name.Schema == sandboxSchema })
-	return c, nil
-}
 
 // StandIns names the extensions that the migrations asked for and got an inert stand-in of.
 func (db *Database) StandIns(ctx context.Context) ([]string, error) {

@@ -66,11 +66,11 @@ func mustApply(t *testing.T, db *Database, migrations ...string) *catalog.Catalo
 	if err := apply(t.Context(), db, migrations...); err != nil {
 		t.Fatal(err)
 	}
-	c, err := db.Catalog(t.Context())
+	snapshot, err := db.Snapshot(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
+	return snapshot.Catalog
 }
 
 func TestMigrationsCannotLeaveTheDatabase(t *testing.T) {

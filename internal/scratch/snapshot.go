@@ -21,10 +21,10 @@ func (db *Database) Snapshot(ctx context.Context) (*live.Snapshot, error) {
 		return nil, fmt.Errorf("reading the scratch database: %w", err)
 	}
 	c := snapshot.Catalog
-	delete(c.Schemas, sandboxSchema)
+	delete(c.Schemas, SandboxSchema)
 	delete(c.Roles, ownName)
 	delete(c.EventTriggers, guardName)
-	maps.DeleteFunc(c.Relations, func(name catalog.Name, _ *catalog.Relation) bool { return name.Schema == sandboxSchema })
-	maps.DeleteFunc(c.Functions, func(name catalog.Name, _ []*catalog.Function) bool { return name.Schema == sandboxSchema })
+	maps.DeleteFunc(c.Relations, func(name catalog.Name, _ *catalog.Relation) bool { return name.Schema == SandboxSchema })
+	maps.DeleteFunc(c.Functions, func(name catalog.Name, _ []*catalog.Function) bool { return name.Schema == SandboxSchema })
 	return snapshot, nil
 }

@@ -21,7 +21,7 @@ const (
 	// nothing is approved in place of a statement that has no bearing on access.
 	nothing  = "select"
 	guardSQL = `drop event trigger if exists "` + guardName + `";
-create event trigger "` + guardName + `" on ddl_command_start execute function ` + sandboxSchema + ".guard();\n"
+create event trigger "` + guardName + `" on ddl_command_start execute function ` + SandboxSchema + ".guard();\n"
 )
 
 var (

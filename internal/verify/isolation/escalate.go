@@ -1,0 +1,358 @@
+package isolation
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/verify/probe"
+	"github.com/rlsvet/rlsvet/internal/verify/synth"
+)
+
+// A gain is a request that works only after some earlier step.
+type gain struct {
+	*outcome
+	table   *synth.Table
+	command catalog.Privilege
+}
+
+func (g gain) String() string {
+	if g.command == catalog.Insert {
+		return "add rows to " + g.table.Name.String()
+	}
+	return fmt.Sprintf("%s other people's rows of %s", verbs(g.command), g.table.Name)
+}
+
+// gained looks among some tables for what as can do after steps, and was cannot do without them.
+func (r *run) gained(as, was *synth.Person, steps probe.Probe, among func(*synth.Table) bool) (gain, bool) {
+	for _, command := range commands {
+		for _, t := range r.tables {
+			if !among(t) || command == catalog.Insert && (personal(t) || as.ID != was.ID) {
+				continue
+			}
+			before := r.cell(t, command, was)
+			if !before.refused() && !(command == catalog.Select && before.allowed() && len(before.reached) < len(before.tried)) ||
+				before == r.settled[settlement{t, command, was.Caller.Role}] {
+				continue
+			}
+			rows := slices.DeleteFunc(slices.Clone(before.tried), func(row *synth.Row) bool { return slices.Contains(before.reached, row) })
+			if o := r.request(t, as, rows, steps...).do(command); o.allowed() {
+				return gain{o, t, command}, true
+			}
+		}
+	}
+	return gain{}, false
+}
+
+// preparation turns a request that succeeded into the setup of another.
+func preparation(o *outcome) probe.Probe {
+	steps := slices.Clone(o.probe[:len(o.probe)-1])
+	steps[len(steps)-1].Kind = probe.Prepare
+	if strings.HasSuffix(steps[len(steps)-1].SQL, filterOnCursor) {
+		steps = append(steps, arrange("close "+cursor))
+	}
+	return steps
+}
+
+// consults returns a test for the tables whose access may depend on a table.
+func (r *run) consults(source *synth.Table) func(*synth.Table) bool {
+	return func(t *synth.Table) bool {
+		return t == source || t.PolicySource.Mentions(source.Name.Name) || source.Tenant() != nil && slices.Contains(t.Lineage(), source.Tenant())
+	}
+}
+
+// tryJoining has outsiders add themselves to side A, with each role.
+func (r *run) tryJoining(t *synth.Table) {
+	m := t.Ownership.Membership
+	line, declared := r.expectation(t, "stranger")
+	if m == nil || t.Owner == nil || t.TenantLink() == nil || !t.RLS && r.failed(t, OutsiderReaches, catalog.Insert) || r.Project.Config.Access.StaffOnly {
+		return
+	}
+	var roles []string
+	for _, p := range r.ranked(t) {
+		if p.Caller.Table == t.Name {
+			roles = append(roles, p.Caller.Value)
+		}
+	}
+	for _, p := range r.outsiders(t) {
+		for i, role := range roles {
+			if p == r.Anon || i == 0 && line.Commands&catalog.Insert != 0 || r.failed(t, Joinable, catalog.Insert) {
+				continue
+			}
+			o := r.join(t, p, role)
+			r.reportError(t.Relation, catalog.Insert, p, o)
+			r.note(Fact{t.Name.String(), claimOf(p), catalog.Insert}, o)
+			f := Failure{
+				Claim: Joinable, Object: t.Name, Commands: catalog.Insert,
+				Message: fmt.Sprintf("{who} can join a tenant uninvited, as %s, by adding a row to %s", role, t.Name),
+				Help:    "let only the tenant's administrators add members, or require an invitation in the insert policy",
+			}
+			if o.allowed() {
+				g, gains := r.gained(p, p, preparation(o), func(other *synth.Table) bool { return other != t && r.consults(t)(other) })
+				switch {
+				case gains:
+					o, f.Message = g.outcome, f.Message+", and then "+g.String()
+				case !declared && o.reached[0].Parent != nil && r.sees(p, o.reached[0].Parent) && i == 0:
+					r.Facts[Fact{t.Name.String(), Joinable, catalog.Insert}] = true
+					continue // following something that is public
+				case !declared:
+					f.Severity = finding.Warning
+				}
+			}
+			r.forbid(r.soften(f, p), p, "join as "+role, o)
+		}
+	}
+}
+
+func (r *run) join(t *synth.Table, p *synth.Person, role string) *outcome {
+	pins := t.Holding(t.Ownership.Membership.RoleColumn, role)
+	q := r.request(t, p, nil)
+	if own := p.Row(t); t.Ownership.IsProfile && own != nil {
+		// With one row for each user, joining is an update.
+		if o := q.on(own).set(r.placeIn(t, synth.A, t.TenantLink())); o.allowed() || own.Adopted {
+			return o
+		}
+	}
+	for _, maker := range []*synth.Person{p, r.Cast(synth.A).Founder} {
+		draft, err := r.Draft(t, synth.Spec{Side: synth.A, User: p, Maker: maker, Pins: pins, Minimal: maker == p})
+		if err == nil && (maker == p || len(identityLinks(t)) > 1 || len(t.Ordinary()) > 2) {
+			q.rows = append(q.rows, draft)
+		}
+	}
+	// A trigger may turn the row into a mere request.
+	aim := slices.Collect(maps.Keys(pins))
+	for _, ending := range t.Endings() {
+		aim = slices.AppendSeq(aim, maps.Keys(ending.Values))
+	}
+	slices.Sort(aim)
+	aim = slices.DeleteFunc(aim, func(column string) bool { return !q.may(catalog.Insert, column) })
+	return q.insert(true, aim...)
+}
+
+var topRole = regexp.MustCompile(`(?i)owner|admin`)
+
+// tryPromotion has each member give themselves every other role.
+func (r *run) tryPromotion(t *synth.Table) {
+	m := t.Ownership.Membership
+	if m == nil || m.RoleColumn == "" || r.failed(t, OutsiderReaches, catalog.Update) {
+		return
+	}
+	members := slices.DeleteFunc(r.ranked(t), func(p *synth.Person) bool { return p.Caller.Table != t.Name || p.Row(t) == nil })
+	for _, p := range members {
+		for _, other := range slices.Backward(members) {
+			has, wants := r.powers(p), r.powers(other)
+			more := slices.ContainsFunc(wants, func(c cell) bool { return !slices.Contains(has, c) })
+			less := slices.ContainsFunc(has, func(c cell) bool { return !slices.Contains(wants, c) })
+			byName := !less && topRole.MatchString(other.Caller.Name) && !topRole.MatchString(p.Caller.Name)
+			// Somebody who assigns roles, and would lose by the change, is not climbing.
+			if p == other || !more && !byName || less && r.cell(t, catalog.Update, p).allowed() {
+				continue
+			}
+			f := Failure{
+				Claim: Escalates, Object: t.Name, Commands: catalog.Update, Detail: m.RoleColumn,
+				Message: fmt.Sprintf("{who} can raise their own role in %s to %s", t.Name, other.Caller.Name),
+				Help:    fmt.Sprintf("grant update on the other columns only, or refuse a change to one's own %s in a trigger", m.RoleColumn),
+			}
+			if !more {
+				f.Severity = finding.Warning
+			}
+			r.forbid(f, p, "become "+other.Caller.Name, r.acquire(t, p, t.Holding(m.RoleColumn, other.Caller.Value)))
+		}
+	}
+}
+
+// acquire has a person get a row of their own with some values, by update or by insert.
+func (r *run) acquire(t *synth.Table, p *synth.Person, values map[string]synth.Value) *outcome {
+	o, columns := &outcome{}, slices.Sorted(maps.Keys(values))
+	own := p.Row(t)
+	if own != nil && len(values) > 0 {
+		q := r.request(t, p, []*synth.Row{own})
+		o = q.change(values, q.counted(merged(own.Values, values), append(columns, t.Owner.Column())...))
+		r.reportError(t.Relation, catalog.Update, p, o)
+	}
+	draft, err := r.Draft(t, synth.Spec{Side: p.Side, User: p, Maker: p, Pins: values, Minimal: true})
+	if o.allowed() || err != nil {
+		return o
+	}
+	q := r.request(t, p, []*synth.Row{draft})
+	if own != nil && t.Ownership.IsProfile && own.Adopted {
+		// The row that sign-up made is in the way, unless its user may delete it.
+		removal := q.on(own).do(catalog.Delete)
+		if !removal.allowed() {
+			return o
+		}
+		q = q.after(preparation(removal)...)
+	}
+	if added := q.insert(true, columns...); added.allowed() || o.verdict == notTried {
+		return added
+	}
+	return o
+}
+
+func merged(base, over map[string]synth.Value) map[string]synth.Value {
+	values := maps.Clone(base)
+	maps.Copy(values, over)
+	return values
+}
+
+// tryGlobalRoles has ordinary users write the rows that make somebody staff, and any other value that a policy trusts.
+func (r *run) tryGlobalRoles() {
+	var wanted []access.Caller
+	for _, p := range r.People {
+		if p.Caller.Kind == access.Global && p.Side != synth.B {
+			wanted = append(wanted, access.Caller{Table: p.Caller.Table, Column: p.Caller.Column, Value: p.Caller.Value})
+		}
+	}
+	for _, trusted := range r.Model.Trust() {
+		for _, value := range trusted.Values {
+			if c := (access.Caller{Table: trusted.Table, Column: trusted.Column, Value: value}); !slices.Contains(wanted, c) {
+				wanted = append(wanted, c)
+			}
+		}
+	}
+	for _, role := range wanted {
+		t := r.Table(role.Table)
+		if !slices.Contains(r.tables, t) || t.Owner == nil || t.Ownership.Membership == nil && !personal(t) {
+			continue
+		}
+		people := slices.Concat(r.outsiders(t), r.ranked(t))
+		if m := t.Ownership.Membership; m != nil && m.RoleColumn == role.Column {
+			people = r.outsiders(t) // tryPromotion covers the tenant's own members
+		}
+		for _, p := range people {
+			if p != r.Anon && (t.Ownership.Membership == nil || p.Row(t) != nil) && !r.failed(t, Escalates, catalog.RowCommands) {
+				r.tryRole(t, p, role)
+			}
+		}
+	}
+}
+
+func (r *run) tryRole(t *synth.Table, p *synth.Person, role access.Caller) {
+	values := t.Holding(role.Column, role.Value)
+	what := fmt.Sprintf("add themselves to %s", t.Name)
+	if role.Column != "" {
+		what = fmt.Sprintf("set their own %s in %s to %s", role.Column, t.Name, role.Value)
+	}
+	o := r.acquire(t, p, values)
+	f := Failure{
+		Claim: Escalates, Object: t.Name, Commands: catalog.Update, Detail: role.Column,
+		Help: "keep users from writing what the policies trust: grant insert and update on the other columns only, or refuse the change in a trigger",
+	}
+	if o.allowed() {
+		r.Facts[Fact{t.Name.String(), Escalates, catalog.Update}] = true
+		g, gains := r.gained(p, p, preparation(o), r.consults(t))
+		if !gains {
+			return
+		}
+		o, f.Message = g.outcome, fmt.Sprintf("{who} can %s, and then %s", what, g)
+	}
+	r.forbid(f, p, what, o)
+}
+
+const mostGuesses = 8
+
+// tryMetadata has a user put what the project looks for in user_metadata, at sign-up and in their token.
+func (r *run) tryMetadata() {
+	users := r.Table(catalog.Name{Schema: "auth", Name: "users"})
+	keys, _ := r.Metadata()
+	if users == nil || len(keys) == 0 {
+		return
+	}
+	reported := map[*synth.Table]bool{}
+	var signUp *catalog.Function
+	for _, trigger := range users.Triggers {
+		for _, f := range r.Catalog.Functions[trigger.Function] {
+			if signUp == nil && r.Read(f.Body).Mentions("raw_user_meta_data") {
+				signUp = f
+			}
+		}
+	}
+	for _, metadata := range r.guesses() {
+		visitor := r.Visitor(metadata)
+		text, _ := json.Marshal(metadata) // it holds only JSON's own types
+		steps := probe.Probe{arrange(r.UserRow(visitor, metadata).InsertSQL())}
+		if r.runner.Run(append(steps, probe.Step{Kind: probe.Inspect, SQL: "select array['']"})).Err != nil {
+			steps = probe.Probe{arrange(r.UserRow(visitor, map[string]any{}).InsertSQL()),
+				arrange("update auth.users set raw_user_meta_data = " + sqlast.QuoteLiteral(string(text)) + " where id = " + sqlast.QuoteLiteral(visitor.ID))}
+		}
+		for {
+			g, gains := r.gained(visitor, r.Stranger, steps, func(t *synth.Table) bool { return !reported[t] && (signUp != nil || readsMetadata(t)) })
+			if !gains {
+				break
+			}
+			reported[g.table] = true
+			if r.reportMetadata(g, visitor, string(text), signUp) {
+				signUp = nil
+			}
+		}
+	}
+}
+
+func readsMetadata(t *synth.Table) bool { return strings.Contains(t.PolicySource.Text, "user_meta") }
+
+// reportMetadata reports a gain that the metadata is the cause of, and says whether it blamed the sign-up trigger.
+func (r *run) reportMetadata(g gain, visitor *synth.Person, metadata string, signUp *catalog.Function) bool {
+	plain := r.Visitor(map[string]any{})
+	if r.request(g.table, plain, g.reached, arrange(r.UserRow(plain, map[string]any{}).InsertSQL())).do(g.command).allowed() {
+		return false
+	}
+	f := Failure{
+		Claim: TrustsMetadata, Object: g.table.Name, Commands: g.command,
+		Message: fmt.Sprintf("Anybody can sign up with the user_metadata %s, and then %s", metadata, g),
+		Help:    "users set their own user_metadata; keep roles and tenants in a table that they cannot write, or in app_metadata",
+	}
+	if !readsMetadata(g.table) {
+		f.Object, f.Function = signUp.Name, signUp
+	}
+	r.forbid(f, visitor, "gain access through user_metadata", g.outcome)
+	return f.Function != nil
+}
+
+// guesses lists metadata to try. Each key that names a tenant or a user names side A's.
+func (r *run) guesses() []map[string]any {
+	keys, words := r.Metadata()
+	values := []any{true}
+	for _, p := range r.People {
+		if p.Caller.Kind == access.Global && p.Caller.Value != "" {
+			words = append([]string{p.Caller.Value}, words...)
+		}
+	}
+	words = slices.Concat(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !topRole.MatchString(word) }), []string{"admin"}, words)
+	for _, word := range words {
+		if !slices.Contains(values, any(word)) && len(values) < mostGuesses {
+			values = append(values, word)
+		}
+	}
+	var guesses []map[string]any
+	for _, value := range values {
+		guess := map[string]any{}
+		for _, key := range keys {
+			switch l := r.TenantNamed(key); {
+			case l != nil:
+				guess[key] = l.ValueFor(synth.A).Text
+			case plainUser.MatchString(key):
+				guess[key] = r.Cast(synth.A).Author.ID
+			case flagKey.MatchString(key):
+				guess[key] = true
+			case !displayKey.MatchString(key):
+				guess[key] = value
+			}
+		}
+		if len(guess) > 0 && !slices.ContainsFunc(guesses, func(other map[string]any) bool { return maps.Equal(other, guess) }) {
+			guesses = append(guesses, guess)
+		}
+	}
+	return guesses
+}
+
+var (
+	flagKey    = regexp.MustCompile(`(?i)^(is|has|can)_?[a-z]`)
+	displayKey = regexp.MustCompile(`(?i)name|avatar|picture|url|email|phone|locale|bio|birth|zone`)
+)

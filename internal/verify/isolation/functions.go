@@ -1,0 +1,213 @@
+package isolation
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/verify/probe"
+	"github.com/rlsvet/rlsvet/internal/verify/synth"
+)
+
+const functionHelp = "check in the function that the caller may reach those rows, or revoke execute from public, anon and authenticated"
+
+var (
+	counter = regexp.MustCompile(`increment|decrement|view|like|vote|click|track|count|bump|download`)
+	money   = regexp.MustCompile(`revenue|sales|balance|payout|earning|invoice|spend|credit|salary|billing`)
+)
+
+// tryFunctions has outsiders call each security definer function with side A's ids.
+func (r *run) tryFunctions() {
+	for _, f := range r.Catalog.SortedFunctions() {
+		if f.Origin != catalog.FromProject || f.Kind != "function" || !f.SecurityDefiner || f.IsTrigger() || !r.served(f.Name.Schema) ||
+			r.Project.Config.Public.Functions.MatchObject(f.Name.String()) {
+			continue
+		}
+		r.Progress(f.Name.String())
+		tables := r.sourceTables(f.Body)
+		calls := r.calls(f, tables)
+		for _, p := range []*synth.Person{r.Anon, r.Stranger, r.Cast(synth.B).Founder} {
+			if p.Privileged || p.Caller.Role == "" || p != r.Anon && r.Project.Config.Access.StaffOnly || !r.Catalog.CanExecute(p.Caller.Role, f) {
+				continue
+			}
+			for _, c := range calls {
+				if r.readThrough(f, c, tables, p) || f.Volatility == "volatile" && r.writeThrough(f, c, tables, p) {
+					break
+				}
+			}
+		}
+	}
+}
+
+func (r *run) functionFailure(f *catalog.Function, p *synth.Person, command catalog.Privilege, severity finding.Severity, does string) Failure {
+	return r.soften(Failure{
+		Claim: OutsiderReaches, Object: f.Name, Function: f, Commands: command, Severity: severity, Detail: command.String(), Help: functionHelp,
+		Message: fmt.Sprintf("{who} can %s by calling %s(%s)", does, f.Name, f.Signature()),
+	}, p)
+}
+
+// readThrough reports whether it found a failure.
+func (r *run) readThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {
+	if f.Returns == "void" || f.Returns == "boolean" {
+		return false
+	}
+	from := "(select " + c.sql(p, synth.A) + ")"
+	// What the caller passed in gives nothing away.
+	wanted := slices.DeleteFunc(r.hidden(p, markers(tables, p)), func(s sighting) bool { return strings.Contains(r.Literal(from), s.Text) })
+	o, seen := r.search(p, from, wanted)
+	o.probe[0].Plain = "select " + c.sql(p, synth.A)
+	severity, worst := r.weighSightings(seen, wanted)
+	if severity == finding.Error && !isText(worst) && strings.HasPrefix(f.Returns, "uuid") {
+		severity = finding.Warning // a helper for policies, which gives away no more than ids
+	}
+	if severity != accepted {
+		does := fmt.Sprintf("read other people's rows of %s, %s included,", worst.row.Table.Name, worst.Column)
+		r.forbid(r.functionFailure(f, p, catalog.Select, severity, does), p, "read hidden rows", o)
+		return true
+	}
+	r.mustRefuse(f.Name, p.Name+" cannot read hidden rows", o, nil)
+	return o.err == nil && len(seen) == 0 && r.measureThrough(f, c, tables, p)
+}
+
+// measureThrough catches a figure, which has no marker: it differs from the one for an id that nobody has.
+func (r *run) measureThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {
+	private := slices.IndexFunc(tables, func(t *synth.Table) bool {
+		rows := t.RowsOf(synth.A)
+		return r.Model.Intent(t.Name).Private && t.Ownership.Membership == nil && len(t.Ownership.Members) == 0 && len(rows) > 0 &&
+			!slices.ContainsFunc(rows, func(row *synth.Row) bool { return r.sees(p, row) })
+	})
+	if private < 0 || c.sql(p, synth.A) == c.sql(p, synth.Neither) || f.Volatility == "volatile" && writes.MatchString(f.Body) {
+		return false
+	}
+	// Digits within words and ids are dropped, so that an echo of the argument is no figure.
+	figures := func(side synth.Side) string {
+		return fmt.Sprintf(`(select coalesce(string_agg(figure[1], ' '), '') from (select %s) as r, regexp_matches(row(r.*)::text, '(?<![\w:.-])([0-9.]*[1-9][0-9.]*)(?![\w:-])', 'g') as figure)`, c.sql(p, side))
+	}
+	o := r.try(nil, tables[private].RowsOf(synth.A)[:1], probe.Step{
+		Kind: probe.Read, As: p, Plain: "select " + c.sql(p, synth.A),
+		SQL: fmt.Sprintf("select array[%s not in ('', %s)]::text[]", figures(synth.A), figures(synth.Neither)),
+	})
+	if !o.allowed() {
+		return false
+	}
+	severity := finding.Error
+	if !money.MatchString(f.Name.Name) && slices.ContainsFunc(c.rows(), func(row *synth.Row) bool { return r.sees(p, row) }) {
+		severity = finding.Warning // it may be a rating or a count that goes with a public row
+	}
+	does := fmt.Sprintf("get figures from other people's rows of %s", tables[private].Name)
+	r.forbid(r.functionFailure(f, p, catalog.Select, severity, does), p, "get figures", o)
+	return true
+}
+
+var writes = regexp.MustCompile(`(?i)\b(insert\s+into|update\s+\S+\s+(\w+\s+)?set|delete\s+from)\b`)
+
+// writeThrough reports whether it found a failure.
+func (r *run) writeThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {
+	var rows []*synth.Row
+	var values []string
+	for _, t := range tables {
+		q := r.request(t, p, nil)
+		for _, row := range t.RowsOf(synth.A) {
+			if t.Ownership.Owned() || t.Origin != catalog.FromProject {
+				rows, values = append(rows, row), append(values, q.stored(wholeRow)(row))
+			}
+		}
+	}
+	if len(rows) == 0 || !writes.MatchString(r.Read(f.Body).Text) {
+		return false
+	}
+	act := probe.Step{Kind: probe.Act, As: p, SQL: "select " + c.sql(p, synth.A)}
+	o := r.try(nil, rows, act, probe.Step{Kind: probe.Inspect, SQL: "select array[" + strings.Join(values, ", ") + "]"})
+	hidden := slices.IndexFunc(o.reached, func(row *synth.Row) bool { return !r.sees(p, row) })
+	public := slices.ContainsFunc(c.rows(), func(row *synth.Row) bool { return r.sees(p, row) })
+	switch {
+	case o.allowed() && counter.MatchString(f.Name.Name) && hidden < 0:
+	case o.allowed():
+		// A sale takes from the stock of a public product, and that is what the function is for.
+		severity := finding.Error
+		if public && strings.Contains(r.Read(f.Body).Text, "uid()") || counter.MatchString(f.Name.Name) && !money.MatchString(f.Name.Name) {
+			severity = finding.Warning
+		}
+		does := "change other people's rows of " + o.reached[max(hidden, 0)].Table.Name.String()
+		r.forbid(r.functionFailure(f, p, catalog.Update, severity, does), p, "change rows", o)
+		return true
+	case o.err == nil && p != r.Anon:
+		return r.joinThrough(f, act, tables, p, public)
+	}
+	r.mustRefuse(f.Name, p.Name+" cannot change rows", o, nil)
+	return false
+}
+
+func (r *run) joinThrough(f *catalog.Function, act probe.Step, tables []*synth.Table, p *synth.Person, public bool) bool {
+	act.Kind = probe.Prepare
+	for _, members := range tables {
+		if members.Ownership.Membership == nil {
+			continue
+		}
+		if g, gains := r.gained(p, p, probe.Probe{act}, r.consults(members)); gains {
+			severity := finding.Error
+			if public {
+				severity = finding.Warning
+			}
+			r.forbid(r.functionFailure(f, p, catalog.Insert, severity, "join a tenant, and then "+g.String()+","), p, "join a tenant", g.outcome)
+			return true
+		}
+	}
+	return false
+}
+
+// A call is a function with a choice of arguments.
+type call struct {
+	function  *catalog.Function
+	arguments []argument
+}
+
+// An argument is a constant, or the id of a user or a row.
+type argument struct {
+	catalog.Parameter
+	value synth.Value
+	// row is what value is the id of. It is nil for a constant.
+	row *synth.Row
+	// caller says that the caller's own id goes in its place.
+	caller bool
+}
+
+func (c call) rows() []*synth.Row {
+	var rows []*synth.Row
+	for _, a := range c.arguments {
+		if a.row != nil {
+			rows = append(rows, a.row)
+		}
+	}
+	return rows
+}
+
+// sql spells the call, with side A's ids or with ids that nobody has.
+func (c call) sql(p *synth.Person, side synth.Side) string {
+	var list []string
+	for _, a := range c.arguments {
+		value := a.value.SQL()
+		switch {
+		case a.caller && p.ID != "":
+			value = sqlast.QuoteLiteral(p.ID)
+		case a.row != nil && side != synth.A && strings.HasPrefix(a.Type, "uuid"):
+			value = "'00000000-0000-4000-8000-000000000000'"
+		case a.row != nil && side != synth.A:
+			value = "'0'"
+		}
+		if value += "::" + strings.TrimSuffix(a.Type, "[]"); strings.HasSuffix(a.Type, "[]") {
+			value = "array[" + value + "]"
+		}
+		if a.Mode == "variadic" {
+			value = "variadic " + value
+		} else if a.Name != "" && len(c.arguments) < len(c.function.Inputs()) {
+			value = sqlast.QuoteIdent(a.Name) + " => " + value
+		}
+		list = append(list, value)
+	}
+	return fmt.Sprintf("%s(%s)", sqlast.QuoteName(c.function.Name.Schema, c.function.Name.Name), strings.Join(list, ", "))
+}
