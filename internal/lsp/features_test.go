@@ -1,0 +1,169 @@
+package lsp
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const (
+	first  = "supabase/migrations/001_notes.sql"
+	second = "supabase/migrations/002_protect.sql"
+
+	createNotes = "/* 😀 */ create table notes (\n  id int, user_id uuid references auth.users);\n"
+	protect     = "alter table notes enable row level security;\ncreate policy own on notes to authenticated using (user_id = auth.uid());\n"
+	query       = `import { createClient } from "@supabase/supabase-js";
+const db = createClient(process.env.URL, process.env.NEXT_PUBLIC_SUPABASE_ANON_KEY);
+export const list = () => db.from("notes").select();
+`
+	openNotes = "-- " + first + " --\n" + createNotes + "-- lib/notes.ts --\n" + query
+)
+
+func TestAnUnsavedBufferMendsAnotherFile(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.expect(first, "rls-disabled", true)
+	if got, want := c.shown[c.uri(first)][0].Range, (textRange{position{0, 9}, position{0, 29}}); got != want {
+		t.Errorf("got the range %v, want %v in UTF-16", got, want)
+	}
+	c.open(second, protect)
+	c.expect(first, "rls-disabled", false)
+	c.edit(second, &textRange{position{0, 18}, position{0, 24}}, "disable")
+	c.expect(second, "rls-disabled", true)
+	c.notify("textDocument/didClose", object{"textDocument": object{"uri": c.uri(second)}})
+	c.expect(second, "rls-disabled", false)
+	c.expect(first, "rls-disabled", true)
+}
+
+func TestEditsInCode(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.open("lib/notes.ts", strings.Replace(query, `"notes"`, `"note"`, 1))
+	c.expect("lib/notes.ts", "unknown-table", true)
+	c.edit("lib/notes.ts", nil, query)
+	c.expect("lib/notes.ts", "unknown-table", false)
+}
+
+func TestAFloodOfBrokenEdits(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.open(second, "")
+	c.open("lib/notes.ts", "")
+	for range 10 {
+		for i := range len(protect) + 1 {
+			c.edit(second, nil, protect[:i])
+			c.edit("lib/notes.ts", nil, query[:i])
+		}
+	}
+	c.expect(first, "rls-disabled", false)
+	c.expect(second, "migration-invalid", false)
+}
+
+func TestABrokenConfigKeepsTheFindings(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.settle()
+	c.open("rlsvet.toml", "\n[severity]\nrls-disable = 'off'\n")
+	c.expect("rlsvet.toml", "did you mean", true)
+	c.expect(first, "rls-disabled", true)
+	if line := c.shown[c.uri("rlsvet.toml")][0].Range.Start.Line; line != 2 {
+		t.Errorf("got line %d", line)
+	}
+	c.edit("rlsvet.toml", &textRange{position{2, 11}, position{2, 11}}, "d")
+	c.expect("rlsvet.toml", "", false)
+	c.expect(first, "rls-disabled", false)
+}
+
+func TestABranchSwitchIsNoticed(t *testing.T) {
+	root := newFolder(t, openNotes+"-- "+second+" --\n"+protect)
+	git(t, root, "init", "-q")
+	git(t, root, "add", first)
+	git(t, root, "commit", "-qm", "open")
+	git(t, root, "branch", "open")
+	git(t, root, "add", "-A")
+	git(t, root, "commit", "-qm", "closed")
+	c := start(t, root)
+	c.expect(first, "rls-disabled", false)
+	git(t, root, "checkout", "-q", "open")
+	for !c.has(first, "rls-disabled") {
+		c.next()
+	}
+}
+
+func TestTheEditorsSpellingOfTheRootIsKept(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(newFolder(t, openNotes), link); err != nil {
+		t.Fatal(err)
+	}
+	c := start(t, link)
+	c.expect(first, "rls-disabled", true)
+	c.open(second, protect)
+	c.expect(first, "rls-disabled", false)
+}
+
+func TestHoverAndDefinition(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.open(second, protect+"create function total() returns bigint language sql as $$ select count(*) from public.\"notes\" $$;\nselect total();")
+	for _, mention := range []struct {
+		file    string
+		at      position
+		says    string
+		defined string
+	}{
+		{first, position{0, 22}, "| self | own rows |", first},
+		{"lib/notes.ts", position{2, 37}, "| anon | no rows |", first},
+		{second, position{2, 80}, "with 1 policy", first},
+		{second, position{2, 88}, "with 1 policy", first},
+		{second, position{3, 8}, "executed by anon, authenticated", second},
+		{second, position{0, 2}, "", ""},
+	} {
+		var shown hover
+		var places []location
+		c.ask("hover", mention.file, mention.at, &shown)
+		c.ask("definition", mention.file, mention.at, &places)
+		if text := shown.Contents.Value; !strings.Contains(text, mention.says) || mention.says == "" && text != "" {
+			t.Errorf("%+v: hover says %q", mention, text)
+		}
+		if (len(places) == 1) != (mention.defined != "") || len(places) == 1 && places[0].URI != c.uri(mention.defined) {
+			t.Errorf("%+v: defined at %v", mention, places)
+		}
+	}
+}
+
+func TestCodeActionsOnADraft(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.open(first, createNotes)
+	var actions []codeAction
+	c.ask("codeAction", first, position{0, 12}, &actions)
+	if len(actions) != 2 {
+		t.Fatalf("got %+v, want the suggestion and the ignore", actions)
+	}
+	for _, action := range actions {
+		c.edit(first, nil, createNotes)
+		c.expect(first, "rls-disabled", true)
+		edit := action.Edit.Changes[c.uri(first)][0]
+		c.edit(first, &edit.Range, edit.NewText)
+		c.expect(first, "rls-disabled", false)
+		c.expect(first, "ignore-", false)
+	}
+}
+
+func TestACommittedMigrationIsMendedInANewOne(t *testing.T) {
+	root := newFolder(t, openNotes)
+	git(t, root, "init", "-q")
+	git(t, root, "add", "-A")
+	git(t, root, "commit", "-qm", "open")
+	c := start(t, root)
+	var actions []struct {
+		Edit struct{ DocumentChanges []json.RawMessage }
+	}
+	c.ask("codeAction", first, position{0, 12}, &actions)
+	var written documentEdit
+	if err := json.Unmarshal(actions[0].Edit.DocumentChanges[1], &written); err != nil {
+		t.Fatal(err)
+	}
+	const want = "supabase/migrations/002_fix_rls_disabled.sql"
+	if written.TextDocument.URI != c.uri(want) {
+		t.Fatalf("got %s", written.TextDocument.URI)
+	}
+	c.open(want, written.Edits[0].NewText)
+	c.expect(first, "rls-disabled", false)
+}
