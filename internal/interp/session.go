@@ -100,6 +100,8 @@ func (s *Session) enter(at source.Span, run func(), code string) error {
 		s.steps = max(s.steps, stepsPerStatement)
 		clear(s.effects)
 	}
+	// The host may leave by a panic, to undo the statement that fired a trigger.
+	defer func(guards int) { s.state, s.guards, s.active = outer, s.guards[:guards], s.active-1 }(len(s.guards))
 	s.state = state{frame: &frame{depth: outer.frame.depth + 1}, at: at}
 	s.system.Changed()
 	run()
@@ -111,8 +113,6 @@ func (s *Session) enter(at source.Span, run func(), code string) error {
 	if s.jump != nil && s.jump.failure != nil {
 		failure = s.jump.failure // for a handler of the code that called the host
 	}
-	s.state = outer
-	s.active--
 	if failure == nil {
 		return nil
 	}

@@ -19,6 +19,7 @@ type Trees struct {
 	domains    map[*catalog.Column][]string
 	reads      map[string]*Reads
 	bodyReads  map[*catalog.Function]*Reads
+	skimmed    map[*catalog.Function]skimmed
 }
 
 func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {

@@ -1,0 +1,215 @@
+package routine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
+)
+
+// A Flaw is why a function's checks do not stop a caller.
+type Flaw uint8
+
+// The flaws.
+const (
+	// NoCheck means that nothing on the way asks who the caller is, beyond being signed in.
+	NoCheck Flaw = iota
+	// NullCheck means that the check stops signed-in strangers, and lets a caller with no user through.
+	NullCheck
+	// OtherRows means that the check is about other rows than those that are reached.
+	OtherRows
+	// MetadataCheck means that the check rests on what users set themselves.
+	MetadataCheck
+	// OwnPrivilege means that the rows are the caller's, but so is the choice of what they grant.
+	OwnPrivilege
+)
+
+// A Leak is the worst thing that a definer function does for a caller who has no right to it.
+type Leak struct {
+	Severity finding.Severity
+	// Roles are the database roles that can do it.
+	Roles []string
+	Flaw  Flaw
+	// Command is Execute for a call to Callee or, if that is zero, for dynamic SQL.
+	Command catalog.Privilege
+	Table   *catalog.Relation
+	Callee  catalog.Name
+	// Columns are the ones that make it matter, if any stand out.
+	Columns []string
+	// Arguments choose the rows. With none it reaches rows of the function's choosing.
+	Arguments []string
+	// Counts says that only a number of rows, or a total, comes back.
+	Counts bool
+	// Unsure says why it may be meant, or what could not be worked out.
+	Unsure string
+	// At is the statement in a body.
+	At source.Span
+}
+
+// atMost lowers a leak, and keeps the first reason for it.
+func (l *Leak) atMost(severity finding.Severity, why string) {
+	if l.Severity > severity {
+		l.Severity, l.Unsure = severity, why
+	}
+}
+
+// worse prefers a leak that says more, where the severities are equal.
+func worse(a, b *Leak) *Leak {
+	rank := func(l *Leak) int {
+		if l == nil {
+			return 0
+		}
+		return int(l.Severity)*4 + min(1, len(l.Arguments))*2 + min(1, len(l.Columns))
+	}
+	if rank(b) > rank(a) {
+		return b
+	}
+	return a
+}
+
+// Leak returns nil if a function gives its callers nothing that is not theirs.
+// Incomplete says why a part of it was not judged, or is "".
+func (a *Analysis) Leak(f *catalog.Function) (worst *Leak, incomplete string) {
+	roles := a.Callers(f)
+	if len(roles) == 0 || a.project.Config.Public.Functions.MatchObject(f.Name.String()) {
+		return nil, ""
+	}
+	leaks := map[string]*Leak{}
+	for _, role := range roles {
+		leaks[role] = a.judge(f, role).worst()
+		incomplete = cmp.Or(incomplete, a.run(f, role).Incomplete)
+	}
+	for _, role := range roles {
+		if a.access.IsAnon(role) && leaks[role] != nil {
+			a.compareWithUser(f, leaks[role])
+		}
+		if worst == nil || leaks[role] != nil && leaks[role].Severity > worst.Severity {
+			worst = leaks[role]
+		}
+	}
+	if worst == nil {
+		return nil, incomplete
+	}
+	worst.Roles = slices.DeleteFunc(roles, func(role string) bool { return leaks[role] == nil || leaks[role].Severity < worst.Severity })
+	if !a.project.Supabase {
+		worst.atMost(finding.Warning, "the application may check the caller before it calls")
+	}
+	return worst, incomplete
+}
+
+// compareWithUser explains a leak to anon by what the same statement does for a signed-in stranger.
+func (a *Analysis) compareWithUser(f *catalog.Function, leak *Leak) {
+	user := a.judge(f, a.access.Stranger().Role)
+	var same *Leak
+	for _, op := range user.Operations {
+		if placeOf(op.In, op.At) == leak.At {
+			same = worse(same, user.operation(op))
+		}
+	}
+	switch open := leak.Table != nil && user.hasAnyway(leak.Table, leak.Command); {
+	case same != nil && same.Table == leak.Table && same.Unsure == actsForCaller:
+		leak.atMost(same.Severity, same.Unsure)
+	case !open && (same == nil || same.Flaw == OtherRows):
+		leak.Flaw = NullCheck
+		// A setting that the server holds reads as NULL here, though it may not be.
+		if body := strings.ToLower(f.Body); strings.Count(body, "current_setting") > strings.Count(body, "'request.")+strings.Count(body, "('role'") {
+			leak.atMost(finding.Warning, "its check reads a setting")
+		}
+	}
+}
+
+// A judge weighs the operations of one function for one role.
+type judge struct {
+	*run
+	*Analysis
+	function *catalog.Function
+}
+
+func (a *Analysis) judge(f *catalog.Function, role string) judge { return judge{a.run(f, role), a, f} }
+
+func (j judge) model() *access.Model { return j.Analysis.access }
+
+func (j judge) worst() *Leak {
+	var worst *Leak
+	for _, op := range j.Operations {
+		worst = worse(worst, j.operation(op))
+	}
+	return worst
+}
+
+func (j judge) operation(op *eval.Operation) *Leak {
+	var worst *Leak
+	switch op.Command {
+	case catalog.Select:
+		worst = j.returned(op)
+	case catalog.Execute:
+		for _, r := range j.routes(op.Path) {
+			worst = worse(worst, j.called(op, r))
+		}
+	default:
+		worst = j.written(op)
+	}
+	if worst != nil {
+		worst.Command, worst.At = op.Command, placeOf(op.In, op.At)
+	}
+	return worst
+}
+
+// start returns an error, lowered by what is doubtful about the route itself.
+func start(r *route) *Leak {
+	leak := &Leak{Severity: finding.Error}
+	switch {
+	case r.metadata:
+		leak.Flaw = MetadataCheck
+	case r.checked:
+		leak.Flaw = OtherRows
+	}
+	if r.unknown != "" {
+		leak.atMost(finding.Warning, "it could not be worked out whether "+r.unknown+" checks the caller")
+	}
+	return leak
+}
+
+// hasAnyway reports whether a role can use a command on every row without the function.
+func (j judge) hasAnyway(table *catalog.Relation, command catalog.Privilege) bool {
+	return j.reach(table, command) == access.All
+}
+
+func (j judge) reach(table *catalog.Relation, command catalog.Privilege) access.Extent {
+	m := j.model()
+	if !m.Serves(table) || m.Privileges(table, j.role)&command == 0 {
+		return access.None
+	}
+	return m.Reach(table.Name, command, m.Outsider(j.role)).Extent
+}
+
+// called judges a call that reaches beyond the tables, or dynamic SQL.
+func (j judge) called(op *eval.Operation, r *route) *Leak {
+	if r.checked {
+		return nil
+	}
+	leak := start(r)
+	leak.Callee = op.Callee
+	for _, flow := range op.Flows {
+		if flow.Term != nil && len(product([]*route{r}, j.routes(flow.Path))) > 0 {
+			if nodes := nodesOf(flow.Term); len(nodes) > 0 && r.ties(nodes...) {
+				return nil // it is about the caller
+			}
+			leak.Arguments = added(leak.Arguments, r.chosenBy(nodesOf(flow.Term)...)...)
+		}
+	}
+	switch {
+	case op.Callee == catalog.Name{}:
+		leak.atMost(finding.Warning, "what the command does is not known")
+	case len(leak.Arguments) == 0:
+		leak.atMost(finding.Warning, "the caller does not choose what is sent")
+	case op.Callee.Schema == "realtime", j.actsForCaller():
+		leak.atMost(finding.Warning, actsForCaller)
+	}
+	return leak
+}

@@ -1,0 +1,165 @@
+package routine
+
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+// A showing is what comes back of one row, on one path.
+type showing struct {
+	path *eval.Path
+	row  *logic.Row
+	// columns come back as they are, and totals summed over many rows.
+	columns, totals []string
+}
+
+func showings(flows []eval.Flow) []*showing {
+	var all []*showing
+	var visit func(path *eval.Path, t *logic.Term, summed bool)
+	visit = func(path *eval.Path, t *logic.Term, summed bool) {
+		for _, argument := range t.Args {
+			visit(path, argument, summed || t.Text == logic.Total)
+		}
+		if t.Kind != logic.Column || t.Row.ID == logic.SubjectID {
+			return
+		}
+		i := slices.IndexFunc(all, func(s *showing) bool { return s.path == path && s.row == t.Row })
+		if i < 0 {
+			i, all = len(all), append(all, &showing{path: path, row: t.Row})
+		}
+		switch {
+		case summed:
+			all[i].totals = added(all[i].totals, t.Text)
+		case t.Text != "*":
+			all[i].columns = added(all[i].columns, t.Text)
+		default:
+			for _, c := range t.Row.Table.Columns {
+				all[i].columns = added(all[i].columns, c.Name)
+			}
+		}
+	}
+	for _, flow := range flows {
+		if flow.Term != nil {
+			visit(flow.Path, flow.Term, false)
+		}
+	}
+	return all
+}
+
+// returned judges what a function hands back.
+func (j judge) returned(op *eval.Operation) *Leak {
+	if j.function.Returns == "boolean" || len(op.Flows) == 0 || len(j.routes(op.Path)) == 0 {
+		return nil
+	}
+	var worst *Leak
+	for _, s := range showings(op.Flows) {
+		if j.readsAnyway(s) {
+			continue
+		}
+		for _, r := range product(j.routes(op.Path), j.routes(s.path)) {
+			worst = worse(worst, j.shown(s, r))
+		}
+	}
+	for _, flow := range op.Flows {
+		if flow.Term == nil && worst == nil {
+			worst = j.counted(product(j.routes(op.Path), j.routes(flow.Path)))
+		}
+	}
+	return worst
+}
+
+// readsAnyway minds column grants, which may hide what a policy would show.
+func (j judge) readsAnyway(s *showing) bool {
+	table := s.row.Table
+	return j.hasAnyway(table, catalog.Select) && !slices.ContainsFunc(s.columns, func(column string) bool {
+		return !j.model().HoldsColumn(table, column, catalog.Select, j.role)
+	})
+}
+
+func (j judge) counted(routes []*route) *Leak {
+	for _, r := range routes {
+		for _, row := range r.rows {
+			if !r.checked && !r.ties(node{row: row}) && j.isPrivate(row.Table) && !j.hasAnyway(row.Table, catalog.Select) {
+				return &Leak{Severity: finding.Note, Table: row.Table, Counts: true, Arguments: r.chosenBy(node{row: row})}
+			}
+		}
+	}
+	return nil
+}
+
+func (j judge) shown(s *showing, r *route) *Leak {
+	table, at := s.row.Table, node{row: s.row}
+	intent := j.model().Intent(table.Name)
+	secret, personal := among(s.columns, intent.Secret), among(s.columns, intent.Personal)
+	if table.Name.Schema == "vault" {
+		secret = among(s.columns, []string{"decrypted_secret", "secret"})
+	}
+	owned := j.model().Ownership(table.Name).Owned() || table.Name == access.AuthUsers
+	published := slices.Contains(r.published, s.row)
+	if r.ties(at) || intent.Public || len(secret) == 0 && (published && len(personal) == 0 || !intent.Private && (intent.Published || !owned)) {
+		return nil
+	}
+	leak := start(r)
+	leak.Table, leak.Arguments, leak.Columns, leak.Counts = table, r.chosenBy(at), slices.Concat(secret, personal), len(s.columns) == 0
+	telling := slices.DeleteFunc(slices.Clone(s.columns), func(column string) bool { return isBookkeeping(table, column) })
+	switch {
+	case len(secret) > 0:
+	case len(telling)+len(s.totals) == 0:
+		leak.atMost(finding.Note, "only keys, roles and dates come back")
+	case leak.Counts && len(leak.Arguments) == 0:
+		leak.atMost(finding.Note, "the totals are over everybody's rows")
+	case len(personal) == 0 && j.describesPeople(table):
+		leak.atMost(finding.Note, "no personal column comes back")
+	case !j.isPrivate(table):
+		leak.atMost(finding.Warning, "nothing shows whether these rows are private")
+	case published, access.NamedForEveryone(j.function.Name.Name):
+		leak.atMost(finding.Warning, "it may be meant as a public view of the table")
+	case j.reach(table, catalog.Select) >= access.Matching:
+		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
+	case len(personal) == 0 && len(telling)+len(s.totals) < 3 && !j.function.ReturnsSet:
+		leak.atMost(finding.Warning, "little of each row comes back")
+	}
+	j.weighCheck(leak, r)
+	return leak
+}
+
+// isPrivate also counts owned rows that no policy shows to strangers: a function is then the only way in.
+func (j judge) isPrivate(table *catalog.Relation) bool {
+	m := j.model()
+	intent := m.Intent(table.Name)
+	return intent.Private || !intent.Published && m.Ownership(table.Name).Owned() && m.Reach(table.Name, catalog.Select, m.Stranger()).Extent < access.Matching
+}
+
+func among(columns, wanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(column string) bool { return !slices.Contains(columns, column) })
+}
+
+// isBookkeeping matches the columns that membership helpers return.
+func isBookkeeping(table *catalog.Relation, column string) bool {
+	return column == "id" || column == "created_at" || column == "updated_at" || access.NamedLikeAuthority(column) ||
+		access.IsForeignKey(table, column) || len(column) > 3 && column[len(column)-3:] == "_id"
+}
+
+// describesPeople matches the tables whose names and pictures an app shows to others.
+func (j judge) describesPeople(table *catalog.Relation) bool {
+	return table.Name != access.AuthUsers && access.NamedLikeProfile(table.Name.Name)
+}
+
+// weighCheck lowers a leak behind a check on other rows, unless an argument plainly picks another tenant's.
+func (j judge) weighCheck(leak *Leak, r *route) {
+	if !r.checked || r.metadata {
+		return
+	}
+	owner := j.model().Ownership(leak.Table.Name)
+	switch {
+	case len(leak.Arguments) == 0:
+		leak.atMost(finding.Note, "the function checks the caller, and chooses these rows itself")
+	case r.enrolled || owner.IsProfile || owner.Membership != nil || leak.Table.Name == access.AuthUsers || !owner.Owned():
+		leak.atMost(finding.Warning, "the check may be meant to allow this")
+	}
+}

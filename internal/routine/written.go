@@ -1,0 +1,225 @@
+package routine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+const actsForCaller = "it may be the other side of something that the caller does in their own name"
+
+// written judges an INSERT, an UPDATE or a DELETE.
+func (j judge) written(op *eval.Operation) *Leak {
+	table := op.Row.Table
+	if j.hasAnyway(table, op.Command) || j.model().Intent(table.Name).Public && op.Command == catalog.Insert {
+		return nil
+	}
+	var worst *Leak
+	for _, r := range j.routes(op.Path) {
+		var leak *Leak
+		switch {
+		case op.Command == catalog.Insert:
+			leak = j.inserted(op, r)
+		case r.ties(node{row: op.Row}):
+			leak = j.escalated(op, r)
+		default:
+			leak = j.changed(op, r)
+		}
+		if leak == nil {
+			continue
+		}
+		leak.Table = table
+		if leak.Flaw != OwnPrivilege {
+			if j.weighCheck(leak, r); j.actsForCaller() {
+				leak.atMost(finding.Warning, actsForCaller)
+			}
+		}
+		worst = worse(worst, leak)
+	}
+	return worst
+}
+
+// actsForCaller reports whether the function also writes a row of the caller's
+// own, as a transfer, a purchase or a like does.
+func (j judge) actsForCaller() bool {
+	return slices.ContainsFunc(j.Operations, func(op *eval.Operation) bool {
+		if op.Row == nil || isLog(op.Row.Table) {
+			return false
+		}
+		routes := j.routes(op.Path)
+		if op.Command != catalog.Insert {
+			return len(routes) > 0 && !slices.ContainsFunc(routes, func(r *route) bool { return !slices.Contains(r.joined(node{row: op.Row}), caller) })
+		}
+		return slices.ContainsFunc(routes, func(r *route) bool {
+			return slices.ContainsFunc(j.model().Ownership(op.Row.Table.Name).UserColumns, func(u access.UserColumn) bool {
+				tied, sent := j.source(op, u.Column, r)
+				return tied && len(sent) == 0
+			})
+		})
+	})
+}
+
+func isLog(table *catalog.Relation) bool {
+	name := table.Name.Name
+	return access.NamedLikeInbox(name) || strings.Contains(name, "audit") || strings.Contains(name, "activit") || strings.Contains(name, "rate_limit")
+}
+
+// source says where the value of a column comes from: the caller, or what they send unchecked.
+func (j judge) source(op *eval.Operation, column string, r *route) (tied bool, sent []string) {
+	for _, flow := range op.Flows {
+		if flow.Column != column || flow.Term == nil {
+			continue
+		}
+		nodes := nodesOf(flow.Term)
+		if len(nodes) == 0 {
+			continue
+		}
+		for _, both := range product([]*route{r}, j.routes(flow.Path)) {
+			switch {
+			case both.facts.ClassOfTerm(flow.Term) != nil && both.facts.ClassOfTerm(flow.Term).Null:
+			case both.ties(nodes...):
+				tied = true
+			default:
+				sent = added(sent, both.chosenBy(nodes...)...)
+			}
+		}
+	}
+	return tied, sent
+}
+
+func (j judge) inserted(op *eval.Operation, r *route) *Leak {
+	table := op.Row.Table
+	owner := j.model().Ownership(table.Name)
+	var users, places []string
+	ownRow, ownPlace := false, false
+	for _, u := range owner.UserColumns {
+		tied, sent := j.source(op, u.Column, r)
+		ownRow, users = ownRow || tied && len(sent) == 0, added(users, sent...)
+	}
+	for _, link := range j.model().Links(table) {
+		tied, sent := j.source(op, link.Column, r)
+		ownPlace, places = ownPlace || tied && len(sent) == 0, added(places, sent...)
+	}
+	leak := start(r)
+	leak.Arguments = added(users, places...)
+	switch {
+	case table.Name == access.AuthUsers && !r.checked:
+		leak.atMost(finding.Warning, "it may be meant as a way to sign up")
+	case ownPlace, ownRow && len(places) == 0:
+		return j.escalated(op, r)
+	case len(leak.Arguments) == 0:
+		return nil
+	case ownRow && owner.Membership != nil && len(r.rows) == 0 && j.model().Intent(owner.Membership.Tenant.Table).Private:
+		leak.Flaw, leak.Arguments = OwnPrivilege, places
+		leak.Columns = []string{owner.Membership.Tenant.Column}
+	case ownRow && owner.Membership == nil && (len(owner.TenantColumns) == 0 || !j.model().Intent(table.Name).Private):
+		return nil
+	case isLog(table):
+		leak.atMost(finding.Warning, "the table looks like a log or a form, which anybody may add to")
+	case ownRow:
+		leak.atMost(finding.Warning, "the row is in the caller's own name")
+	case len(users) == 0 && owner.Membership == nil:
+		leak.atMost(finding.Warning, "it may be meant as a public form")
+	case !j.setsSomething(op, leak.Arguments):
+		leak.atMost(finding.Warning, "the caller chooses nothing but whose row it is")
+	}
+	return leak
+}
+
+// setsSomething reports whether a new row holds more of the caller's choosing than its owner, or grants something.
+func (j judge) setsSomething(op *eval.Operation, owners []string) bool {
+	return j.model().Ownership(op.Row.Table.Name).Membership != nil || slices.ContainsFunc(op.Flows, func(flow eval.Flow) bool {
+		return flow.Term != nil && (flow.Term.Kind == logic.Constant && access.GrantsAuthority(flow.Term.Text) && access.NamedLikeAuthority(flow.Column) ||
+			slices.ContainsFunc(nodesOf(flow.Term), func(n node) bool { return n.sent != "" && !slices.Contains(owners, n.sent) }))
+	})
+}
+
+// changed judges an UPDATE or a DELETE of rows that are not the caller's.
+func (j judge) changed(op *eval.Operation, r *route) *Leak {
+	table, at := op.Row.Table, node{row: op.Row}
+	leak := start(r)
+	leak.Arguments = r.chosenBy(at)
+	chooses, decides := false, op.Command == catalog.Delete
+	for _, flow := range op.Flows {
+		if flow.Term == nil {
+			continue
+		}
+		sent := slices.ContainsFunc(nodesOf(flow.Term), func(n node) bool { return n.sent != "" })
+		constant := flow.Term.Kind == logic.Constant || flow.Term.Kind == logic.Null
+		if access.NamedLikePrivilege(flow.Column) || j.model().IsSecret(table, flow.Column) {
+			leak.Columns = added(leak.Columns, flow.Column)
+			constant = constant || flow.Term.Any(func(t *logic.Term) bool { return t.IsColumn(op.Row.ID, flow.Column) })
+		}
+		chooses, decides = chooses || sent, decides || constant && !isCounter(flow.Column) || flow.Term.Kind == logic.User
+	}
+	switch {
+	case !chooses && !decides:
+		leak.atMost(finding.Note, "it only counts, stamps or recomputes")
+	case len(leak.Arguments) == 0 && !chooses && (len(r.rows) > 1 || slices.Contains(r.filtered, op.Row) || len(r.missing) > 0):
+		leak.atMost(finding.Warning, "it may be housekeeping that does no harm when run early")
+	case isLog(table) && !j.model().Intent(table.Name).Private:
+		leak.atMost(finding.Warning, "the table looks like a log")
+	case !chooses && op.Command == catalog.Update && len(r.rows) > 1 && !r.checked:
+		leak.atMost(finding.Warning, "it may only bring the row in line with other rows")
+	case j.reach(table, op.Command) >= access.Matching:
+		leak.atMost(finding.Warning, "a policy lets strangers change some of these rows")
+	}
+	return leak
+}
+
+func isCounter(column string) bool {
+	return slices.ContainsFunc([]string{"count", "total", "views", "likes", "votes", "score", "rating"}, func(word string) bool {
+		return strings.HasSuffix(column, word) || strings.HasPrefix(column, word)
+	})
+}
+
+// escalated judges a write to the caller's own row, for a privilege whose value they choose.
+func (j judge) escalated(op *eval.Operation, r *route) *Leak {
+	table := op.Row.Table
+	if !slices.ContainsFunc(j.model().Ownership(table.Name).UserColumns, func(u access.UserColumn) bool { return j.namesCaller(op, u.Column, r) }) {
+		return nil
+	}
+	var worst *Leak
+	for _, flow := range op.Flows {
+		if flow.Term == nil || !j.isGranting(table, flow.Column) || j.model().CanSet(table.Name, flow.Column) {
+			continue
+		}
+		for _, both := range product([]*route{r}, j.routes(flow.Path)) {
+			worst = worse(worst, j.chosenGrant(op, flow, both))
+		}
+	}
+	return worst
+}
+
+// namesCaller reports whether a user column of the written row is the caller, and not just a fellow member.
+func (j judge) namesCaller(op *eval.Operation, column string, r *route) bool {
+	if op.Command != catalog.Insert {
+		return len(r.rows) == 1 && len(r.links) <= 2
+	}
+	return slices.ContainsFunc(op.Flows, func(flow eval.Flow) bool {
+		return flow.Column == column && flow.Term != nil && flow.Term.Kind == logic.User
+	}) && len(r.rows) == 0 && !j.makesTenant(op)
+}
+
+func (j judge) chosenGrant(op *eval.Operation, flow eval.Flow, r *route) *Leak {
+	value := flow.Term
+	if value.Kind == logic.Apply && value.Text == "+" {
+		value = value.Args[len(value.Args)-1]
+	}
+	n, _ := nodeOf(value)
+	if class := r.facts.ClassOfTerm(value); n.sent == "" || class != nil && class.Null {
+		return nil
+	}
+	leak := start(r)
+	leak.Flaw, leak.Arguments, leak.Columns = OwnPrivilege, []string{n.sent}, []string{flow.Column}
+	severity, why := j.weighGrant(op.Row.Table, flow.Column, r.facts.ClassOfTerm(value))
+	if leak.atMost(severity, why); severity == 0 {
+		return nil
+	}
+	return leak
+}
