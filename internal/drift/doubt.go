@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -13,8 +14,9 @@ import (
 func (c *comparer) doubtAbout(s subject, d difference) *catalog.Doubt {
 	doubts := c.want.Catalog.Doubts
 	for i, doubt := range doubts {
-		// A doubt lists only objects that replay knows of.
-		if s.madeBy != nil && c.couldCreate(doubt, s) || doubt.Aspects&d.aspect != 0 && slices.Contains(doubt.Objects, s.id) {
+		// A doubt lists only what replay knew of before, and not what the statement itself makes.
+		made := s.madeBy != nil && c.couldCreate(doubt, s) || d.text == missing && (doubt.At.Contains(s.at) || s.at.Contains(doubt.At))
+		if made || doubt.Aspects&d.aspect != 0 && slices.Contains(doubt.Objects, s.id) {
 			return &doubts[i]
 		}
 	}
@@ -25,6 +27,7 @@ func (c *comparer) doubtAbout(s subject, d difference) *catalog.Doubt {
 var (
 	makesTable     = regexp.MustCompile(`(?i)create\s+(\w+\s+)?table\s`)
 	makesPartition = regexp.MustCompile(`(?i)partition\s+of\s`)
+	makesColumn    = regexp.MustCompile(`(?i)\sadd\s`)
 	makesView      = regexp.MustCompile(`(?i)create\s+(\w+\s+){0,3}view\s`)
 	makesFunction  = regexp.MustCompile(`(?i)create\s+(or\s+replace\s+)?(function|procedure)\s`)
 )
@@ -43,16 +46,20 @@ func statementFor(r *catalog.Relation) *regexp.Regexp {
 // an object or builds from strings a statement that makes one of its kind.
 func (c *comparer) couldCreate(doubt catalog.Doubt, s subject) bool {
 	for _, code := range c.codeOf(doubt) {
+		if s.madeBy.MatchString(code) && slices.Contains(strings.FieldsFunc(strings.ToLower(code), isNotInName), strings.ToLower(s.name)) {
+			return true
+		}
 		makesKind := s.madeBy.MatchString(code) && (s.madeBy != makesTable || !makesPartition.MatchString(code))
 		// Where the whole statement is a value, nothing shows what it is.
 		isOpaque := doubt.Aspects == catalog.AnyAspect && !statementText.MatchString(code)
-		if s.madeBy.MatchString(code) && strings.Contains(strings.ToLower(code), strings.ToLower(s.name)) ||
-			(makesKind || isOpaque) && buildsStatements(wordsOf(code)) {
+		if s.madeBy != makesColumn && (makesKind || isOpaque) && buildsStatements(wordsOf(code)) {
 			return true
 		}
 	}
 	return false
 }
+
+func isNotInName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 var statementText = regexp.MustCompile(`(?i)['$]\s*(create|alter|drop|grant|revoke|select|insert|update|delete)\s`)
 

@@ -159,7 +159,8 @@ func TestPendingMigration(t *testing.T) {
 
 func TestWhatReplayCannotKnowIsAGap(t *testing.T) {
 	const sql = `create table notes (id int);
-		do $$ begin if random() < 2 then create policy maybe on notes using (true); end if; end $$;`
+		do $$ begin if random() < 2 then create policy maybe on notes using (true); end if; end $$;
+		do $$ begin if not exists (select from notes) then alter table notes add body text; end if; end $$;`
 	if r := compare(t, pgtest.Supabase(t), map[string]string{first: sql}, sql, "drop policy maybe on notes"); len(r.Findings) > 0 {
 		t.Errorf("where it did not run: %s", describe(r))
 	}

@@ -139,7 +139,7 @@ func (c *comparer) column(t pair[*catalog.Relation], s subject, column pair[*cat
 		c.report(s, d)
 	}
 	if column.want == nil {
-		if s.at = nowhere; !t.want.ColumnsPartial {
+		if s.at, s.name, s.madeBy = nowhere, name, makesColumn; !t.want.ColumnsPartial {
 			report("extra", onlyLive)
 		}
 		return
