@@ -19,6 +19,8 @@ import (
 // DDL from a list of rows. Only a temporary table is known to hold nothing else.
 type data struct {
 	rows map[catalog.ID][]storedRow
+	// columns are those of the tables that copy a system catalog, which the host cannot list.
+	columns map[catalog.ID][]*catalog.Column
 	// pending has the writes that nothing has needed yet, by the table's name.
 	pending map[string][]string
 	// unsure marks the tables that were changed in a way that is not followed, and
@@ -33,7 +35,9 @@ type storedRow struct {
 }
 
 func newData() data {
-	return data{rows: map[catalog.ID][]storedRow{}, pending: map[string][]string{}, unsure: map[catalog.ID]bool{}}
+	return data{
+		rows: map[catalog.ID][]storedRow{}, columns: map[catalog.ID][]*catalog.Column{}, pending: map[string][]string{}, unsure: map[catalog.ID]bool{},
+	}
 }
 
 func dataOf(table string) *cause { return &cause{Level: sqlvalue.Guessed, Why: "the rows of " + table} }
@@ -77,7 +81,14 @@ func (s *Session) settle(name string) {
 // write runs a statement that changes data, and returns the rows that it is guessed to touch.
 func (s *Session) write(sql string) *table {
 	name := writtenTable(sql)
-	if name == "buckets" {
+	if query := s.parse(sql).GetSelectStmt(); query != nil {
+		for _, common := range query.WithClause.GetCtes() {
+			inner := common.GetCommonTableExpr().GetCtequery()
+			if text, err := sqlast.Deparse(inner); err == nil && inner.GetSelectStmt() == nil {
+				s.write(text)
+			}
+		}
+	} else if name == "buckets" {
 		s.command(s.withValues(sql))
 	} else {
 		s.settle(name)
@@ -145,7 +156,13 @@ func (s *Session) store(statement *pg.Node) {
 		}
 	}
 	if target != nil && query != nil {
-		s.insert(target, columns, sqleval.Query(env{s}, query))
+		rows := sqleval.Query(env{s}, query)
+		if statement.GetCreateTableAsStmt() != nil && target.ColumnsPartial {
+			for _, name := range rows.Columns {
+				s.data.columns[target.ID] = append(s.data.columns[target.ID], &catalog.Column{Name: name})
+			}
+		}
+		s.insert(target, columns, rows)
 		return
 	}
 	for _, name := range sqlast.Find[*pg.RangeVar](statement) {
@@ -155,9 +172,16 @@ func (s *Session) store(statement *pg.Node) {
 	}
 }
 
+func (s *Session) columnsOf(r *catalog.Relation) []*catalog.Column {
+	if copied := s.data.columns[r.ID]; copied != nil {
+		return copied
+	}
+	return r.Columns
+}
+
 func (s *Session) insert(target *catalog.Relation, columns []string, rows *table) {
 	if len(columns) == 0 {
-		for _, c := range target.Columns {
+		for _, c := range s.columnsOf(target) {
 			columns = append(columns, c.Name)
 		}
 	}
@@ -180,13 +204,13 @@ func (s *Session) contents(r *catalog.Relation) *table {
 		doubt = dataOf(r.Name.String())
 	}
 	t := &table{}
-	for _, c := range r.Columns {
+	for _, c := range s.columnsOf(r) {
 		t.Columns = append(t.Columns, c.Name)
 	}
 	s.steps -= len(s.data.rows[r.ID]) * len(r.Columns)
 	for _, stored := range s.data.rows[r.ID] {
 		var row []value
-		for _, c := range r.Columns {
+		for _, c := range s.columnsOf(r) {
 			row = append(row, s.cell(stored, c))
 		}
 		t.Add(stored.And(presence{Cause: doubt}), row...)

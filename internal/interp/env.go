@@ -118,6 +118,13 @@ func (e env) callBuiltin(call sqleval.Call) *table {
 		if len(arguments) > 0 {
 			return sqlvalue.Single(e.setting(call))
 		}
+	case "enum_range":
+		if len(arguments) == 1 && len(call.Casts) == 1 {
+			schema, base := sqlast.SplitName(call.Casts[0].GetNames())
+			if name, _ := e.host.Catalog().FindType(schema, base, e.host.SearchPath()); e.host.Catalog().Types[name] != nil {
+				return sqlvalue.Single(sqlvalue.Of(e.host.Catalog().Types[name].Labels))
+			}
+		}
 	case "pg_event_trigger_ddl_commands":
 		return e.ddlCommands()
 	case "pg_notify", "pg_sleep", "pg_advisory_xact_lock", "pg_advisory_lock":

@@ -65,12 +65,20 @@ type state struct {
 
 // NewSession starts a session, which keeps nothing that outlives its file.
 func NewSession(host Host) *Session {
-	return &Session{
-		host: host, system: syscatalog.New(host), steps: stepsPerFile, state: state{frame: &frame{}},
+	s := &Session{
+		host: host, steps: stepsPerFile, state: state{frame: &frame{}},
 		settings: map[string]value{}, data: newData(), doubts: map[doubtKey]bool{},
 		trees: map[string]*pg.Node{}, types: map[string]*pg.TypeName{}, bodies: map[string]*plpgsql.Block{},
 		effects: map[*catalog.Function]bool{},
 	}
+	s.system = syscatalog.New(viewer{host, env{s}})
+	return s
+}
+
+// A viewer is the session as the system catalogs see it.
+type viewer struct {
+	Host
+	env
 }
 
 // Do runs a DO block. bodyAt is where body is written. An error is a *Failure.

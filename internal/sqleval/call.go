@@ -31,6 +31,7 @@ func (s *scope) invoke(node *pg.FuncCall) *table {
 	call.Schema, call.Name = sqlast.SplitName(node.Funcname)
 	for _, argument := range node.Args {
 		call.Names = append(call.Names, argument.GetNamedArgExpr().GetName())
+		call.Casts = append(call.Casts, argument.GetTypeCast().GetTypeName())
 	}
 	if last := len(call.Arguments) - 1; node.FuncVariadic && last >= 0 {
 		spread := call.Arguments[last]

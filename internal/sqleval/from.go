@@ -64,10 +64,33 @@ func (s *scope) join(from []*pg.Node, where *pg.Node) []tuple {
 		steps = append(steps, more...)
 	}
 	tuples, pending := []tuple{{}}, conjuncts(where)
-	for _, step := range steps {
-		tuples, pending = s.joinOne(tuples, step, pending)
+	anyOrder := !slices.ContainsFunc(steps, func(step joinStep) bool {
+		return step.optional || len(step.using) > 0 || step.item.GetRangeVar() == nil
+	})
+	for i := range steps {
+		if anyOrder {
+			pending, steps[i].on = append(pending, steps[i].on...), nil
+		}
+	}
+	for len(steps) > 0 {
+		next := 0
+		if anyOrder && len(steps) > 1 {
+			next = max(0, slices.IndexFunc(steps, func(step joinStep) bool { return s.isKeyed(step.item, pending) }))
+		}
+		tuples, pending = s.joinOne(tuples, steps[next], pending)
+		steps = slices.Delete(steps, next, next+1)
 	}
 	return s.filter(tuples, pending)
+}
+
+// isKeyed reports whether conditions give a key of a table, if it were joined next.
+func (s *scope) isKeyed(item *pg.Node, conditions []*pg.Node) bool {
+	t := s.relation(item.GetRangeVar())
+	s.sources = append(s.sources, describe(item, t))
+	defer func() { s.sources = s.sources[:len(s.sources)-1] }()
+	return slices.ContainsFunc(s.probes(conditions), func(p probe) bool {
+		return p.column < len(t.Columns) && slices.Contains(t.Keys, t.Columns[p.column])
+	})
 }
 
 func (s *scope) joinOne(tuples []tuple, step joinStep, pending []*pg.Node) (joined []tuple, rest []*pg.Node) {
@@ -193,16 +216,26 @@ func (s *scope) probes(conditions []*pg.Node) []probe {
 	return probes
 }
 
+const worthAnIndex = 8
+
 // candidates pairs a tuple with the rows of a table that the probes leave.
 func (s *scope) candidates(left tuple, t *table, probes []probe) []tuple {
 	var rows []int
 	narrowed := false
 	s.current = left
+	known := map[string]value{}
+	probes = slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return p.column >= len(t.Columns) })
 	for _, p := range probes {
-		if narrowed && len(rows) <= 1 || p.column >= len(t.Columns) {
+		known[t.Columns[p.column]] = s.eval(p.value)
+	}
+	if t.Load != nil {
+		t = t.Load(known)
+	}
+	for _, p := range probes {
+		if narrowed && len(rows) <= 1 || len(t.Rows) <= worthAnIndex {
 			break
 		}
-		if matching, ok := t.Matching(p.column, s.eval(p.value)); ok && (!narrowed || len(matching) < len(rows)) {
+		if matching, ok := t.Matching(p.column, known[t.Columns[p.column]]); ok && (!narrowed || len(matching) < len(rows)) {
 			rows, narrowed = matching, true
 		}
 	}

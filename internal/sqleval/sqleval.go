@@ -39,6 +39,8 @@ type Call struct {
 	Arguments    []sqlvalue.Value
 	// Names has an entry for each argument: its name, or "".
 	Names []string
+	// Casts has an entry for each argument: the type that it is cast to, or nil.
+	Casts []*pg.TypeName
 	// Presence says how sure it is that the call is made at all.
 	Presence sqlvalue.Presence
 }

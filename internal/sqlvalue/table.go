@@ -11,7 +11,14 @@ type Presence struct {
 
 // And is the presence of a row made from two.
 func (p Presence) And(other Presence) Presence {
-	return Presence{Worst(p.Cause, other.Cause), p.Absent || other.Absent}
+	cause := Worst(p.Cause, other.Cause)
+	// That one of them is guessed not to be there settles the guess.
+	for _, each := range []Presence{p, other} {
+		if each.Absent && each.Cause != nil && each.Cause.Level == Guessed && !cause.AtLeast(Failed) {
+			return each
+		}
+	}
+	return Presence{cause, p.Absent || other.Absent}
 }
 
 // Or is the presence of a row that either of two would make.
@@ -37,6 +44,10 @@ type Table struct {
 	Others *Cause
 	// Compute, when set, gives the cells on demand.
 	Compute func(row, column int) Value
+	// Load, when set, stands in for Rows. It returns a table with at least the rows
+	// that have the given values, and is quick if one of them is for a column in Keys.
+	Load func(known map[string]Value) *Table
+	Keys []string
 
 	cells   [][]Value
 	indexes map[int]*index

@@ -1,9 +1,9 @@
 package sqlvalue
 
 import (
+	"cmp"
 	"crypto/md5"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,38 +52,54 @@ var textFunctions = map[string]builtin{
 	}},
 }
 
-var formatSpecifier = regexp.MustCompile(`%(?:(\d+)\$)?(-?)(\d{0,4})(.?)`)
+// A specifier is one field of format(): %[position$][-][width]kind.
+type specifier struct {
+	position, width int
+	kind            string
+}
+
+// readSpecifier reads what follows a percent sign, and returns the rest.
+func readSpecifier(text string) (spec specifier, rest string) {
+	number := func() int {
+		digits := len(text) - len(strings.TrimLeft(text, "-0123456789"))
+		n, _ := strconv.Atoi(text[:min(digits, 5)]) // 0 if there is none
+		text = text[digits:]
+		return n
+	}
+	if spec.width = number(); strings.HasPrefix(text, "$") {
+		text = text[1:]
+		spec.position, spec.width = spec.width, number()
+	}
+	spec.kind = text[:min(1, len(text))]
+	return spec, text[len(spec.kind):]
+}
 
 func format(a arguments) any {
 	if a[0].IsNull() {
 		return nil
 	}
-	var failure *Cause
-	next, size := 1, 0
-	text := formatSpecifier.ReplaceAllStringFunc(a.text(0), func(specifier string) string {
-		parts := formatSpecifier.FindStringSubmatch(specifier)
-		if parts[4] == "%" || failure != nil {
-			return "%"
+	var out strings.Builder
+	next := 1
+	for rest := a.text(0); out.Len() <= maxSize; {
+		before, after, found := strings.Cut(rest, "%")
+		if out.WriteString(before); !found {
+			break
 		}
-		if n, err := strconv.Atoi(parts[1]); err == nil {
-			next = n
+		var spec specifier
+		if spec, rest = readSpecifier(after); spec.kind == "%" {
+			out.WriteByte('%')
+			continue
 		}
-		if next < 1 || next >= len(a) {
-			failure = Failure("22023", "too few arguments for format()")
-			return ""
+		if next = cmp.Or(spec.position, next); next < 1 || next >= len(a) {
+			return Failure("22023", "too few arguments for format()")
 		}
-		field := formatField(parts[4], a[next])
-		next++
-		if size += len(field.Text()); size > maxSize {
-			field = Of(tooLarge)
+		field := formatField(spec.kind, a[next])
+		if next++; field.Cause != nil {
+			return field.Cause
 		}
-		failure = field.Cause
-		return fmt.Sprintf("%"+parts[2]+strings.TrimLeft(parts[3], "0")+"s", field.Text())
-	})
-	if failure != nil {
-		return failure
+		fmt.Fprintf(&out, "%*s", spec.width, field.Text())
 	}
-	return text
+	return out.String()
 }
 
 func formatField(kind string, v Value) Value {

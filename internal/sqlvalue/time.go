@@ -55,6 +55,7 @@ var timeFunctions = map[string]builtin{
 	"date_trunc": {2, strict, truncateTime},
 	"date_part":  {2, strict, extract},
 	"extract":    {2, strict, extract},
+	"to_date":    {2, strict, toDate},
 	"to_char":    {2, strict, toChar},
 }
 
@@ -217,4 +218,15 @@ func toChar(a arguments) any {
 		return Unsupported("this pattern of to_char")
 	}
 	return text
+}
+
+var dateLayout = strings.NewReplacer("YYYY", "2006", "MM", "01", "DD", "02", "_", " ")
+
+func toDate(a arguments) any {
+	// Go reads "_2" as a padded day.
+	t, err := time.Parse(dateLayout.Replace(strings.ToUpper(a.text(1))), strings.ReplaceAll(a.text(0), "_", " "))
+	if err != nil {
+		return Unsupported("this pattern of to_date")
+	}
+	return Time{t, "date"}
 }

@@ -94,8 +94,9 @@ type Record struct {
 
 // A Reg is an OID that prints as the name of its object, as a regclass does.
 type Reg struct {
-	OID  int64
-	Name string
+	OID int64
+	// Name is asked each time, since it depends on the search path of that moment.
+	Name func() string
 }
 
 // Of makes a value from a datum, an int, a []string, a Value, or a *Cause.
@@ -265,7 +266,7 @@ func (v Value) Text() string {
 	case Record:
 		return recordText(d)
 	case Reg:
-		return d.Name
+		return d.Name()
 	case fmt.Stringer:
 		return d.String()
 	}

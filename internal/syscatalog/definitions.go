@@ -116,9 +116,24 @@ func (s *System) spell(expr *catalog.Expr, table relation, typ string) value {
 	if expr == nil {
 		return value{}
 	}
-	node, err := sqlast.ParseExpr(expr.SQL)
+	key := spellingKey{expr.SQL, table.ID, typ, strings.Join(s.session.SearchPath(), ",")}
+	if _, done := s.spellings[key]; !done {
+		s.session.Spend(len(expr.SQL))
+		s.spellings[key] = s.respell(expr.SQL, table, typ)
+	}
+	return s.spellings[key]
+}
+
+type spellingKey struct {
+	sql       string
+	table     catalog.ID
+	typ, path string
+}
+
+func (s *System) respell(sql string, table relation, typ string) value {
+	node, err := sqlast.ParseExpr(sql)
 	if err != nil {
-		return paraphrase(expr.SQL)
+		return paraphrase(sql)
 	}
 	if constant := node.GetAConst(); constant.GetBoolval() != nil || constant.GetIval() != nil {
 		text, _ := sqlast.Literal(node)

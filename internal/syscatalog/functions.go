@@ -14,12 +14,6 @@ import (
 
 type function = *catalog.Function
 
-func (s *System) allFunctions() []function {
-	all := slices.Concat(slices.Collect(maps.Values(s.catalog().Functions))...)
-	slices.SortFunc(all, func(a, b function) int { return cmp.Compare(a.ID, b.ID) })
-	return all
-}
-
 var languages = []string{"internal", "c", "sql", "plpgsql"}
 
 func (s *System) functionTable(name string) *sqlvalue.Table {

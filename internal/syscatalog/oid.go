@@ -69,21 +69,40 @@ type index = part[*catalog.Index]
 
 // Object returns the relation or the function that has an ID, or something else.
 func (s *System) Object(id catalog.ID) any {
-	if s.objects == nil {
-		s.objects = map[catalog.ID]any{}
-		for _, r := range s.catalog().Relations {
-			s.objects[r.ID] = r
-			for _, each := range r.Indexes {
-				s.objects[each.ID] = index{r, each}
-			}
-		}
-		for _, overloads := range s.catalog().Functions {
-			for _, f := range overloads {
-				s.objects[f.ID] = f
-			}
+	if object := s.objectIn(s.places[id], id); object != nil || id == 0 {
+		return object
+	}
+	s.places = map[catalog.ID]catalog.Name{}
+	for name, r := range s.catalog().Relations {
+		s.places[r.ID] = name
+		for _, each := range r.Indexes {
+			s.places[each.ID] = name
 		}
 	}
-	return s.objects[id]
+	for name, overloads := range s.catalog().Functions {
+		for _, f := range overloads {
+			s.places[f.ID] = name
+		}
+	}
+	s.session.Spend(len(s.places) / 8)
+	return s.objectIn(s.places[id], id)
+}
+
+func (s *System) objectIn(place catalog.Name, id catalog.ID) any {
+	if r := s.catalog().Relations[place]; r != nil {
+		if r.ID == id {
+			return r
+		}
+		if i := slices.IndexFunc(r.Indexes, func(each *catalog.Index) bool { return each.ID == id }); i >= 0 {
+			return index{r, r.Indexes[i]}
+		}
+	}
+	for _, f := range s.catalog().Functions[place] {
+		if f.ID == id {
+			return f
+		}
+	}
+	return nil
 }
 
 func (s *System) objectAt(oid value) any {
@@ -149,7 +168,7 @@ func (s *System) toReg(v value, typeName string) value {
 			return value{Cause: v.Cause}
 		}
 	}
-	return sqlvalue.Of(sqlvalue.Reg{OID: oid, Name: s.nameOf(sqlvalue.Of(oid), typeName)}).With(v.Cause)
+	return sqlvalue.Of(sqlvalue.Reg{OID: oid, Name: func() string { return s.nameOf(sqlvalue.Of(oid), typeName) }}).With(v.Cause)
 }
 
 func (s *System) nameOf(oid value, typeName string) string {

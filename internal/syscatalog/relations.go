@@ -56,6 +56,12 @@ func (s *System) relationTable(name string) *sqlvalue.Table {
 			{"inhparent", func(p parent) any { return s.lookUpRelation(p.it.Schema, p.it.Name) }},
 			{"inhseqno", func(p parent) any { return slices.Index(p.table.Parents, p.it) + 1 }},
 		})
+	case "pg_rewrite":
+		return tabulate(keep(s.allRelations(), func(r relation) bool { return r.Query != nil }), []column[relation]{
+			{"oid", func(r relation) any { return s.oidOf("rule", r.ID, "_RETURN") }},
+			fixed[relation]("rulename", "_RETURN"),
+			{"ev_class", func(r relation) any { return OID(r.ID) }},
+		})
 	case "pg_depend":
 		return s.pgDepend()
 	}
@@ -128,8 +134,8 @@ type dependency struct {
 	kind            string
 }
 
-// pgDepend has the members of extensions and the sequences that columns own. A
-// last row stands for the other dependencies.
+// pgDepend has the members of extensions, what views read, and the sequences that
+// columns own. A last row stands for the other dependencies.
 func (s *System) pgDepend() *sqlvalue.Table {
 	var rows []dependency
 	member := func(class string, oid int64, extension string) {
@@ -139,6 +145,13 @@ func (s *System) pgDepend() *sqlvalue.Table {
 	}
 	for _, r := range s.allRelations() {
 		member("pg_class", OID(r.ID), r.Extension)
+		if r.Query != nil {
+			for _, use := range r.Query.Uses {
+				if _, ok := s.Object(use.Object).(relation); ok {
+					rows = append(rows, dependency{"pg_rewrite", "pg_class", s.oidOf("rule", r.ID, "_RETURN"), OID(use.Object), use.Column, "n"})
+				}
+			}
+		}
 		if table, ok := s.Object(r.OwnedBy.Object).(relation); ok && r.OwnedBy.Object != 0 {
 			kind := "a"
 			if slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Number == r.OwnedBy.Column && c.Identity != "" }) {
