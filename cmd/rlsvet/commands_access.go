@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func accessCommands(_ *session) []*cobra.Command { return nil }
+func accessCommands(s *session) []*cobra.Command {
+	return []*cobra.Command{accessCommand(s), diffCommand(s)}
+}

@@ -7,8 +7,22 @@ import (
 	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
+
+// Verbs says what commands do: "read, update and delete".
+func Verbs(commands catalog.Privilege) string {
+	return InWords(strings.Fields(strings.NewReplacer("select", "read", ",", "").Replace(commands.String())))
+}
+
+// InWords joins a list as a sentence does.
+func InWords(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
 
 // Conditions joins the texts of tests with "and".
 func Conditions(tests []Test) string {
@@ -85,6 +99,19 @@ func pick[T any](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
+}
+
+// String names the kind in one word.
+func (k CallerKind) String() string {
+	return [...]string{"anon", "stranger", "self", "member", "global"}[k]
+}
+
+// Source says where a member's or a global caller's role is kept, or is "".
+func (c Caller) Source() string {
+	if c.Table.Name == "" {
+		return c.Claim
+	}
+	return strings.TrimSuffix(c.Table.String()+"."+c.Column, ".")
 }
 
 // String names the extent in one word.

@@ -135,3 +135,16 @@ func (m *Model) Caller(table catalog.Name, name string) (Caller, bool) {
 	}
 	return Caller{}, false
 }
+
+// Withheld lists the columns that a caller cannot read, set or change with a
+// command that works for them. Grants, checks and triggers can each withhold one.
+func (m *Model) Withheld(r *catalog.Relation, command catalog.Privilege, c Caller) []string {
+	var columns []string
+	for _, column := range r.Columns {
+		writable := column.Generated == nil && column.Identity != "always"
+		if command != catalog.Delete && !m.HoldsColumn(r, column.Name, command, c.Role) || command == catalog.Update && writable && !m.CanUpdate(r, column.Name, c) {
+			columns = append(columns, column.Name)
+		}
+	}
+	return columns
+}

@@ -110,7 +110,12 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 	}) {
 		extent = Matching
 	}
-	return Part{Extent: extent, Condition: Conditions(conditions)}
+	var by []string
+	for _, tie := range a.Ties {
+		by = added(by, tie.Columns...)
+	}
+	slices.Sort(by)
+	return Part{Extent: extent, Condition: Conditions(conditions), By: strings.Join(by, ", ")}
 }
 
 // meetsStandings reports whether a caller holds one of the standings that an admission asks for.
@@ -145,12 +150,23 @@ func extentOf(a *Admission, c, holder Caller) Extent {
 	return Tenant
 }
 
+// Includes reports whether every row of another part is known to be among this one's.
+func (p Part) Includes(other Part) bool {
+	wider := p.Extent == All || p.Extent == Matching && other.Extent != All && other.Extent != Unknown ||
+		p.Extent == other.Extent && isSubset(p.By, other.By, ", ") || p.Extent == Tenant && other.Extent == Own && isSubset(p.By, other.By, ", ")
+	return wider && isSubset(p.Condition, other.Condition, " and ")
+}
+
+func isSubset(some, all, separator string) bool {
+	have := strings.Split(all, separator)
+	return some == "" || !slices.ContainsFunc(strings.Split(some, separator), func(item string) bool { return !slices.Contains(have, item) })
+}
+
 // Widest returns the parts that no other part makes redundant, widest first.
 func (r Reach) Widest() []Part {
 	parts := where(r.Parts, func(p Part) bool {
 		return !slices.ContainsFunc(r.Parts, func(other Part) bool {
-			wider := other.Extent == All || other.Extent == p.Extent || other.Extent == Tenant && p.Extent == Own
-			return wider && other.Condition == "" && (other.Extent != p.Extent || p.Condition != "")
+			return other.Includes(p) && !p.Includes(other)
 		})
 	})
 	slices.SortStableFunc(parts, func(a, b Part) int {

@@ -135,6 +135,8 @@ type Part struct {
 	Extent Extent
 	// Condition narrows the extent, as in "published", or says what is unknown.
 	Condition string
+	// By names the columns that tie the rows to the caller, or is "".
+	By string
 	// Policy is nil when RLS is off or bypassed.
 	Policy *catalog.Policy
 }

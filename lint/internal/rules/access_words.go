@@ -26,19 +26,6 @@ func outsider(p *Pass, role string) string {
 	return "any signed-in user"
 }
 
-// commandVerbs says what commands do: "read, update and delete".
-func commandVerbs(commands catalog.Privilege) string {
-	return inWords(strings.Fields(strings.NewReplacer("select", "read", ",", "").Replace(commands.String())))
-}
-
-// inWords joins a list as a sentence does.
-func inWords(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
-
 // rowsAdmitted says which rows of an object an admission lets commands at.
 func rowsAdmitted(object string, commands catalog.Privilege, a *access.Admission) string {
 	switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -114,7 +115,7 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 		grantee = "PUBLIC"
 	}
 	opened, harmful := openedByGrant(p, g, anon)
-	f.Message = fmt.Sprintf("%s has %s on %s", grantee, inWords(g.privileges.Names()), g.table.Name)
+	f.Message = fmt.Sprintf("%s has %s on %s", grantee, access.InWords(g.privileges.Names()), g.table.Name)
 	switch {
 	case !p.Access.Serves(g.table):
 		f.Message += ", in a schema that the API does not expose"
@@ -123,14 +124,14 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 	case opened == 0:
 		f.Message += ", and reaches no row by it"
 	case harmful == 0:
-		f.Message += ", and can " + commandVerbs(opened) + " rows that look meant for that"
+		f.Message += ", and can " + access.Verbs(opened) + " rows that look meant for that"
 	// With RLS on, a grant that the platform had made anyway is not the cause: the policy is.
 	case g.table.RLS && harmful&^byDefault(p, g.table, anon) == 0:
-		f.Message += ", as it had by default; a policy lets it " + commandVerbs(harmful) + " rows"
+		f.Message += ", as it had by default; a policy lets it " + access.Verbs(harmful) + " rows"
 	default:
 		reach := p.Access.Reach(g.table.Name, harmful.Each()[0], p.Access.Anon())
 		f.Severity, f.At, f.Fold = finding.Error, g.place(harmful), "grants open tables to anon"
-		f.Message = fmt.Sprintf("%s can %s rows of %s (%s): it is granted to %s", anon, commandVerbs(harmful), g.table.Name, reach, grantee)
+		f.Message = fmt.Sprintf("%s can %s rows of %s (%s): it is granted to %s", anon, access.Verbs(harmful), g.table.Name, reach, grantee)
 		f.Help = "revoke it, and grant only the roles that need it"
 		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, quotedName(g.table.Name), quotedList([]string{g.grantee}))
 		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {

@@ -17,7 +17,7 @@ func checkAuthUsersExposed(p *Pass) {
 			continue
 		}
 		f := viewFinding(p, view, leak)
-		f.Message += ", which shows " + inWords(leak.Shown[:min(len(leak.Shown), 5)])
+		f.Message += ", which shows " + access.InWords(leak.Shown[:min(len(leak.Shown), 5)])
 		if leak.Why != "" && leak.Severity < finding.Error {
 			f.Message += ". " + leak.Why
 		}

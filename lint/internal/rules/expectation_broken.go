@@ -40,7 +40,7 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 		p.Report(finding.Finding{
 			Severity: finding.Warning, At: declared, Identity: identity,
 			Message: fmt.Sprintf("The expectation for %q on %s is not checked: there is no such caller%s", e.Caller, table.Name, suggest.DidYouMean(e.Caller, names)),
-			Help:    "this table tells apart " + inWords(names),
+			Help:    "this table tells apart " + access.InWords(names),
 		})
 		return
 	}
@@ -52,7 +52,7 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 		case outcome == access.NotJudged, wanted && outcome == access.Depends, !wanted && outcome == access.Refused:
 			continue
 		case wanted && outcome == access.Refused:
-			f.Message = fmt.Sprintf("%s cannot %s rows of %s, though rlsvet.toml expects it", e.Caller, commandVerbs(command), table.Name)
+			f.Message = fmt.Sprintf("%s cannot %s rows of %s, though rlsvet.toml expects it", e.Caller, access.Verbs(command), table.Name)
 			f.Help = "add the grant or the policy that is missing, or change the expectation"
 		case wanted:
 			frozen := keepIf(e.Columns, func(column string) bool {
@@ -61,7 +61,7 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 			if len(frozen) == 0 {
 				continue
 			}
-			f.Message = fmt.Sprintf("%s cannot update %s of %s, though rlsvet.toml expects it", e.Caller, inWords(frozen), table.Name)
+			f.Message = fmt.Sprintf("%s cannot update %s of %s, though rlsvet.toml expects it", e.Caller, access.InWords(frozen), table.Name)
 			f.Help = "look at the column grants and the triggers, or change the expectation"
 		default:
 			describeExcess(p, &f, table, caller, command, policy)
@@ -76,7 +76,7 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 func describeExcess(p *Pass, f *finding.Finding, table *catalog.Relation, caller access.Caller, command catalog.Privilege, policy *catalog.Policy) {
 	reach := p.Access.Reach(table.Name, command, caller)
 	reach.Parts = slices.DeleteFunc(slices.Clone(reach.Parts), func(part access.Part) bool { return part.Policy != policy })
-	f.Message = fmt.Sprintf("%s can %s %s of %s, which rlsvet.toml does not allow", caller.Name, commandVerbs(command), reach, table.Name)
+	f.Message = fmt.Sprintf("%s can %s %s of %s, which rlsvet.toml does not allow", caller.Name, access.Verbs(command), reach, table.Name)
 	f.Help = "narrow the access, or add it to the expectation"
 	f.Related = []finding.Place{{At: f.At, Message: "the expectation"}}
 	if f.At = table.CreatedAt; policy != nil {

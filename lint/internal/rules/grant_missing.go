@@ -40,7 +40,7 @@ func reportUngranted(c *policyCase, roles []string) {
 		At: c.policy.CreatedAt, Fold: "policies are for a role that lacks the privilege",
 		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: roles, Commands: c.policy.Commands.Names()},
 		Message: fmt.Sprintf("%s cannot %s rows of %s, though policy %q allows it: the privilege was not granted (42501)",
-			inWords(roles), commandVerbs(c.policy.Commands), c.table.Name, c.policy.Name),
+			access.InWords(roles), access.Verbs(c.policy.Commands), c.table.Name, c.policy.Name),
 		Help:         "grant it, or drop the policy if the table is for the server only",
 		SuggestedSQL: fmt.Sprintf("grant %s on %s to %s;", c.policy.Commands, quotedName(c.table.Name), quotedList(roles)),
 	}
@@ -68,7 +68,7 @@ func reportUnusableHelper(c *policyCase, role string) {
 		At: c.place(access.Using), Fold: "policies use something that their role may not",
 		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: []string{role}, Commands: c.policy.Commands.Names()},
 	}
-	failure := fmt.Sprintf("%s gets \"permission denied\" on trying to %s rows of %s: policy %q", role, commandVerbs(c.policy.Commands), c.table.Name, c.policy.Name)
+	failure := fmt.Sprintf("%s gets \"permission denied\" on trying to %s rows of %s: policy %q", role, access.Verbs(c.policy.Commands), c.table.Name, c.policy.Name)
 	switch {
 	case function != nil:
 		f.Detail, f.Message = function.Name.String(), fmt.Sprintf("%s calls %s, which it may not execute", failure, function.Name)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
@@ -58,7 +59,7 @@ func reportStaffOnly(p *Pass) {
 		f.Related = append(f.Related, finding.Place{At: shared.Policy.CreatedAt, Message: "opens " + shared.Table.Name.String()})
 	}
 	const shown = 4
-	f.Message += inWords(append(slices.Clip(names[:shown]), fmt.Sprintf("%d more", len(names)-shown)))
+	f.Message += access.InWords(append(slices.Clip(names[:shown]), fmt.Sprintf("%d more", len(names)-shown)))
 	f.At, f.Related = f.Related[0].At, f.Related[1:]
 	p.Report(f)
 }

@@ -50,7 +50,7 @@ func (c *policyCase) describeOpenings(all []opening, cause string) *finding.Find
 		}
 	}
 	f := c.finding(worst.Severity, grants...)
-	f.Message = fmt.Sprintf("%s can %s %s: %s%s", outsider(c.Pass, worst.role), commandVerbs(commands),
+	f.Message = fmt.Sprintf("%s can %s %s: %s%s", outsider(c.Pass, worst.role), access.Verbs(commands),
 		rowsAdmitted(c.table.Name.String(), commands, worst.Admission), c.quote(worst.clause), cause)
 	if worst.Why != "" {
 		f.Message += ". " + worst.Why
@@ -67,7 +67,7 @@ func (c *policyCase) advise(f *finding.Finding, worst opening, commands catalog.
 		f.Help = "the service role bypasses row level security and needs no policy, so drop this one"
 		f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), quotedName(c.table.Name))
 	case len(worst.Columns) > 0 && access.Publishes(worst.Admission) == access.Published:
-		f.Help = "move " + inWords(worst.Columns) + " to a table of its own, or grant select on the other columns only"
+		f.Help = "move " + access.InWords(worst.Columns) + " to a table of its own, or grant select on the other columns only"
 	default:
 		c.suggestScope(f)
 		if commands == catalog.Select && len(worst.Columns) == 0 {

@@ -44,7 +44,7 @@ func judgeRecursion(c *policyCase) *finding.Finding {
 	if cycle.Avoidable {
 		f.Severity, outcome = finding.Warning, outcome+" unless another condition admits the row first"
 	}
-	f.Message = fmt.Sprintf("Every %s on %s %s: policy %q reads %s", inWords(commandsOf(failing).Names()), c.table.Name, outcome, c.policy.Name, path)
+	f.Message = fmt.Sprintf("Every %s on %s %s: policy %q reads %s", access.InWords(commandsOf(failing).Names()), c.table.Name, outcome, c.policy.Name, path)
 	f.Fold = "policies make their queries fail by recursion"
 	return f
 }

@@ -26,7 +26,7 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 	}
 	f.Message = fmt.Sprintf("%s can %s", who, describeEscalation(c.table, e))
 	if e.By != nil {
-		f.Message += fmt.Sprintf(", and then %s rows of %s", commandVerbs(e.By.Commands), e.Unlocks.Name)
+		f.Message += fmt.Sprintf(", and then %s rows of %s", access.Verbs(e.By.Commands), e.Unlocks.Name)
 		f.Related = append(f.Related, finding.Place{At: e.By.CreatedAt, Message: fmt.Sprintf("policy %q on %s trusts %s.%s", e.By.Name, e.Unlocks.Name, c.table.Name.Name, e.Column)})
 	}
 	f.Message += ": " + c.quote(access.Check)

@@ -37,12 +37,12 @@ func judgeUncorrelated(c *policyCase) *finding.Finding {
 		who = worst.Holder
 	}
 	f.Message = fmt.Sprintf("%s can %s rows of %s in every tenant: %s, which does not tie the membership to the row",
-		who, commandVerbs(commandsOf(grants)), c.table.Name, c.quote(first.clause))
+		who, access.Verbs(commandsOf(grants)), c.table.Name, c.quote(first.clause))
 	f.Fold = "policies test a membership that is not tied to the row"
 	c.suggestScope(f)
 	if first.Shadowed != "" {
 		f.Message = fmt.Sprintf("%s can %s rows of %s in every tenant: in policy %q a name binds to the inner table, so it tests %s",
-			who, commandVerbs(commandsOf(grants)), c.table.Name, c.policy.Name, first.Shadowed)
+			who, access.Verbs(commandsOf(grants)), c.table.Name, c.policy.Name, first.Shadowed)
 		f.Help = "qualify the outer column with its table, or give a function's parameter a name that no column has"
 	}
 	if worst.Misses {

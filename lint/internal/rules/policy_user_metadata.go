@@ -36,7 +36,7 @@ func judgeUserMetadata(c *policyCase) *finding.Finding {
 	}
 	f := c.finding(severity, grants...)
 	f.Message = fmt.Sprintf("%s can %s rows of %s by editing their own account: %s, which trusts %s",
-		outsider(c.Pass, grants[0].role), commandVerbs(commandsOf(grants)), c.table.Name, c.quote(grants[0].clause), grants[0].Metadata)
+		outsider(c.Pass, grants[0].role), access.Verbs(commandsOf(grants)), c.table.Name, c.quote(grants[0].clause), grants[0].Metadata)
 	f.Help = "users set user_metadata themselves; keep the value in app_metadata, or in a table that they cannot write"
 	f.Fold = "policies trust user_metadata"
 	return f

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -66,7 +67,7 @@ func judgeRevoke(p *Pass, revoke catalog.Revoke, object revoked) *finding.Findin
 	}
 	privileges := kept.Privileges & revoke.Privileges & (catalog.RowCommands | catalog.Execute)
 	f := &finding.Finding{At: revoke.At, Identity: finding.Identity{Object: object.name.String(), Callers: []string{role}, Commands: privileges.Names(), Detail: revoke.Column}}
-	kind, target, deed := "tables", quotedName(object.name), commandVerbs(privileges)
+	kind, target, deed := "tables", quotedName(object.name), access.Verbs(privileges)
 	if object.function != nil {
 		kind, deed, f.Signature = "functions", "call", object.function.Signature()
 		target = fmt.Sprintf("function %s(%s)", target, f.Signature)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
@@ -39,7 +40,7 @@ func describeDisabled(p *Pass, t *catalog.Relation, roles []string) finding.Find
 	f := finding.Finding{
 		At: t.CreatedAt, Reach: finding.ReachAllRows, Fold: "tables have row level security off",
 		Identity:     finding.Identity{Object: t.Name.String(), Callers: roles, Commands: commands.Names()},
-		Message:      fmt.Sprintf("%s can %s every row of %s: ", outsider(p, roles[0]), commandVerbs(first), t.Name),
+		Message:      fmt.Sprintf("%s can %s every row of %s: ", outsider(p, roles[0]), access.Verbs(first), t.Name),
 		SuggestedSQL: fmt.Sprintf("alter table %s enable row level security;", quotedName(t.Name)),
 	}
 	switch {

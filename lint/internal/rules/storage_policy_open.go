@@ -38,7 +38,7 @@ func judgeStorage(c *policyCase) *finding.Finding {
 	}
 	f := c.finding(worst.Severity, grants...)
 	commands := commandsOf(keepIf(grants, func(g grant) bool { return g.role == worst.role }))
-	verbs := strings.NewReplacer("read", "list and download", "insert", "upload", "update", "replace").Replace(commandVerbs(commands))
+	verbs := strings.NewReplacer("read", "list and download", "insert", "upload", "update", "replace").Replace(access.Verbs(commands))
 	place := "every bucket"
 	if worst.NamedBuckets() != nil {
 		place = fmt.Sprintf("the bucket %q", worst.bucket.ID)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
@@ -31,7 +32,7 @@ func checkTruncateGrant(p *Pass) {
 		p.Report(finding.Finding{
 			At: written[0].place(catalog.Truncate), Fold: "tables can be truncated by an API role",
 			Identity:     finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
-			Message:      fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it", inWords(grantees), table.Name),
+			Message:      fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it", access.InWords(grantees), table.Name),
 			Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
 			SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
 		})
