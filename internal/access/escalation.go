@@ -21,6 +21,8 @@ type Escalation struct {
 	// nil when only its name shows that it matters.
 	Unlocks *catalog.Relation
 	By      *catalog.Policy
+	// ByCode says that a guard in the application trusts it instead.
+	ByCode bool
 	// Doubt says why it may be meant, or "" if it plainly is not.
 	Doubt string
 }
@@ -40,9 +42,10 @@ const (
 
 // Escalations lists what a policy's writes let signed-in users give themselves,
 // with one entry for each column and those that are in no doubt first.
-func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy) []Escalation {
+// TrustedByCode names the table's columns that the application's guards test.
+func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCode []string) []Escalation {
 	var found []Escalation
-	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name)) == 0 {
+	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name))+len(trustedByCode) == 0 {
 		return nil
 	}
 	add := func(e *Escalation) {
@@ -66,7 +69,7 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy) []Escalation
 				}
 			}
 			for _, c := range r.Columns {
-				add(m.suspectedEscalation(r, w, c.Name))
+				add(m.suspectedEscalation(r, w, c.Name, slices.Contains(trustedByCode, c.Name)))
 			}
 		}
 	}
@@ -75,7 +78,7 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy) []Escalation
 }
 
 func (e Escalation) rank() int {
-	return pick(e.Doubt == "", 0, 2) + pick(e.By == nil, 2, pick(e.By != nil && e.By.Commands&catalog.Select != 0, 0, 1))
+	return pick(e.Doubt == "", 0, 3) + pick(e.By == nil, 2, pick(e.By != nil && e.By.Commands&catalog.Select != 0, 0, 1))
 }
 
 func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalation {
@@ -92,7 +95,7 @@ func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalat
 	}
 	written := check
 	if rel.column != rel.user {
-		if written = m.choose(r, w.Command, w.Role, check, rel.column, values); written == nil {
+		if written = m.choose(r, w.with(check), rel.column, values); written == nil {
 			return nil
 		}
 	}
@@ -182,12 +185,12 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	}
 	// The row must pass the rest of the trusting policy too: an invitation must be accepted.
 	for _, t := range rel.proof.Tests {
-		if t.row == rel.row && t.Values != nil && w.Command == catalog.Insert && !m.passesByDefault(t) && m.choose(r, w.Command, w.Role, written, t.Column, t.Values) == nil {
+		if t.row == rel.row && t.Values != nil && w.Command == catalog.Insert && !m.passesByDefault(t) && m.choose(r, w.with(written), t.Column, t.Values) == nil {
 			return false
 		}
 	}
 	// A tie to the tenant by another column holds this one to rows that the caller administers.
-	guarded := slices.ContainsFunc(written.Ties, func(p *Proof) bool { return !p.Direct() })
+	guarded := tiedElsewhere(r, written)
 	conditional := slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
 	reads := rel.admission.Policy.Commands != catalog.Insert
 	private := m.catalog.Relations[e.Target] == nil || !m.anybodyReads(e.Target)
@@ -241,19 +244,22 @@ func (m *Model) IsStaffRole(value string) bool {
 	return slices.Contains(m.config.Access.StaffRoles, value) || namedLikeStaff(value)
 }
 
-// suspectedEscalation judges by name a column that no policy relies on.
-func (m *Model) suspectedEscalation(r *catalog.Relation, w Write, column string) *Escalation {
-	if !NamedLikePrivilege(column) || slices.ContainsFunc(m.reliancesOn(r.Name), func(rel *reliance) bool { return rel.column == column }) {
+// suspectedEscalation judges a column that no policy relies on, by its name or by the code's use of it.
+func (m *Model) suspectedEscalation(r *catalog.Relation, w Write, column string, byCode bool) *Escalation {
+	if !byCode && (!NamedLikePrivilege(column) || slices.ContainsFunc(m.reliancesOn(r.Name), func(rel *reliance) bool { return rel.column == column })) {
 		return nil
 	}
 	o, name := m.Ownership(r.Name), r.Name.Name
-	authority := namedLikeAuthority(column) && (o.IsProfile || o.Membership != nil && w.Command == catalog.Update || namedLikeStaffTable(name) && o.Owned()) && m.isOrdinary(w)
+	authority := (namedLikeAuthority(column) || byCode && !o.user(column)) && (o.IsProfile || o.Membership != nil && w.Command == catalog.Update || namedLikeStaffTable(name) && o.Owned()) && m.isOrdinary(w)
 	entitlement := namedLikeEntitlement(column) && (o.IsProfile || namedLikeAccountData(name) && o.Owned() || len(o.Members) > 0 && namedLikeTenantTable(name) && w.Command == catalog.Update)
 	if !authority && !entitlement || slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return authority && p.Own && !p.Direct() }) {
 		return nil
 	}
 	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" || len(where(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
 		return nil
+	}
+	if byCode {
+		return &Escalation{Write: w, Column: column, ByCode: true, Doubt: pick(NamedLikePrivilege(column), "", "users may be meant to set it")}
 	}
 	return &Escalation{Write: w, Column: column, Doubt: "no policy relies on it, but code may"}
 }

@@ -97,7 +97,7 @@ func namesOwner(p *Proof) bool {
 
 func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Severity {
 	// One tie to the tenant is enough to keep the row among those of the caller.
-	if slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return !p.Direct() }) || m.anybodyReads(l.Table) && !namedLikeTenantColumn(l.Column) ||
+	if tiedElsewhere(r, w.Check) || m.anybodyReads(l.Table) && !namedLikeTenantColumn(l.Column) ||
 		slices.ContainsFunc(w.Check.Filters, func(t Test) bool { return t.Table != r }) {
 		return 0
 	}

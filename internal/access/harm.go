@@ -194,7 +194,7 @@ func (e *exposure) ofAdding() Harm {
 	name := e.table.Name.Name
 	form := namedLikeInbox(name) || namedLikeRequest(name) && e.IsAnon(e.role) && !e.accidental || e.deliberate || e.intent.Public
 	free := func(column string) bool {
-		return e.choose(e.table, catalog.Insert, e.role, e.Admission, column, nil) != nil
+		return e.Chooses(e.table, Write{Command: catalog.Insert, Role: e.role, Check: e.Admission}, column) != nil
 	}
 	user := e.author(e.table)
 	switch {

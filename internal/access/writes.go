@@ -14,9 +14,10 @@ type keptKey struct {
 }
 
 // choose returns what it takes to put a value of one's choice in a column of a
-// row that check admits, or nil if grants, the check or a trigger prevent it.
+// row that a write's check admits, or nil if grants, the check or a trigger prevent it.
 // Values, if any are given, are those that would do.
-func (m *Model) choose(r *catalog.Relation, command catalog.Privilege, role string, check *Admission, column string, values []string) *Admission {
+func (m *Model) choose(r *catalog.Relation, w Write, column string, values []string) *Admission {
+	command, role, check := w.Command, w.Role, w.Check
 	c := r.Column(column)
 	if c == nil || c.Generated != nil || c.Identity == "always" || !m.HoldsColumn(r, column, command, role) || check.TieOn(column) != nil {
 		return nil
@@ -27,7 +28,7 @@ func (m *Model) choose(r *catalog.Relation, command catalog.Privilege, role stri
 	if values != nil {
 		wanted = logic.Fact{Op: logic.OneOf, A: term, Values: values}
 	}
-	way := check.way.With(wanted)
+	way := check.way.With(append(w.oldFacts(r), wanted)...)
 	if way == nil {
 		return nil
 	}
@@ -106,6 +107,32 @@ type Write struct {
 	Using, Check *Admission
 }
 
+// with returns the write with a narrower check.
+func (w Write) with(check *Admission) Write {
+	w.Check = check
+	return w
+}
+
+// oldFacts returns what USING says of the row that an update replaces, which triggers may ask about.
+func (w Write) oldFacts(r *catalog.Relation) []logic.Fact {
+	if w.Using == nil || len(r.Triggers) == 0 {
+		return nil
+	}
+	// The two clauses may share the rows of a subquery, which would make old and new alike.
+	direct := where(w.Using.way.Facts, func(f logic.Fact) bool {
+		return !f.Has(logic.Claim, logic.Unknown) && !f.Any(func(t *logic.Term) bool { return t.Kind == logic.Column && !isJudged(t) })
+	})
+	return logic.NewWay(nil, direct, nil).About(eval.Subject(r), eval.Old(r)).Facts
+}
+
+// tiedElsewhere reports whether an admission ties the row to the caller through
+// other rows. Reading the row itself, to see what it was, does not count.
+func tiedElsewhere(r *catalog.Relation, a *Admission) bool {
+	return slices.ContainsFunc(a.Ties, func(p *Proof) bool {
+		return !p.Direct() && (len(p.rows) != 1 || p.rows[0].Table != r || !slices.ContainsFunc(p.Columns, func(c string) bool { return isKey(r, c) }))
+	})
+}
+
 // Writes lists the ways to write a table that take no standing and that a policy's check admits.
 // The policy is nil for a table whose RLS is off.
 func (m *Model) Writes(r *catalog.Relation, p *catalog.Policy, role string) []Write {
@@ -136,7 +163,7 @@ func (m *Model) Writes(r *catalog.Relation, p *catalog.Policy, role string) []Wr
 
 // Chooses returns what it takes for a write to put any value in a column, or nil if it cannot.
 func (m *Model) Chooses(r *catalog.Relation, w Write, column string) *Admission {
-	return m.choose(r, w.Command, w.Role, w.Check, column, nil)
+	return m.choose(r, w, column, nil)
 }
 
 // CanSet reports whether an ordinary signed-in user can choose a column's value

@@ -119,7 +119,9 @@ func (f *footnotes) mark(cell *Cell) string {
 		if !slices.Contains(*f, note) {
 			*f = append(*f, note)
 		}
-		numbers = append(numbers, strconv.Itoa(slices.Index(*f, note)+1))
+		if number := strconv.Itoa(slices.Index(*f, note) + 1); !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
 	}
 	if len(numbers) == 0 {
 		return cell.Reach

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/routine"
@@ -78,23 +79,23 @@ func deedOf(leak *routine.Leak) string {
 	case leak.Table == nil && leak.Callee == catalog.Name{}:
 		return "run dynamic SQL"
 	case leak.Table == nil && len(leak.Arguments) > 0:
-		return fmt.Sprintf("call %s with their own %s", leak.Callee, inWords(leak.Arguments))
+		return fmt.Sprintf("call %s with their own %s", leak.Callee, access.InWords(leak.Arguments))
 	case leak.Table == nil:
 		return "call " + leak.Callee.String()
 	case leak.Flaw == routine.OwnPrivilege:
 		return fmt.Sprintf("choose their own %s.%s", leak.Table.Name, leak.Columns[0])
 	}
-	verb, rows := commandVerbs(leak.Command), "other users' rows of "+leak.Table.Name.String()
+	verb, rows := access.Verbs(leak.Command), "other users' rows of "+leak.Table.Name.String()
 	switch {
 	case leak.Command == catalog.Insert:
 		rows = "rows for others into " + leak.Table.Name.String()
 	case leak.Counts:
 		verb = "get totals of"
 	case len(leak.Columns) > 0:
-		rows = inWords(leak.Columns[:min(3, len(leak.Columns))]) + " in " + rows
+		rows = access.InWords(leak.Columns[:min(3, len(leak.Columns))]) + " in " + rows
 	}
 	if len(leak.Arguments) > 0 {
-		rows += ", chosen by " + inWords(leak.Arguments[:min(3, len(leak.Arguments))]) + ","
+		rows += ", chosen by " + access.InWords(leak.Arguments[:min(3, len(leak.Arguments))]) + ","
 	}
 	return verb + " " + rows
 }

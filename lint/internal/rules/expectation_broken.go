@@ -77,6 +77,9 @@ func describeExcess(p *Pass, f *finding.Finding, table *catalog.Relation, caller
 	reach := p.Access.Reach(table.Name, command, caller)
 	reach.Parts = slices.DeleteFunc(slices.Clone(reach.Parts), func(part access.Part) bool { return part.Policy != policy })
 	f.Message = fmt.Sprintf("%s can %s %s of %s, which rlsvet.toml does not allow", caller.Name, access.Verbs(command), reach, table.Name)
+	if command == catalog.Insert {
+		f.Message = fmt.Sprintf("%s can insert into %s, which rlsvet.toml does not allow", caller.Name, table.Name)
+	}
 	f.Help = "narrow the access, or add it to the expectation"
 	f.Related = []finding.Place{{At: f.At, Message: "the expectation"}}
 	if f.At = table.CreatedAt; policy != nil {

@@ -2,9 +2,11 @@ package rules
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -13,7 +15,8 @@ import (
 var policySelfEscalation = policyRule(finding.PolicySelfEscalation, reportVerdicts)
 
 func judgeSelfEscalation(c *policyCase) *finding.Finding {
-	all := c.Access.Escalations(c.table, c.policy)
+	guards := shared(c.Pass, findCodeTrust)[c.table.Name]
+	all := c.Access.Escalations(c.table, c.policy, slices.Collect(maps.Keys(guards)))
 	if len(all) == 0 {
 		return nil
 	}
@@ -29,6 +32,10 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 		f.Message += fmt.Sprintf(", and then %s rows of %s", access.Verbs(e.By.Commands), e.Unlocks.Name)
 		f.Related = append(f.Related, finding.Place{At: e.By.CreatedAt, Message: fmt.Sprintf("policy %q on %s trusts %s.%s", e.By.Name, e.Unlocks.Name, c.table.Name.Name, e.Column)})
 	}
+	if e.ByCode {
+		f.Message += ", and then pass a role check in the code"
+		f.Related = append(f.Related, guards[e.Column])
+	}
 	f.Message += ": " + c.quote(access.Check)
 	if f.Fold = "policies let users give themselves access"; e.Doubt != "" {
 		f.Severity, f.Message = finding.Warning, f.Message+"; "+e.Doubt
@@ -40,6 +47,24 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 	}
 	adviseOnEscalation(c, f, all)
 	return f
+}
+
+// codeTrust holds, by table and column, a guard in the code that tests the column.
+type codeTrust map[catalog.Name]map[string]finding.Place
+
+func findCodeTrust(p *Pass) codeTrust {
+	trust := codeTrust{}
+	for _, entry := range p.App.Entries {
+		for _, use := range entry.Uses {
+			if g := use.Guard; g.Kind == app.GuardRole && g.On.Name != "" {
+				if trust[g.On.Table] == nil {
+					trust[g.On.Table] = map[string]finding.Place{}
+				}
+				trust[g.On.Table][g.On.Name] = finding.Place{At: g.At, Message: "this check trusts " + g.On.Name}
+			}
+		}
+	}
+	return trust
 }
 
 func describeEscalation(table *catalog.Relation, e access.Escalation) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/bypass"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -29,7 +30,7 @@ func checkQueryMassAssignment(p *Pass) {
 				stake.Severity, stake.Caveat = finding.Warning, "callers are meant to set that"
 			}
 			f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can set %s in %s: the request body is written whole, with %s",
-				entryName(e), inWords(columns), stake.Object, clientName(use)))
+				entryName(e), access.InWords(columns), stake.Object, clientName(use)))
 			f.Help = "copy only the columns that callers may set, or pass the body through a schema that drops the others"
 			found.add(f)
 		}
