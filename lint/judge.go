@@ -26,9 +26,9 @@ func Judge(result *analysis.Result) *finding.Report {
 	ignores := suppress.Read(result.Tree, files)
 
 	for i, unit := range result.Units {
-		findings, gaps := rules.Run(unit, i == 0)
-		ignores.Apply(report, findings, unit.Project.Config)
-		report.Gaps = slices.Concat(report.Gaps, gaps, unit.App.Gaps)
+		outcome := rules.Run(unit, i == 0)
+		ignores.Apply(report, outcome.Findings, unit.Project.Config)
+		report.Gaps = slices.Concat(report.Gaps, outcome.Gaps, unit.App.Gaps)
 		if !unit.IsLive() {
 			report.Gaps = append(report.Gaps, unit.Replay.Gaps...)
 		}

@@ -66,9 +66,9 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 		}
 		unit := &Unit{Tree: tree, Project: p, App: &app.Model{}}
 		units[p] = unit
-		group.Go(recovered(func() error { return unit.replay(groupCtx) }))
+		group.Go(Recovered(func() error { return unit.replay(groupCtx) }))
 	}
-	group.Go(recovered(func() error { return code.read(groupCtx) }))
+	group.Go(Recovered(func() error { return code.read(groupCtx) }))
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,9 @@ func (u *Unit) replay(ctx context.Context) (err error) {
 	if u.Replay, err = replay.Run(ctx, u.Tree, u.Project); err != nil {
 		return err
 	}
-	u.Catalog = u.Replay.Catalog
+	if u.Catalog = u.Replay.Catalog; u.Tree.Cache != nil {
+		u.SchemaKey = schemaKey(u.Tree, u.Project)
+	}
 	u.Access = access.Build(u.Catalog, u.Project)
 	return nil
 }

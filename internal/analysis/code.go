@@ -23,6 +23,7 @@ type codeBase struct {
 	contested map[*project.Project]bool
 	// A config changes how code is read, so there is a model for each.
 	models map[*config.Config]*app.Model
+	state  codeState
 }
 
 func newCodeBase(tree *source.Tree, all, selected []*project.Project, empty bool) *codeBase {
@@ -61,6 +62,9 @@ func checks(p *project.Project, file string) bool {
 }
 
 func (c *codeBase) read(ctx context.Context) (err error) {
+	if c.tree.Cache != nil && len(c.files) > 0 {
+		c.state = codeStateOf(c.tree, c.all)
+	}
 	for _, p := range c.selected {
 		if c.models[p.Config] != nil || len(c.files) == 0 {
 			continue
@@ -68,7 +72,7 @@ func (c *codeBase) read(ctx context.Context) (err error) {
 		sources := slices.DeleteFunc(slices.Clone(c.files), func(file string) bool {
 			return !slices.ContainsFunc(c.candidates[file], func(other *project.Project) bool { return other.Config == p.Config })
 		})
-		c.models[p.Config], err = app.Build(ctx, app.Input{Tree: c.tree, Sources: sources, Projects: c.all, Config: p.Config})
+		c.models[p.Config], err = c.state.buildModel(ctx, app.Input{Tree: c.tree, Sources: sources, Projects: c.all, Config: p.Config})
 		if err != nil {
 			return err
 		}
@@ -121,5 +125,7 @@ func (c *codeBase) assign(unit *Unit, owners map[string]*project.Project) {
 	}
 	owned := func(file string) bool { return owners[file] == unit.Project }
 	unit.Sources = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return !owned(file) })
-	unit.App = model.Only(owned)
+	if unit.App = model.Only(owned); c.tree.Cache != nil {
+		unit.CodeKey = c.state.whole.With(unit.Project.Dir, unit.Project.Config.Path).With(unit.Sources...)
+	}
 }

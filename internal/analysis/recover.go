@@ -5,9 +5,9 @@ import (
 	"runtime/debug"
 )
 
-// recovered turns a panic in a stage's goroutine into an error, so that a bug
+// Recovered turns a panic in a stage's goroutine into an error, so that a bug
 // of ours ends the run like any other failure and never takes a server down.
-func recovered(stage func() error) func() error {
+func Recovered(stage func() error) func() error {
 	return func() (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {

@@ -13,7 +13,7 @@ import (
 
 // inertExtensions belong to files that are at most searched for secrets.
 var inertExtensions = strings.Fields(`.png .jpg .jpeg .gif .webp .avif .ico .svg .pdf .mp3 .mp4 .webm .woff .woff2 .ttf .otf
-	.css .scss .less .lock .lockb .md .mdx .txt .html .csv .xml .po .py .go .rs .rb .java .kt .swift .dart .php .cs .c .h .cpp`)
+	.css .scss .less .lock .lockb .md .mdx .txt .csv .xml .po .py .go .rs .rb .java .kt .swift .dart .php .cs .c .h .cpp`)
 
 // Relevant reports whether a file is of a kind that an analysis reads.
 func Relevant(file string) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/replay"
@@ -25,6 +26,9 @@ type Unit struct {
 	App     *app.Model
 	// Committed is the project at the revision that it is compared with, if any.
 	Committed *History
+	// SchemaKey and CodeKey stand for what SchemaOnly and CodeOnly are made from.
+	// A key is zero when nothing made from that part may be cached.
+	SchemaKey, CodeKey cache.Key
 }
 
 // A History is a project's migrations at one revision.
@@ -58,5 +62,16 @@ func (u *Unit) IsLive() bool { return u.Catalog != u.Replay.Catalog }
 func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
 	swapped := *u
 	swapped.Catalog, swapped.Access = live, access.Build(live, u.Project)
+	swapped.SchemaKey = cache.Key{}
 	return &swapped
+}
+
+// SchemaOnly returns the unit without its code.
+func (u *Unit) SchemaOnly() *Unit {
+	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access, App: u.App}
+}
+
+// CodeOnly returns the unit without its schema.
+func (u *Unit) CodeOnly() *Unit {
+	return &Unit{Tree: u.Tree, Project: u.Project, Sources: u.Sources, App: u.App}
 }

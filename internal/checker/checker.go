@@ -54,6 +54,9 @@ func Run(ctx context.Context, w *workspace.Workspace, opts Options) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
+	if opts.Staged {
+		rememberAsBase(tree, opts, all) // it is about to become HEAD
+	}
 	accepted.Apply(all)
 	outcome := &Outcome{All: all, New: all.Clone()}
 	if base == nil {
@@ -65,8 +68,7 @@ func Run(ctx context.Context, w *workspace.Workspace, opts Options) (*Outcome, e
 	if len(all.Findings)+len(all.Gaps) == 0 {
 		return outcome, nil
 	}
-	opts.Base, opts.Lenient = nil, true
-	before, err := judge(ctx, base, opts)
+	before, err := judgeBase(ctx, base, opts)
 	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", outcome.New.ComparedWith, err)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -67,26 +66,6 @@ func quotedList(names []string) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// tableUses indexes the calls in the code by the table or view that they name.
-type tableUses map[catalog.Name][]finding.Place
-
-// mostUses bounds the related locations that show code.
-const mostUses = 10
-
-// codeUsing lists where the code uses a table or a view.
-func codeUsing(p *Pass, table catalog.Name) []finding.Place {
-	return shared(p, func(p *Pass) tableUses {
-		uses := tableUses{}
-		for _, call := range p.App.Calls {
-			name := catalog.Name{Schema: cmp.Or(call.Object.Schema, "public"), Name: call.Object.Name}
-			if call.Operation != "rpc" && len(uses[name]) < mostUses {
-				uses[name] = append(uses[name], finding.Place{At: call.At, Message: "the code runs " + call.Operation + " on it"})
-			}
-		}
-		return uses
-	})[table]
 }
 
 // migrationOrder numbers the files in the order in which they run.

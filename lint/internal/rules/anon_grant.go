@@ -137,7 +137,6 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {
 			f.Related = []finding.Place{{At: reach.Parts[0].Policy.CreatedAt, Message: fmt.Sprintf("policy %q admits %s", reach.Parts[0].Policy.Name, anon)}}
 		}
-		f.Related = append(f.Related, codeUsing(p, g.table.Name)...)
 	}
 	return f
 }

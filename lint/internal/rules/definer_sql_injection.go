@@ -31,7 +31,6 @@ func checkDefinerSQLInjection(p *Pass) {
 		if revoke, failed := failedRevoke(p, function, injection.Roles[0]); failed {
 			f.Related = append(f.Related, revoke)
 		}
-		f.Related = append(f.Related, codeCalling(p, function)...)
 		p.Report(f)
 	}
 }

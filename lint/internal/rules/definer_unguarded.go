@@ -39,7 +39,6 @@ func checkDefinerUnguarded(p *Pass) {
 			f.Related, f.Fold = append(f.Related, revoke), "definer functions stay open after a revoke that needs both PUBLIC and the API roles"
 			f.Help = "revoke it from PUBLIC and from the API roles: either alone leaves the other's grant"
 		}
-		f.Related = append(f.Related, codeCalling(p, function)...)
 		f.SuggestedSQL = closingSQL(p, function, leak)
 		p.Report(f)
 	}
@@ -104,7 +103,7 @@ func deedOf(leak *routine.Leak) string {
 // function that a policy or the code calls, unless signed-in users can keep it.
 func closingSQL(p *Pass, f *catalog.Function, leak *routine.Leak) string {
 	onlyAnon := !slices.ContainsFunc(leak.Roles, func(role string) bool { return !p.Access.IsAnon(role) })
-	if routines(p).InPolicy(f) || leak.Severity == finding.Note || !onlyAnon && len(codeCalling(p, f)) > 0 {
+	if routines(p).InPolicy(f) || leak.Severity == finding.Note || !onlyAnon && p.code.called[f.Name] {
 		return ""
 	}
 	sql := fmt.Sprintf("revoke execute on %s from %s;", quotedFunction(f), quotedList(append([]string{catalog.Public}, leak.Roles...)))

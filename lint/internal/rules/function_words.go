@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,22 +20,6 @@ func functionIdentity(f *catalog.Function, callers []string) finding.Identity {
 // quotedFunction names a function as GRANT and ALTER need it.
 func quotedFunction(f *catalog.Function) string {
 	return fmt.Sprintf("%s %s(%s)", f.Kind, quotedName(f.Name), f.Signature())
-}
-
-// functionUses indexes the calls in the code by the function that they name.
-type functionUses map[catalog.Name][]finding.Place
-
-func codeCalling(p *Pass, f *catalog.Function) []finding.Place {
-	return shared(p, func(p *Pass) functionUses {
-		uses := functionUses{}
-		for _, call := range p.App.Calls {
-			name := catalog.Name{Schema: cmp.Or(call.Object.Schema, "public"), Name: call.Object.Name}
-			if call.Operation == "rpc" && len(uses[name]) < mostUses {
-				uses[name] = append(uses[name], finding.Place{At: call.At, Message: "the code calls it"})
-			}
-		}
-		return uses
-	})[f.Name]
 }
 
 // failedRevoke returns the latest revoke that was meant to keep a role from a function, and what it missed.

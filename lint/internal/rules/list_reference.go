@@ -6,8 +6,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/reference"
 )
 
-var referenceRules = []*Rule{serviceKeyInClient, boundaryViolation, unknownTable, unknownColumn, unknownRPC, queryDenied, typesStale}
-
 func referenceBinder(p *Pass) *reference.Binder {
 	return shared(p, func(p *Pass) *reference.Binder { return reference.NewBinder(p.Tree, p.Catalog) })
 }

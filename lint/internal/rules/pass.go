@@ -9,10 +9,12 @@ import (
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-// A Pass is one run of the rules over one project.
+// A Pass is one run of some rules over one project.
 type Pass struct {
 	*analysis.Unit
 
+	// code is set for the rules about the schema, which have no app model.
+	code     reliance
 	rule     *Rule
 	findings []finding.Finding
 	gaps     []finding.Gap
@@ -52,16 +54,4 @@ func shared[T any](p *Pass, build func(*Pass) T) T {
 		p.values[key] = build(p)
 	}
 	return p.values[key].(T)
-}
-
-// Run applies the rules to a project. Those about the whole repository run
-// only with the first.
-func Run(unit *analysis.Unit, first bool) ([]finding.Finding, []finding.Gap) {
-	p := &Pass{Unit: unit, values: map[reflect.Type]any{}}
-	for _, p.rule = range All() {
-		if p.rule.Run != nil && (first || !p.rule.Once) {
-			p.rule.Run(p)
-		}
-	}
-	return p.findings, p.gaps
 }

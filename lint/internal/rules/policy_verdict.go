@@ -98,7 +98,7 @@ func (c *policyCase) verdict() *finding.Finding {
 		}
 	}
 	if best != nil && best.Severity > finding.Note {
-		best.Related = slices.Concat(best.Related, c.failedFixes(), codeUsing(c.Pass, c.table.Name))
+		best.Related = slices.Concat(best.Related, c.failedFixes())
 	}
 	return best
 }

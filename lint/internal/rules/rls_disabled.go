@@ -25,7 +25,6 @@ func checkRLSDisabled(p *Pass) {
 		})
 		if len(roles) > 0 {
 			f := describeDisabled(p, t, roles)
-			f.Related = append(f.Related, codeUsing(p, t.Name)...)
 			p.Report(f)
 		}
 	}

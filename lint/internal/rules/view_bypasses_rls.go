@@ -70,7 +70,6 @@ func viewFinding(p *Pass, view *catalog.Relation, leak *access.ViewLeak) finding
 		Identity: finding.Identity{Object: view.Name.String(), Callers: leak.Roles, Commands: leak.Commands.Names()},
 		Message: fmt.Sprintf("%s can %s %s through %s", outsider(p, leak.Roles[0]), access.Verbs(leak.Commands),
 			rowsAdmitted(leak.Table.Name.String(), leak.Commands, leak.Admission), view.Name),
-		Related: codeUsing(p, view.Name),
 	}
 	if leak.Admission.Total() {
 		f.Reach = finding.ReachAllRows
