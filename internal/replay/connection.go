@@ -19,6 +19,8 @@ const tempSchema = "pg_temp"
 type settings struct {
 	role string
 	path []string // as it was set: it may hold "$user" and schemas that do not exist
+	// trustsBodies is check_function_bodies = off.
+	trustsBodies bool
 }
 
 // A connection is what lasts for one file.
@@ -51,10 +53,19 @@ func (r *replayer) connect() { r.connectAs(r.migrator()) }
 
 func (r *replayer) connectAs(login string) {
 	initial := settings{role: login, path: []string{"$user", "public"}}
-	if role := r.Catalog.Roles[login]; role != nil && role.SearchPath != nil {
-		initial.path = role.SearchPath
-	} else if r.DatabasePath != nil {
-		initial.path = r.DatabasePath
+	if r.project.Supabase {
+		initial.path = append(initial.path, "extensions")
+	}
+	// A default that a migration has set applies only if this file is deployed
+	// in a later connection, so names are found there but not created there.
+	later := r.DatabasePath
+	if role := r.Catalog.Roles[login]; role != nil {
+		later = slices.Concat(role.SearchPath, later)
+	}
+	for _, schema := range later {
+		if !slices.Contains(initial.path, schema) {
+			initial.path = append(initial.path, schema)
+		}
 	}
 	r.connection = connection{login: login, initial: initial}
 	r.use(initial)
@@ -93,7 +104,11 @@ func (r *replayer) setVariable(s *pg.VariableSetStmt) {
 	change := func(*settings) {}
 	values := settingValues(s)
 	switch name := strings.ToLower(s.Name); {
-	case s.Kind == pg.VariableSetKind_VAR_RESET_ALL, name == "search_path" && values == nil:
+	case s.Kind == pg.VariableSetKind_VAR_RESET_ALL:
+		change = func(to *settings) { *to = settings{role: to.role, path: r.initial.path} }
+	case name == "check_function_bodies":
+		change = func(to *settings) { to.trustsBodies = values != nil && !isTrue(values[0]) }
+	case name == "search_path" && values == nil:
 		change = func(to *settings) { to.path = r.initial.path }
 	case name == "search_path":
 		change = func(to *settings) { to.path = values }

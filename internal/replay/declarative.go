@@ -9,7 +9,7 @@ type postponed struct {
 }
 
 // maxRounds bounds the retries, and so the depth of a chain of forward references.
-const maxRounds = 32
+const maxRounds = 64
 
 func (r *replayer) runOrPostpone(s statement) {
 	switch problem := r.attempt(s, true); {
@@ -22,28 +22,35 @@ func (r *replayer) runOrPostpone(s statement) {
 	}
 }
 
-// runPostponed retries until nothing more can run. What is left needs an object
-// that no file creates.
+// runPostponed retries until all have run.
 func (r *replayer) runPostponed() {
 	if len(r.postponed) == 0 {
 		return
 	}
 	r.connect()
 	defer r.disconnect()
-	for range maxRounds {
-		waiting := slices.Clone(r.postponed)
+	for round := 0; len(r.postponed) > 0; round++ {
+		waiting := r.postponed
 		r.postponed = nil
 		for _, p := range waiting {
-			r.use(p.settings)
-			r.runOrPostpone(p.statement)
+			if r.use(p.settings); round < maxRounds {
+				r.runOrPostpone(p.statement)
+			} else {
+				r.apply(p.statement)
+			}
 		}
 		if len(r.postponed) == len(waiting) {
-			break
+			r.forceOne()
 		}
 	}
-	for _, p := range r.postponed {
-		r.use(p.settings)
-		r.apply(p.statement)
-	}
-	r.postponed = nil
+}
+
+// forceOne ends a deadlock, which comes of tables that reference each other or
+// of an object that no file creates.
+func (r *replayer) forceOne() {
+	i := max(0, slices.IndexFunc(r.postponed, func(p postponed) bool { return p.node.GetCreateStmt() != nil }))
+	p := r.postponed[i]
+	r.postponed = slices.Delete(r.postponed, i, i+1)
+	r.use(p.settings)
+	r.apply(p.statement)
 }

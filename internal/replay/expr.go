@@ -47,11 +47,15 @@ func (r *replayer) listAt(offset int) []extent {
 
 // bracketedList is listAt for the first brackets from offset.
 func (r *replayer) bracketedList(offset int) []extent {
+	return r.listAt(r.openingBracket(offset).End())
+}
+
+func (r *replayer) openingBracket(offset int) sqllex.Token {
 	t := sqllex.Next(r.text, max(offset, 0))
 	for t.Kind != sqllex.EOF && !t.Is("(") {
 		t = sqllex.Next(r.text, t.End())
 	}
-	return r.listAt(t.End())
+	return t
 }
 
 // bind resolves the names in an expression or a query, and reports those that are missing.

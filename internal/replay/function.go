@@ -48,6 +48,7 @@ func (r *replayer) createFunction(s *pg.CreateFunctionStmt) {
 	if f.Language == "" {
 		refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, "no language specified")
 	}
+	r.checkBody(f)
 	f.Uses = append(f.Uses, defaults...)
 	f = r.enterFunction(f, s.Replace)
 	r.did("CREATE "+strings.ToUpper(f.Kind), f.Kind, f.ID)
@@ -104,53 +105,6 @@ func (r *replayer) setResult(f *catalog.Function, written *pg.TypeName) {
 	default:
 		f.Returns = "record"
 	}
-}
-
-// setStandardBody stores a BEGIN ATOMIC or RETURN body, which is bound at once, as a view is.
-func (r *replayer) setStandardBody(f *catalog.Function, body *pg.Node) {
-	var text string
-	if body.GetReturnStmt() != nil {
-		where := r.exprAfter(0, "return")
-		text, f.BodyAt = "SELECT "+r.text[where.start:where.end], r.within(where.start, where.end)
-	} else {
-		start := sqlast.After(r.text, 0, "atomic")
-		end := start
-		for t := sqllex.Next(r.text, start); t.Kind != sqllex.EOF; t = sqllex.Next(r.text, t.End()) {
-			if t.Is("end") {
-				end = t.Start
-			}
-		}
-		text, f.BodyAt = returnsAsSelects(r.text[start:end]), r.within(start, end)
-	}
-	f.Body = strings.Clone(text)
-	if binding := bindScript(sqlbind.Env{Catalog: r.Catalog, SearchPath: r.searchPath()}, text); binding != nil {
-		f.Body, f.Uses = binding.Render(text, 0, len(text)), binding.Uses()
-	}
-}
-
-// returnsAsSelects makes plain SQL of the statements in BEGIN ATOMIC. The two words are equally long.
-func returnsAsSelects(body string) string {
-	plain, atStart := []byte(body), true
-	for t := range sqllex.Tokens(body) {
-		if atStart && t.Is("return") {
-			copy(plain[t.Start:], "SELECT")
-		}
-		atStart = t.Is(";")
-	}
-	return string(plain)
-}
-
-// bindScript binds any number of statements as one, or returns nil if they do not parse.
-func bindScript(env sqlbind.Env, sql string) *sqlbind.Binding {
-	statements, err := sqlast.Parse(sql)
-	if err != nil {
-		return nil
-	}
-	var nodes []*pg.Node
-	for _, s := range statements {
-		nodes = append(nodes, s.Stmt)
-	}
-	return sqlbind.Bind(env, pg.MakeListNode(nodes))
 }
 
 // enterFunction adds a function, or replaces the one with its arguments, which
@@ -280,32 +234,4 @@ func (r *replayer) withSetting(old map[string]string, s *pg.VariableSetStmt) map
 		return nil
 	}
 	return settings
-}
-
-// define takes the aggregates and base types among the objects that CREATE gives a list of options.
-func (r *replayer) define(s *pg.DefineStmt) {
-	switch s.Kind {
-	case pg.ObjectType_OBJECT_AGGREGATE:
-		f := r.newFunction(r.newName(sqlast.SplitName(s.Defnames)), "aggregate")
-		f.Language, f.Volatility = "internal", "immutable"
-		if len(s.Args) > 0 {
-			r.setParameters(f, s.Args[0].GetList().GetItems())
-		} else if base := sqlast.Option(s.Definition, "basetype").GetArg().GetTypeName(); base != nil {
-			f.Parameters = []catalog.Parameter{{Type: r.typeOf(0, base, false), Mode: "in"}}
-		}
-		if state := sqlast.Option(s.Definition, "stype").GetArg().GetTypeName(); state != nil && sqlast.Option(s.Definition, "finalfunc") == nil {
-			f.Returns = r.typeOf(0, state, false)
-		}
-		for _, option := range []string{"sfunc", "finalfunc"} {
-			schema, name := sqlast.SplitName(sqlast.Option(s.Definition, option).GetArg().GetTypeName().GetNames())
-			if steps := r.Catalog.FindFunctions(schema, name, r.searchPath()); len(steps) > 0 {
-				f.Uses = append(f.Uses, catalog.Use{Object: steps[0].ID, Guess: len(steps) > 1})
-			}
-		}
-		r.enterFunction(f, s.Replace)
-	case pg.ObjectType_OBJECT_TYPE:
-		if shell := r.findType(s.Defnames); shell == nil || shell.Kind != "base" {
-			r.addType(r.newName(sqlast.SplitName(s.Defnames)), "base")
-		}
-	}
 }

@@ -95,6 +95,10 @@ func (r *replayer) defaultSchema() string {
 func (r *replayer) newName(schema, name string) catalog.Name {
 	if schema == "" {
 		if schema = r.defaultSchema(); schema == "" {
+			// A schema that the path names may have been made by hand.
+			schema = cmp.Or(without(r.current.path, is("$user"))...)
+		}
+		if schema == "" {
 			refuse(global("schema", ""), invalidSchemaName, "no schema has been selected to create in")
 		}
 	}

@@ -132,6 +132,8 @@ func (r *replayer) report(p Problem) {
 	switch {
 	case r.origin != catalog.FromProject:
 		return
+	case p.Kind == Missing && p.Class == "relation" && r.Catalog.Relations[p.Object] != nil:
+		p.Kind, p.Reason = Illegal, p.Reason+"; it needs its schema, which is not on the search path"
 	case p.Kind == Missing:
 		if open&mayExist != 0 || r.isForeign(p.Subject) || r.Missed[p.Subject] {
 			return

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -53,8 +54,10 @@ func (r *replayer) attempt(s statement, strict bool) (problem *Problem) {
 		r.rollBackTo(start)
 		if problem, _ = cause.(*Problem); problem == nil {
 			r.skipped(s.text, s.at, fmt.Sprintf("%s: %v", internalError, cause))
-		} else if !problem.At.IsValid() {
-			problem.At = s.at
+			return
+		}
+		if problem.At = cmp.Or(problem.At, s.at); problem.Kind == Duplicate && problem.Earlier == s.at {
+			problem.Kind, problem.Earlier = Illegal, source.Span{} // it contradicts itself
 		}
 	}()
 	r.execute(s.node)

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/runtime/protoimpl"
 )
 
-// The parser prints a tree as JSON about twice as fast as as protobuf, but
+// The parser prints a tree as JSON much faster than as protobuf, but
 // protojson would lose that again. This file reads just the JSON that the parser
 // writes, which has no white space, into the same types.
 

@@ -145,6 +145,14 @@ func (b *binder) functionColumns(call *pg.Node, name string, s *scope) row {
 	switch function := sqlast.ExprName(call); {
 	case function == "generate_series", function == "unnest" && typ != "" && len(call.GetFuncCall().GetArgs()) == 1:
 		return row{fields: []field{{name: name, typ: typ}}}
+	case slices.Contains([]string{"json_each", "json_each_text", "jsonb_each", "jsonb_each_text"}, function):
+		value, _, _ := strings.Cut(function, "_")
+		if strings.HasSuffix(function, "_text") {
+			value = "text"
+		}
+		return row{fields: []field{{name: "key", typ: "text"}, {name: "value", typ: value}}}
+	case slices.Contains([]string{"json_object_keys", "jsonb_object_keys", "regexp_split_to_table", "string_to_table"}, function):
+		return row{fields: []field{{name: name, typ: "text"}}}
 	case strings.HasPrefix(function, "json") && strings.Contains(function, "_array_elements"):
 		// The column is called value, and the item's name stands for it too.
 		return row{fields: []field{{name: "value", typ: typ}}}

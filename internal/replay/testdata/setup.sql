@@ -22,6 +22,8 @@ create function twice(text) returns text language sql immutable as 'select $1 ||
 create function listing() returns table (a int, b text) language sql as $$ select 1, '' $$;
 create function touch() returns trigger language plpgsql as 'begin return new; end';
 create function total() returns bigint return (select sum(a) from app.plain);
+create function later() returns bigint language plpgsql as 'begin return (select count(*) from nothing); end';
+create function year_of(d date) returns numeric language sql as 'select extract(year from d) from pg_class, unnest(array[1])';
 create procedure tidy() language sql as '';
 create index plain_twice on plain (twice(a));
 create policy members on notes for select using (is_member(org_id) and author = auth.uid());

@@ -19,8 +19,8 @@ func checkMigrationInvalid(p *Pass) {
 	for _, problem := range p.Replay.Problems {
 		f := finding.Finding{
 			At:       problem.At,
-			Message:  "Postgres refuses this statement, and with it the migration: " + problem.Reason,
-			Help:     "mend the statement; rlsvet judges the schema as if it were not there",
+			Message:  "Postgres refuses this statement: " + problem.Reason,
+			Help:     "mend the statement: it stops its whole migration, and rlsvet judges the schema without it",
 			Identity: problemIdentity(problem),
 		}
 		switch problem.Kind {

@@ -1,0 +1,53 @@
+package replay
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rlsvet/rlsvet/internal/cache"
+	"github.com/rlsvet/rlsvet/sqlparse"
+)
+
+func statementsOf(script string) (all []string) {
+	for s := range sqlparse.Statements(script) {
+		all = append(all, script[s.Start:s.End])
+	}
+	return all
+}
+
+// TestResumingEqualsStartingAfresh grows a history by some files at a time.
+func TestResumingEqualsStartingAfresh(t *testing.T) {
+	scripts := slices.Concat(statementsOf(fixture(t, "setup.sql")), statementsOf(fixture(t, "refused.sql")), []string{
+		"alter table notes rename author to writer", "alter schema app rename to moved", "drop table orgs cascade", "drop type mood cascade",
+	})
+	kept := cache.InMemory()
+	for n := len(scripts) % 17; n <= len(scripts); n += 17 {
+		tree, p := projectOf(scripts[:n]...)
+		want := run(t, tree, p)
+		tree.Cache = kept
+		if _, done := newCheckpoints(tree, p, p.Migrations).latest(); done != max(0, n-17) {
+			t.Errorf("%d files resume after %d", n, done)
+		}
+		if diff := cmp.Diff(want, run(t, tree, p)); diff != "" {
+			t.Fatalf("after %d files:\n%s", n, diff)
+		}
+	}
+}
+
+func TestCheckpointIsOnlyForTheSameHistory(t *testing.T) {
+	kept := cache.InMemory()
+	resumesAfter := func(explicitGrants bool, scripts ...string) int {
+		tree, p := projectOf(scripts...)
+		tree.Cache, p.Settings.ExplicitGrants = kept, explicitGrants
+		_, done := newCheckpoints(tree, p, p.Migrations).latest()
+		run(t, tree, p)
+		return done
+	}
+	const a, b, c = "create table a ()", "create table b ()", "create table c ()"
+	got := []int{resumesAfter(false, a, b), resumesAfter(false, a, b), resumesAfter(false, a, c), resumesAfter(false, c, b), resumesAfter(true, a, b)}
+	if diff := cmp.Diff([]int{0, 2, 1, 0, 0}, got); diff != "" {
+		t.Error(diff)
+	}
+}
