@@ -30,7 +30,10 @@ var errFindings = errors.New("findings at or above --fail-on")
 // version is set by the linker in a release build.
 var version string
 
-func main() { os.Exit(run()) }
+func main() {
+	raiseHeapFloor()
+	os.Exit(run())
+}
 
 func run() (code int) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -23,9 +23,13 @@ func checkMigrationEdited(p *Pass) {
 	committed, current := versioned(p.Committed.Project), versioned(p.Project)
 	isOld := make([]bool, len(current))
 	lastOld := -1
+	byPath := map[string]int{}
+	for i, m := range current {
+		byPath[m.Path] = i
+	}
 	for _, old := range committed {
-		i := slices.IndexFunc(current, func(m project.Migration) bool { return m.Path == old.Path })
-		if i < 0 {
+		i, kept := byPath[old.Path]
+		if !kept {
 			i = slices.IndexFunc(current, func(m project.Migration) bool { return m.Version == old.Version })
 		}
 		if i < 0 {
@@ -33,6 +37,9 @@ func checkMigrationEdited(p *Pass) {
 			continue
 		}
 		isOld[i], lastOld = true, max(lastOld, i)
+		if p.Committed.Tree.Digest(old.Path) == p.Tree.Digest(current[i].Path) {
+			continue
+		}
 		if at, changed := firstChange(upText(p.Committed.Tree, old), upText(p.Tree, current[i])); changed {
 			at += current[i].Up.Start
 			reportEdit(p, source.Span{File: current[i].Path, Start: at, End: at}, "changed", "was changed, but databases that already ran it will not run it again")
