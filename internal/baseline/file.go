@@ -81,10 +81,10 @@ func decode(text string) (Baseline, error) {
 	switch mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
 	case stored.Version > formatVersion:
 		return nil, fmt.Errorf("its format is version %d, and this rlsvet reads up to %d; upgrade rlsvet", stored.Version, formatVersion)
+	case mistyped && mismatch.Field != "":
+		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", 1+bytes.Count(standard[:mismatch.Offset], []byte("\n")), mismatch.Field, mismatch.Value)
 	case stored.Version < 1:
 		return nil, errors.New(`it has no "version"; remove it and run "rlsvet baseline"`)
-	case mistyped:
-		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", 1+bytes.Count(standard[:mismatch.Offset], []byte("\n")), mismatch.Field, mismatch.Value)
 	case err != nil:
 		return nil, err
 	}
