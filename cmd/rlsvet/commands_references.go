@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func referencesCommands(_ *session) []*cobra.Command { return nil }
+func referencesCommands(s *session) []*cobra.Command {
+	return []*cobra.Command{usageCommand(s), routesCommand(s)}
+}

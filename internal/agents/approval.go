@@ -32,7 +32,8 @@ func (s *Setup) approve(server *Server, at source.Span, cause string, approves f
 	// Several rules in one file are one cause.
 	for i, earlier := range s.Approvals {
 		if earlier.At.File == at.File && earlier.Server == server && earlier.Cause == cause {
-			s.Approvals[i].Tools = append(earlier.Tools, slices.DeleteFunc(tools, func(tool string) bool { return slices.Contains(earlier.Tools, tool) })...)
+			tools = slices.DeleteFunc(tools, func(tool string) bool { return slices.Contains(earlier.Tools, tool) })
+			s.Approvals[i].Tools = slices.Concat(earlier.Tools, tools)
 			return
 		}
 	}

@@ -83,7 +83,7 @@ func specifiersIn(text string) []string {
 				_, rest, _ = strings.Cut(comment[:min(longest, len(comment))], "*/")
 				rest = strings.TrimSpace(rest)
 			}
-			if rest == "" || !strings.Contains("'\"`", rest[:1]) {
+			if rest == "" || !strings.ContainsAny(rest[:1], "'\"`") {
 				continue
 			}
 			if specifier, _, ok := strings.Cut(rest[1:min(longest, len(rest))], rest[:1]); ok && !strings.Contains(specifier, "\n") {

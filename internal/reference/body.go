@@ -84,7 +84,7 @@ func (q *query) bindBlock(body *plpgsql.Block, tables []*catalog.Relation) {
 // rowField binds a field of NEW or OLD.
 func (q *query) rowField(name string, command catalog.Privilege, at source.Span) {
 	for _, table := range q.rowTables {
-		q.refs = append(q.refs, q.column(table, name, command, at)...)
+		q.refs = append(q.refs, q.column(table, name, command, at))
 	}
 }
 

@@ -46,10 +46,10 @@ func (b *Binder) ofTableCall(call *app.Call) []Ref {
 	table, command := b.catalog.Relations[call.Object], operationCommands[call.Operation]
 	refs := []Ref{{Kind: Relation, Name: call.Object, Command: command, At: nameSpan(call), Missing: table == nil}}
 	if table == nil {
-		return refs
+		table = assumed(call.Object)
 	}
 	for _, key := range call.Columns {
-		refs = append(refs, b.column(table, key.Value, command, key.At)...)
+		refs = append(refs, b.column(table, key.Value, command, key.At))
 	}
 	r := request{Binder: b, table: table, embedsKnown: !call.Returns}
 	if call.Select != nil {
@@ -68,13 +68,18 @@ func (b *Binder) ofTableCall(call *app.Call) []Ref {
 	return refs
 }
 
+// assumed stands for a table of which only the name is known.
+func assumed(name catalog.Name) *catalog.Relation {
+	return &catalog.Relation{Name: name, Origin: catalog.FromElsewhere, ColumnsPartial: true}
+}
+
 func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locator) []Ref {
 	var refs []Ref
 	for _, item := range items {
 		in.find(item.Alias)
 		at := in.next(item.Name)
 		if !item.IsEmbed {
-			refs = append(refs, b.column(of, item.Name, catalog.Select, at)...)
+			refs = append(refs, b.column(of, item.Name, catalog.Select, at))
 			continue
 		}
 		if f := b.api.Computed(of, item.Name); f != nil {
@@ -82,6 +87,9 @@ func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locat
 		}
 		embedding := b.api.Embed(of, item)
 		ref := Ref{Kind: Relation, Command: catalog.Select, At: at, Embed: &Embed{From: of.Name, Hint: item.Hint, Unrelated: embedding.Unrelated}}
+		if embedding.Target == nil && b.catalog.Relations[of.Name] == nil && item.Alias == "" {
+			embedding.Target = assumed(catalog.Name{Schema: of.Name.Schema, Name: item.Name})
+		}
 		switch {
 		case embedding.Target != nil:
 			ref.Name = embedding.Target.Name
@@ -108,7 +116,7 @@ func (r request) ofField(path []string, at source.Span) []Ref {
 		embed := postgrest.FindEmbed(items, name)
 		if last := i == len(path)-1; last && (embed == nil || table.Column(name) != nil) {
 			// A filter may also test an embed for null.
-			refs := r.column(table, name, catalog.Select, at)
+			refs := []Ref{r.column(table, name, catalog.Select, at)}
 			return slices.DeleteFunc(refs, func(ref Ref) bool { return ref.Missing && !r.embedsKnown })
 		}
 		if embed == nil {

@@ -3,7 +3,7 @@
 // which of them do not exist.
 //
 // A name is called missing only when the catalog shows all there is to know
-// about its place. What cannot be told is left out.
+// about its place.
 package reference
 
 import (
@@ -67,21 +67,18 @@ func (b *Binder) API() *postgrest.Schema { return b.api }
 
 var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 
-// column returns the references that naming a column makes: to the column, to
-// the function that computes it, or none if that cannot be told.
-func (b *Binder) column(of *catalog.Relation, name string, command catalog.Privilege, at source.Span) []Ref {
+// column returns the reference that naming a column makes: to the column, or to
+// the function that computes it.
+func (b *Binder) column(of *catalog.Relation, name string, command catalog.Privilege, at source.Span) Ref {
 	ref := Ref{Kind: Column, Name: of.Name, Column: name, Command: command, At: at}
 	if name == AllColumns || of.Column(name) != nil {
-		return []Ref{ref}
+		return ref
 	}
 	if f := b.api.Computed(of, name); f != nil {
-		return []Ref{{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at}}
+		return Ref{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at}
 	}
-	if !showsAllColumns(of) || slices.Contains(systemColumns, name) {
-		return nil
-	}
-	ref.Missing = true
-	return []Ref{ref}
+	ref.Missing = showsAllColumns(of) && !slices.Contains(systemColumns, name)
+	return ref
 }
 
 // showsAllColumns is false for the platform's tables, which gain columns with

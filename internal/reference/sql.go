@@ -154,20 +154,20 @@ func (q *query) columnRef(ref sqlbind.ColumnRef, binding *sqlbind.Binding) {
 	mayBeVariable := q.inFunction && ref.Qualifier == "" && command == catalog.Select
 	switch {
 	case ref.Column != nil:
-		q.refs = append(q.refs, q.column(ref.Relation, ref.Column.Name, command, at)...)
+		q.refs = append(q.refs, q.column(ref.Relation, ref.Column.Name, command, at))
 	case ref.NoTable && (ref.Qualifier == "new" || ref.Qualifier == "old"):
 		q.rowField(ref.Name, command, at)
 	case !ref.Missing || ref.NoTable || mayBeVariable:
 	case ref.Relation != nil:
-		q.refs = append(q.refs, q.column(ref.Relation, ref.Name, command, at)...)
+		q.refs = append(q.refs, q.column(ref.Relation, ref.Name, command, at))
 	default:
 		// Of several tables, blame only one that had the column.
 		for _, table := range binding.Relations {
 			if table.Relation == nil {
 				continue
 			}
-			if refs := q.column(table.Relation, ref.Name, command, at); len(refs) > 0 && refs[0].Missing && q.Removal(refs[0]) != nil {
-				q.refs = append(q.refs, refs...)
+			if column := q.column(table.Relation, ref.Name, command, at); column.Missing && q.Removal(column) != nil {
+				q.refs = append(q.refs, column)
 				return
 			}
 		}
