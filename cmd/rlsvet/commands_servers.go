@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func serversCommands(_ *session) []*cobra.Command { return nil }
+func serversCommands(s *session) []*cobra.Command { return []*cobra.Command{mcpCommand(s)} }

@@ -1,0 +1,93 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rlsvet/rlsvet/internal/reference"
+	"github.com/rlsvet/rlsvet/internal/usage"
+)
+
+func (s *server) addCodeTools(protocol *mcp.Server) {
+	addTool(s, protocol, "schema_usage", "Where a table, column or function is defined, and every use in code, raw SQL and other SQL objects, with operation and role.", s.schemaUsage)
+	addTool(s, protocol, "trace_rpc", "A function's callers in code and SQL, and the tables and functions that it touches.", s.traceRPC)
+	addTool(s, protocol, "route_context", "An entry point's handler, guard and clients, the tables and RPCs that it reaches, and their policies.", s.routeContext)
+	addTool(s, protocol, "flow_map", "The paths between routes, files, functions and tables.", s.flowMap)
+}
+
+type objectArguments struct {
+	Object string `json:"object" jsonschema:"a table, table.column or function"`
+	Schema string `json:"schema,omitempty"`
+	Origin
+}
+
+func (s *server) schemaUsage(ctx context.Context, in objectArguments) (result, error) {
+	v, err := s.view(ctx, in.Origin)
+	if err != nil {
+		return result{}, err
+	}
+	index := v.index()
+	object, err := v.find(index, in.Schema, in.Object)
+	if err != nil {
+		return result{}, err
+	}
+	return v.answer(index.Usage(object)), nil
+}
+
+type functionArguments struct {
+	Name   string `json:"name" jsonschema:"the function's name"`
+	Schema string `json:"schema,omitempty"`
+	Origin
+}
+
+func (s *server) traceRPC(ctx context.Context, in functionArguments) (result, error) {
+	v, err := s.view(ctx, in.Origin)
+	if err != nil {
+		return result{}, err
+	}
+	index := v.index()
+	function, err := v.find(index, in.Schema, in.Name, reference.Function)
+	if err != nil {
+		return result{}, err
+	}
+	return v.answer(index.Usage(function), answer{"touches": index.Touches(function)}), nil
+}
+
+type routeArguments struct {
+	Route string `json:"route" jsonschema:"a route or a glob of routes, with or without a method; a URL's path; a file; or an action's name"`
+	Origin
+}
+
+func (s *server) routeContext(ctx context.Context, in routeArguments) (result, error) {
+	v, err := s.view(ctx, in.Origin)
+	if err != nil {
+		return result{}, err
+	}
+	routes, err := v.index().Routes(in.Route)
+	if err != nil {
+		return result{}, err
+	}
+	tables := []any{}
+	for _, object := range usage.Relations(routes) {
+		if v.Catalog.Relations[object.Name] != nil {
+			tables = append(tables, v.policiesOf(object.Name))
+		}
+	}
+	return v.answer(answer{"routes": routes, "tables": tables}), nil
+}
+
+type flowArguments struct {
+	From string `json:"from" jsonschema:"a route, a file, a function or a table"`
+	To   string `json:"to,omitempty" jsonschema:"another of those; without it, every path that passes through from"`
+	Origin
+}
+
+func (s *server) flowMap(ctx context.Context, in flowArguments) (result, error) {
+	v, err := s.view(ctx, in.Origin)
+	if err != nil {
+		return result{}, err
+	}
+	flows, err := v.index().Flows(in.From, in.To)
+	return v.answer(answer{"paths": flows}), err
+}
