@@ -14,5 +14,5 @@ func (u *Unit) WithDraft(ctx context.Context, path, sql string) (*Unit, error) {
 	p.Migrations = append(slices.Clip(p.Migrations), project.Migration{Path: path})
 	drafted := *u
 	drafted.Tree, drafted.Project = u.Tree.With(map[string]string{path: sql}), &p
-	return &drafted, recovered(func() error { return drafted.replay(ctx) })()
+	return &drafted, Recovered(func() error { return drafted.replay(ctx) })()
 }

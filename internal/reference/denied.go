@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/secrets"
 )
 
 const serviceRole = "service_role"
@@ -75,7 +76,7 @@ func (g Gate) roles(call *app.Call) []string {
 		return nil
 	}
 	var roles []string
-	if uses(app.RoleService) {
+	if MayBeService(call) {
 		roles = append(roles, serviceRole)
 	}
 	if uses(app.RoleCaller) {
@@ -85,6 +86,14 @@ func (g Gate) roles(call *app.Call) []string {
 		roles = append(roles, g.Settings.AnonRoles...)
 	}
 	return roles
+}
+
+// MayBeService reports whether a call's client can hold a service key. One that
+// acts as a user falls back to its key when there is no session.
+func MayBeService(call *app.Call) bool {
+	return len(call.Clients) == 0 || slices.ContainsFunc(call.Clients, func(c app.Client) bool {
+		return c.Role != app.RoleAnon && c.Role != app.RoleCaller || secrets.NamesServiceKey(c.Key)
+	})
 }
 
 // tokenRoles lists the project's own roles that a token's role claim can name.

@@ -30,6 +30,9 @@ func browserBundle(p *Pass) *bundle.Analysis {
 	})
 }
 
+// maxRelated keeps a finding readable. "rlsvet usage" lists every place.
+const maxRelated = 10
+
 // causes keeps the first finding of each cause, and makes the rest its related places.
 type causes struct {
 	findings []finding.Finding
@@ -38,7 +41,9 @@ type causes struct {
 
 func (c *causes) add(cause string, f finding.Finding) {
 	if i, known := c.index[cause]; known {
-		c.findings[i].Related = append(c.findings[i].Related, finding.Place{At: f.At, Message: "also here"})
+		if first := &c.findings[i]; len(first.Related) < maxRelated {
+			first.Related = append(first.Related, finding.Place{At: f.At, Message: "also here"})
+		}
 		return
 	}
 	if c.index == nil {

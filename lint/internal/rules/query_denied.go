@@ -32,7 +32,7 @@ func checkQueryDenied(p *Pass) {
 	for _, call := range p.App.Calls {
 		denial := gate.Denial(call)
 		if denial == nil {
-			reportOutOfReach(p, call)
+			addOutOfReach(p, &findings, call)
 			continue
 		}
 		f := describeDenial(p, call, denial)
@@ -45,25 +45,22 @@ func checkQueryDenied(p *Pass) {
 	findings.report(p)
 }
 
-// reportOutOfReach reports a call that the API turns away before any grant is asked.
-func reportOutOfReach(p *Pass, call *app.Call) {
+// addOutOfReach adds a call that the API turns away before any grant is asked.
+func addOutOfReach(p *Pass, findings *causes, call *app.Call) {
 	f := finding.Finding{At: call.At, Severity: finding.Warning, Identity: finding.Identity{Operation: call.Operation, Detail: call.At.File}}
-	mayBePrivileged := func(c app.Client) bool { return c.Role != app.RoleAnon && c.Role != app.RoleCaller }
 	settings, schema := p.Project.Settings, p.Catalog.Schemas[call.Object.Schema]
 	switch {
-	case call.Kind == app.AuthAdminCall && len(call.Clients) > 0 && !slices.ContainsFunc(call.Clients, mayBePrivileged):
+	case call.Kind == app.AuthAdminCall && !reference.MayBeService(call):
 		f.Message = fmt.Sprintf("This call fails: auth.admin.%s needs a service key, and this client has a public one or a user's token", call.Operation)
 		f.Help = "make the call on the server, after checking the caller; never give the browser a service key"
 		f.Fold = "calls use auth.admin without a service key"
+		findings.add(call.At.File+f.Message, f)
 	case call.Kind != app.SQLCall && schema != nil && schema.Origin == catalog.FromProject && settings.Path != "" && !settings.Exposes(schema.Name):
-		f.Object = call.Object.String()
+		f.Identity = finding.Identity{Detail: schema.Name}
 		f.Message = fmt.Sprintf("This call fails: the API does not serve the schema %s (unless the hosted project's settings differ from the config)", schema.Name)
 		f.Help = "add the schema to api.schemas, which also has its tables checked, or reach it through a function in an exposed schema"
-		f.Fold = fmt.Sprintf("calls use the schema %s, which the API does not serve", schema.Name)
-	default:
-		return
+		findings.add(f.Message, f)
 	}
-	p.Report(f)
 }
 
 func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Finding {

@@ -12,9 +12,6 @@ import (
 
 var typesStale = &Rule{ID: finding.TypesStale, Severity: finding.Warning, Run: checkTypesStale}
 
-// maxTypeDifferences keeps the related places of a long-forgotten file readable.
-const maxTypeDifferences = 10
-
 func checkTypesStale(p *Pass) {
 	if !p.SchemaKnown() {
 		return
@@ -36,7 +33,7 @@ func checkTypesStale(p *Pass) {
 		for _, d := range differences {
 			texts = append(texts, d.Text)
 		}
-		for _, d := range differences[:min(len(differences), maxTypeDifferences)] {
+		for _, d := range differences[:min(len(differences), maxRelated)] {
 			f.Related = append(f.Related, finding.Place{At: d.At, Message: d.Text})
 		}
 		f.Message = "These types do not match the schema, so the compiler checks queries against another one: " + phrase.List(texts, 2)
