@@ -34,6 +34,8 @@ type Admission struct {
 	// Unknown names a step that could not be worked out.
 	Unknown string
 
+	// excluded are the callers whom it keeps out, by a NOT EXISTS or a <>.
+	excluded []*Admission
 	// newcomers says that it asks for a profile in the state that new users get.
 	newcomers bool
 	way       *logic.Way

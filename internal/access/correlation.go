@@ -71,7 +71,7 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	}
 	sameTenant := slices.Contains(m.Memberships(r.Name), member) || r.Name == member.Table
 	switch profile := m.Ownership(member.Table).IsProfile; {
-	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil || keyed && !m.usedWithinTenant(test)):
+	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil || keyed && !m.usedWithinTenant(test) && !row.Table.Column(member.Tenant.Column).NotNull):
 		return Looseness{} // a role on a profile is the whole service's until a policy shows otherwise
 	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant):
 		return Looseness{}
@@ -82,19 +82,31 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	case keyed && m.isGlobalByHabit(test):
 		found.Severity, found.Doubt = finding.Warning, "Many policies treat the role as your own staff's, so this may be meant"
 	case profile && keyed, !row.Table.Column(member.Tenant.Column).NotNull && keyed:
-		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but other policies treat it as a tenant's"
+		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but those who hold it belong to tenants"
 	}
 	return found
 }
 
-// looseOwnership finds a test that the caller owns some row of the table that this one's rows belong to.
+// looseOwnership finds a test that the caller owns, or is listed for, some row of the
+// table that this one's rows belong to.
 func (m *Model) looseOwnership(r *catalog.Relation, a *Admission, standing *Proof) Looseness {
 	holder := standing.Holder()
-	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile || len(standing.Tests) > 0 || namedLikeStaffTable(holder.Name.Name) ||
-		!slices.ContainsFunc(m.Links(r), func(l Link) bool { return l.Table == holder.Name }) {
+	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile || namedLikeStaffTable(holder.Name.Name) ||
+		slices.ContainsFunc(standing.Tests, func(t Test) bool { return !t.Inherited }) {
 		return Looseness{}
 	}
-	return Looseness{Severity: finding.Error, Holder: "the owner of any row of " + holder.Name.String()}
+	for _, c := range r.Columns {
+		parent := linkOf(r, c.Name).Table
+		if parent == holder.Name {
+			return Looseness{Severity: finding.Error, Holder: "the owner of one row of " + holder.Name.String()}
+		}
+		if parent.Name != "" && !m.Ownership(r.Name).user(c.Name) && slices.ContainsFunc(holder.Columns, func(other *catalog.Column) bool {
+			return linkOf(holder, other.Name).Table == parent && pairsAreUnique(holder, other.Name, standing.holders[0].column)
+		}) {
+			return Looseness{Severity: finding.Error, Holder: "anybody with one row in " + holder.Name.String()}
+		}
+	}
+	return Looseness{}
 }
 
 // isStaffTest reports whether a standing picks out the service's own staff: by a

@@ -55,6 +55,20 @@ func describe(f logic.Fact) string {
 	return a + pick(f.Not, " not in (", " in (") + strings.Join(values, ", ") + ")"
 }
 
+// describeOrNull writes a denial that NULL passes too.
+func describeOrNull(f logic.Fact) string {
+	switch a := describeTerm(f.A); {
+	case f.Op == logic.Equal:
+		return a + " is distinct from " + describeTerm(f.B)
+	case len(f.Values) == 1 && (f.Values[0] == "true" || f.Values[0] == "false"):
+		return a + " is not " + f.Values[0]
+	case len(f.Values) == 1:
+		return a + " is distinct from " + literal(f.Values[0])
+	}
+	f.Not = false
+	return "(" + describe(f) + ") is not true"
+}
+
 func describeTerm(t *logic.Term) string {
 	switch t.Kind {
 	case logic.Null:

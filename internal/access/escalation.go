@@ -2,6 +2,7 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
@@ -183,6 +184,13 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	if member {
 		e.Target = o.Membership.Tenant.Table
 	}
+	if !member && o.IsProfile && rel.user != "" && !o.user(rel.column) && !isKey(r, rel.column) && !tiedElsewhere(r, written) {
+		// Rows are matched with what the caller says of themselves: their address, or their team.
+		if !namedLikePersonal(rel.column) && (!strings.HasSuffix(snake(rel.column), "_id") || m.isShown(e.Target)) {
+			e.Doubt = "users may be meant to choose it"
+		}
+		return rel.admission.Policy.Commands != catalog.Insert && !slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
+	}
 	// The row must pass the rest of the trusting policy too: an invitation must be accepted.
 	for _, t := range rel.proof.Tests {
 		if t.row == rel.row && t.Values != nil && w.Command == catalog.Insert && !m.passesByDefault(t) && m.choose(r, w.with(written), t.Column, t.Values) == nil {
@@ -193,7 +201,7 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	guarded := tiedElsewhere(r, written)
 	conditional := slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
 	reads := rel.admission.Policy.Commands != catalog.Insert
-	private := m.catalog.Relations[e.Target] == nil || !m.anybodyReads(e.Target)
+	private := m.catalog.Relations[e.Target] == nil || !m.isShown(e.Target)
 	switch {
 	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member, guarded && (member || !m.isOrdinary(w)):
 		return false

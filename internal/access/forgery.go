@@ -81,7 +81,7 @@ func (m *Model) weighForgedUser(r *catalog.Relation, w Write, user UserColumn) f
 		return pick(user.Grants || namedLikeOwner(user.Column), finding.Error, finding.Warning)
 	case direct:
 		// The caller is named in another column: as the recipient, say, of what they write themselves.
-		return pick(namedLikeActor(user.Column) && user.Grants && !slices.ContainsFunc(w.Check.Ties, namesOwner), finding.Warning, 0)
+		return pick(namedLikeActor(user.Column) && user.Grants && !slices.ContainsFunc(w.Check.Ties, namesOwner), pick(namedLikeSpeech(r.Name.Name), finding.Error, finding.Warning), 0)
 	case o.Membership != nil, o.IsProfile, !m.isOrdinary(w), slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return p.Own }),
 		namedLikeAssignment(r.Name.Name):
 		return 0 // those who run a tenant make rows about other people
@@ -97,7 +97,7 @@ func namesOwner(p *Proof) bool {
 
 func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Severity {
 	// One tie to the tenant is enough to keep the row among those of the caller.
-	if tiedElsewhere(r, w.Check) || m.anybodyReads(l.Table) && !namedLikeTenantColumn(l.Column) ||
+	if tiedElsewhere(r, w.Check) || m.isShown(l.Table) && !namedLikeTenantColumn(l.Column) ||
 		slices.ContainsFunc(w.Check.Filters, func(t Test) bool { return t.Table != r }) {
 		return 0
 	}

@@ -161,15 +161,26 @@ func (e *exposure) byIntent(publication Publication) Harm {
 		return harm(finding.Error, "The rows look private: "+intent.Why)
 	case intent.Published, publication == Current && e.deliberate:
 		return harm(finding.Note, "")
+	case e.owners.Owned() && !e.deliberate && publication == Unpublished && e.IsAnon(e.role) && namedLikeBelongings(e.table.Name.Name):
+		return harm(finding.Error, "The rows have owners, and their name suggests that they are private")
+	case e.owners.Owned() && !e.deliberate && e.undoesScope():
+		return harm(finding.Error, "An earlier policy limits the rows to their owners")
 	case e.owners.Owned():
 		return harm(finding.Warning, "The rows have owners, and nothing shows that they are meant for all")
 	}
 	return harm(finding.Warning, "Its name suggests private rows")
 }
 
+// undoesScope reports whether an earlier migration had tied reads to the rows' owners.
+func (e *exposure) undoesScope() bool {
+	return e.Policy != nil && e.Total() && slices.ContainsFunc(e.Admissions(e.table, catalog.Select, e.Stranger().Role), func(a *Admission) bool {
+		return len(a.Ties) > 0 && a.Policy.CreatedAt.IsValid() && a.Policy.CreatedAt.File < e.Policy.Using.SetAt.File
+	})
+}
+
 func (e *exposure) ofChanging() Harm {
 	publication := Publishes(e.Admission)
-	belongs := e.intent.Private || len(e.Links(e.table)) > 0 && !e.intent.Published ||
+	belongs := e.intent.Private || slices.ContainsFunc(e.Links(e.table), e.leadsToOwner) ||
 		slices.ContainsFunc(e.owners.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
 	switch {
 	case slices.ContainsFunc(e.Filters, Test.WantsNull) && publication == Ownerless:
@@ -188,6 +199,13 @@ func (e *exposure) ofChanging() Harm {
 		return harm(finding.Error, "The policy reads as if it were a limit")
 	}
 	return harm(finding.Warning, "The rows have no owners, so every user may be meant to share them")
+}
+
+// leadsToOwner reports whether every row hangs, by a link, on one that is more than signed by somebody.
+func (e *exposure) leadsToOwner(l Link) bool {
+	o := e.Ownership(l.Table)
+	return e.table.Column(l.Column).NotNull && (len(o.Members)+len(o.TenantColumns) > 0 || e.Intent(l.Table).Private ||
+		slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) }))
 }
 
 func (e *exposure) ofAdding() Harm {
@@ -213,7 +231,7 @@ func (e *exposure) ofAdding() Harm {
 		return harm(finding.Note, "")
 	}
 	for _, l := range e.Links(e.table) {
-		if free(l.Column) && e.intent.Private && !e.anybodyReads(l.Table) {
+		if free(l.Column) && e.intent.Private && !e.isShown(l.Table) {
 			return harm(pick(form, finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
 		}
 	}

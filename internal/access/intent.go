@@ -56,7 +56,7 @@ func (m *Model) completeIntent(r *catalog.Relation, intent Intent) Intent {
 	granting := slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
 	switch {
 	case o.Parent != nil && (r.Column(o.Parent.Column).NotNull || !namedLikeReference(name)):
-		intent.Published = m.Intent(o.Parent.Table).Published || namedLikePublicTable(name) || m.anybodyReads(o.Parent.Table)
+		intent.Published = m.Intent(o.Parent.Table).Published || namedLikePublicTable(name) || m.isShown(o.Parent.Table)
 	case !o.Owned() || o.Parent != nil:
 		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name)
 	default:
@@ -75,7 +75,7 @@ func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) stri
 	}
 	for _, l := range o.TenantColumns {
 		// The members of a public group are no secret, nor is what it holds.
-		if !m.anybodyReads(l.Table) || namedLikeTenantColumn(l.Column) && !namedLikePublicTable(name) {
+		if !m.isShown(l.Table) || namedLikeTenantColumn(l.Column) && !namedLikePublicTable(name) {
 			return "it has the tenant column " + l.Column
 		}
 	}
@@ -85,9 +85,9 @@ func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) stri
 	switch {
 	case len(o.Members) > 0 && namedLikeTenantTable(name):
 		return "each row is a tenant, with members in " + o.Members[0].Table.String()
-	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) && (o.Parent == nil || !m.anybodyReads(o.Parent.Table)):
+	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) && (o.Parent == nil || !m.isShown(o.Parent.Table)):
 		return "its name says so, and its rows have owners"
-	case o.Parent != nil && m.Intent(o.Parent.Table).Private && !m.anybodyReads(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
+	case o.Parent != nil && m.Intent(o.Parent.Table).Private && !m.isShown(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
 		return "its rows belong to those of " + o.Parent.Table.String()
 	}
 	return ""
@@ -107,6 +107,15 @@ func (m *Model) ScopingPolicy(r *catalog.Relation) *catalog.Policy {
 		}
 	}
 	return nil
+}
+
+// isShown reports whether strangers are meant to see some of a table's rows. That
+// a private table leaks says nothing of the tables around it.
+func (m *Model) isShown(table catalog.Name) bool {
+	return m.anybodyReads(table) && (!m.Intent(table).Private ||
+		slices.ContainsFunc(m.Admissions(m.catalog.Relations[table], catalog.Select, m.Stranger().Role), func(a *Admission) bool {
+			return a.Open() && a.Policy != nil && (Publishes(a) == Published || NamedForEveryone(a.Policy.Name))
+		}))
 }
 
 // anybodyReads reports whether a policy shows strangers some of a table's rows.

@@ -12,7 +12,6 @@
 package access
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
@@ -71,29 +70,11 @@ func Build(c *catalog.Catalog, p *project.Project) *Model {
 			m.relations = append(m.relations, r)
 		}
 	}
-	if len(m.userRoles) == 0 {
-		m.userRoles = m.applicationRoles()
-	}
 	return m
 }
 
 func isProjects(r *catalog.Relation) bool {
 	return r.Origin == catalog.FromProject || r.Origin == catalog.FromElsewhere
-}
-
-// applicationRoles guesses, on plain Postgres, which roles serve users: those
-// that were granted rows of a table with RLS, and that RLS binds.
-func (m *Model) applicationRoles() []string {
-	roles := map[string]bool{}
-	for _, r := range m.relations {
-		for _, g := range r.ACL {
-			if g.Privileges&catalog.RowCommands != 0 && g.Grantee != r.Owner && g.Grantee != catalog.Public &&
-				!slices.Contains(m.anonRoles, g.Grantee) && !eval.Bypasses(m.catalog, g.Grantee, r) && !namedLikeBackend(g.Grantee) {
-				roles[g.Grantee] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(roles))
 }
 
 // Relations lists by name the tables and views that the project made or put policies on.

@@ -105,6 +105,7 @@ var (
 	namedLikeSpeech      = endingIn(`message comment post reply replie vote review approval signature`)
 	namedLikeAssignment  = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)
 	namedLikeDirectory   = withWord(`leaderboard ranking directory catalog catalogue showcase`)
+	namedLikeBelongings  = endingIn(`note document todo task file contact chat cart cart_item preference setting reminder draft upload attachment`)
 	namedLikePeople      = endingIn(`client employee student candidate applicant patient contact attendee donor resident driver guardian`)
 	namedLikeBusiness    = withWord(`business vendor seller store shop merchant provider company companie restaurant agency agencie organizer public`)
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
@@ -124,9 +125,8 @@ var (
 
 // Roles.
 var (
-	namedLikeBackend = withWord(`service admin backend worker migrator migration owner system cron etl sync backup readonly analytic reporting support`)
-	grantsAuthority  = withWord(`admin administrator superadmin superuser staff moderator owner manager root operator support`)
-	namedLikeStaff   = named(`^(super_?(admin|user)|(platform|system|site|global|app|sys)_?(admin|owner|staff|support))$`)
+	grantsAuthority = withWord(`admin administrator superadmin superuser staff moderator owner manager root operator support`)
+	namedLikeStaff  = named(`^(super_?(admin|user)|(platform|system|site|global|app|sys)_?(admin|owner|staff|support))$`)
 )
 
 // NamedLikePrivilege reports whether a column's name suggests a role, a plan or a balance.

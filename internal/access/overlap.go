@@ -35,6 +35,15 @@ func (m *Model) Subsumes(r *catalog.Relation, wide, narrow *catalog.Policy) bool
 	return used && covered
 }
 
+// Repeats reports whether a policy admits, for its own commands, all that a wider one does.
+func (m *Model) Repeats(r *catalog.Relation, wide, narrow *catalog.Policy) bool {
+	same := true
+	m.eachUse(r, narrow, func(role string, _ catalog.Privilege, clause Clause) {
+		same = same && Covers(m.Written(r, narrow, clause, role), m.Written(r, wide, clause, role))
+	})
+	return same
+}
+
 // CancelledBy returns a restrictive policy that leaves a permissive one nothing to admit, or nil.
 func (m *Model) CancelledBy(r *catalog.Relation, p *catalog.Policy) *catalog.Policy {
 	var limits []*catalog.Policy

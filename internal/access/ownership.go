@@ -173,7 +173,7 @@ func (s *survey) holdsGroups(table catalog.Name) bool {
 			!slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool { return namedLikeOwner(u.Column) && !strings.HasPrefix(u.Column, "owner") })
 }
 
-func (o *Ownership) user(column string) bool {
+func (o Ownership) user(column string) bool {
 	return slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Column == column })
 }
 

@@ -93,6 +93,11 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 	if !m.meetsStandings(a, holder, named) {
 		return Part{}
 	}
+	for _, standing := range a.Standings {
+		if table := standing.Holder(); table != nil && len(standing.Tests) == 0 && !standing.reads(holder.Table) {
+			conditions = append(conditions, Test{Text: "the caller is in " + table.Name.String()})
+		}
+	}
 	extent := extentOf(a, c, holder)
 	switch {
 	case extent == None:
@@ -102,12 +107,21 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 	case a.Unknown != "":
 		conditions = append(conditions, Test{Text: a.Unknown + " allows"})
 	}
+	filters := a.Filters
+	for _, inner := range a.excluded {
+		switch kept := m.partOf(inner, c, holder); {
+		case kept.Extent == None, kept.Extent == Own && extent != Own && c.Kind != Self, kept.Extent == Tenant && c.Kind == Global && extent == All:
+		case kept.Condition == "":
+			return Part{}
+		default:
+			filters = append(slices.Clip(filters), Test{Text: "(" + kept.Condition + ") is not true"})
+			conditions = append(conditions, filters[len(filters)-1])
+		}
+	}
 	if slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Secret }) {
 		conditions = append(conditions, Test{Text: "the caller knows its secret"})
 	}
-	if extent == All && slices.ContainsFunc(conditions, func(t Test) bool {
-		return slices.ContainsFunc(a.Filters, func(f Test) bool { return f.Text == t.Text })
-	}) {
+	if extent == All && len(filters) > 0 {
 		extent = Matching
 	}
 	var by []string

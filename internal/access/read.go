@@ -253,6 +253,8 @@ func (r *reader) readFact(f logic.Fact) {
 	switch {
 	case f.Has(logic.Metadata) && f.Op != logic.IsNull && f.Not && !f.Inherited:
 		r.Metadata = cmp.Or(r.Metadata, textOfKind(f, logic.Metadata))
+	case f.Not && f.Op != logic.IsNull && f.Has(logic.User, logic.Claim) && !f.Has(logic.Unknown) && !slices.ContainsFunc(cells, func(c cell) bool { return c.row.ID != logic.SubjectID }):
+		r.readDenial(f)
 	case f.Has(logic.Unknown, logic.Metadata, logic.Header, logic.User):
 	case f.Has(logic.Claim):
 		r.readClaim(f)
@@ -261,6 +263,19 @@ func (r *reader) readFact(f logic.Fact) {
 		r.readEquality(f)
 	default:
 		r.readTest(f, cells[0])
+	}
+}
+
+// readDenial reads a fact that the caller is not somebody.
+func (r *reader) readDenial(f logic.Fact) {
+	if f.Has(logic.Claim) {
+		r.readClaim(f)
+	}
+	f.Not = false
+	if way := logic.NewWay(nil, []logic.Fact{f}, nil); way != nil {
+		if inner := r.read(way); !inner.Open() {
+			r.excluded = append(r.excluded, inner)
+		}
 	}
 }
 
@@ -304,7 +319,7 @@ func (r *reader) readEquality(f logic.Fact) {
 func (r *reader) readTest(f logic.Fact, on cell) {
 	class := r.way.ClassOfTerm(f.A)
 	// That a value is not NULL goes without saying once it is compared.
-	if on.row.ID == logic.OldID || on.column == "raw_user_meta_data" ||
+	if on.row.ID == logic.OldID || f.Op == logic.OneOf && class.Null || on.column == "raw_user_meta_data" ||
 		f.Op == logic.IsNull && f.Not && (len(class.Terms) > 1 || len(class.Except) > 0 || f.A.Kind == logic.Apply && class.Values != nil) {
 		return
 	}
@@ -317,7 +332,9 @@ func (r *reader) readTest(f logic.Fact, on cell) {
 }
 
 func testOf(f logic.Fact, class *logic.Class, test Test) Test {
-	test.Text, test.Inherited = describe(f), f.Inherited
+	if test.Text, test.Inherited = describe(f), f.Inherited; f.Not && f.Op != logic.IsNull && !class.NotNull {
+		test.Text = describeOrNull(f)
+	}
 	if f.Op != logic.Equal && (f.A.Kind != logic.Apply || f.A.Text == logic.Element || f.A.Text == "->" || f.A.Text == "lower") {
 		if test.class = class; !class.Null {
 			test.Values = class.Values
@@ -433,7 +450,9 @@ func (r *reader) readChosen(j *join) {
 func (r *reader) readAbsent(way *logic.Way) {
 	inner := r.Model.read(way)
 	switch {
-	case len(inner.Ties)+len(inner.Standings) > 0 || inner.Metadata != "":
+	case inner.Metadata != "":
+	case len(inner.Ties)+len(inner.Standings) > 0:
+		r.excluded = append(r.excluded, inner)
 	case inner.Unknown != "":
 		r.Unknown = cmp.Or(r.Unknown, inner.Unknown)
 	case way.Mentions(isUser) && !way.Mentions(isJudged):

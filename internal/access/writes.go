@@ -71,7 +71,7 @@ func (m *Model) constrains(way *logic.Way, r *catalog.Relation, column string, a
 	isColumn := func(t *logic.Term) bool { return t.IsColumn(logic.SubjectID, column) }
 	for _, class := range way.Classes {
 		switch term := class.Terms[0]; {
-		case class.Null && term.IsColumn(logic.OldID, column):
+		case class.Null && term.IsColumn(logic.OldID, column), wasPrivileged(class):
 			return true
 		case !class.Any(isColumn) || term.Has(logic.Unknown) && len(class.Terms) == 1:
 		case len(class.Terms) > 1 && !m.onlyNamesParent(class, r, column), len(class.Terms) == 1 && term.Kind == logic.Apply,
@@ -85,6 +85,13 @@ func (m *Model) constrains(way *logic.Way, r *catalog.Relation, column string, a
 			return p.Holder() == nil || !m.isProvided(p.Holder()) && !m.Ownership(p.Holder().Name).IsProfile
 		})
 	})
+}
+
+// wasPrivileged reports whether a class asks that the old row already held a privilege.
+func wasPrivileged(class *logic.Class) bool {
+	term := class.Terms[0]
+	return term.Kind == logic.Column && term.Row.ID == logic.OldID && namedLikeAuthority(term.Text) && class.NotNull && class.Values != nil &&
+		!slices.ContainsFunc(class.Values, func(v string) bool { return v != "true" && !grantsAuthority(v) })
 }
 
 // onlyNamesParent reports whether a class asks no more than a foreign key does.

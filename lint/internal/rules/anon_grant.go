@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -82,19 +83,19 @@ func checkAnonGrant(p *Pass) {
 }
 
 // isGenerated reports whether a grant is one of those that a dump or a schema diff
-// writes: the defaults spelled out, for anon and for signed-in users alike.
+// writes: they quote every name, and give each of the platform's roles a statement of its own.
 func isGenerated(p *Pass, g *tableGrant) bool {
-	files := func(role string) (all []string) {
-		for _, entry := range g.table.ACL {
-			if entry.Grantee == role && !entry.Default && entry.Privileges&catalog.Delete != 0 {
-				all = append(all, entry.At.File)
-			}
-		}
-		return all
+	last := g.entries[len(g.entries)-1]
+	if !last.At.IsValid() || last.Blanket && last.Privileges&catalog.Truncate != 0 && byDefault(p, g.table, g.grantee)&catalog.Truncate != 0 {
+		return true // a live database does not say, and GRANT ALL ON ALL TABLES is Supabase's own recipe
 	}
-	anon, user := files(p.Access.Anon().Role), files(p.Access.Stranger().Role)
-	file := g.place(g.privileges).File
-	return slices.Contains(anon, file) && slices.Contains(user, file) || slices.Contains(files("service_role"), file) && slices.Contains(anon, file)
+	if slices.ContainsFunc(g.table.ACL, func(other catalog.Grant) bool {
+		return other.Grantee == "service_role" && other.Privileges == last.Privileges && other.At.File == last.At.File && other.At != last.At
+	}) {
+		return true
+	}
+	text, _ := p.Tree.Text(last.At.File) // replay has read it
+	return last.At.End <= len(text) && strings.Contains(text[last.At.Start:last.At.End], `"`+g.grantee+`"`)
 }
 
 func countTables(grants []*tableGrant) string {

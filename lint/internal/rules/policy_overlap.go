@@ -54,7 +54,8 @@ func describeOverlap(c *policyCase, other *catalog.Policy, f *finding.Finding) {
 	if c.Access.Subsumes(c.table, c.policy, other) {
 		f.Message = fmt.Sprintf("Policy %q on %s is a duplicate of %q", c.policy.Name, c.table.Name, other.Name)
 		f.Help = "drop one, or a later change to the other will have no effect"
-	} else if other.Commands != c.policy.Commands || slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
+	} else if c.Access.Repeats(c.table, other, c.policy) ||
+		c.policy.Commands == catalog.Select && slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
 		// Spelling out one command of FOR ALL, or what staff may do, misleads nobody.
 		f.Severity = finding.Note
 	}

@@ -68,7 +68,10 @@ func findCodeTrust(p *Pass) codeTrust {
 }
 
 func describeEscalation(table *catalog.Relation, e access.Escalation) string {
-	target := "tenant"
+	target := "value"
+	if e.Write.Command == catalog.Insert {
+		target = "tenant"
+	}
 	if e.Target != (catalog.Name{}) {
 		target = "row of " + e.Target.String()
 	}

@@ -39,7 +39,7 @@ func describeDisabled(p *Pass, t *catalog.Relation, roles []string) finding.Find
 	f := finding.Finding{
 		At: t.CreatedAt, Reach: finding.ReachAllRows, Fold: "tables have row level security off",
 		Identity:     finding.Identity{Object: t.Name.String(), Callers: roles, Commands: commands.Names()},
-		Message:      fmt.Sprintf("%s can %s every row of %s: ", outsider(p, roles[0]), access.Verbs(first), t.Name),
+		Message:      fmt.Sprintf("%s can %s %s: ", outsider(p, roles[0]), access.Verbs(first), rowsAdmitted(t.Name.String(), first, &access.Admission{})),
 		SuggestedSQL: fmt.Sprintf("alter table %s enable row level security;", quotedName(t.Name)),
 	}
 	switch {
@@ -89,6 +89,9 @@ func softenDisabled(p *Pass, t *catalog.Relation, roles []string, commands catal
 	case commands == catalog.Select && intent.Published && !p.Access.Ownership(t.Name).Owned():
 		f.Severity = finding.Warning
 		f.Message += ". It is read-only and has no owners, so this may be meant"
+	case commands == catalog.Insert && !p.Access.Ownership(t.Name).Owned():
+		f.Severity = finding.Warning
+		f.Message += ". It only takes inserts and has no owners, so this may be meant"
 	case t.IsPartition && p.Project.Supabase:
 		f.Severity, f.Fold = finding.Warning, "partitions have row level security off"
 		f.Message += ". It is a partition, which recent versions of PostgREST do not serve"

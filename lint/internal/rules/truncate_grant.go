@@ -19,7 +19,7 @@ func checkTruncateGrant(p *Pass) {
 			continue
 		}
 		written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
-			return slices.ContainsFunc(roles, func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && isHandWritten(p, g)
+			return slices.ContainsFunc(roles, func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g)
 		})
 		if len(written) == 0 {
 			byDefaults = append(byDefaults, &tableGrant{table: table})
@@ -43,19 +43,4 @@ func checkTruncateGrant(p *Pass) {
 			Message: fmt.Sprintf("The API roles hold TRUNCATE on %s, as the platform grants by default; the API cannot run it", countTables(byDefaults)),
 		})
 	}
-}
-
-// isHandWritten reports whether somebody chose to grant TRUNCATE: by naming it
-// outside a dump, or with an ALL that gives more than the platform did.
-func isHandWritten(p *Pass, g *tableGrant) bool {
-	if isGenerated(p, g) {
-		return false
-	}
-	last := g.entries[len(g.entries)-1]
-	named := last.Privileges&(catalog.References|catalog.TriggerPrivilege) == 0
-	// A dump gives the service role the same grant in the same file.
-	dumped := slices.ContainsFunc(g.table.ACL, func(other catalog.Grant) bool {
-		return other.Grantee == "service_role" && !other.Default && other.Privileges&catalog.Truncate != 0 && other.At.File == last.At.File && other.At != last.At
-	})
-	return !dumped && (named || byDefault(p, g.table, g.grantee)&catalog.Truncate == 0)
 }
