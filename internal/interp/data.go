@@ -3,7 +3,6 @@ package interp
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -101,40 +100,42 @@ func (s *Session) write(sql string) *table {
 	return touched
 }
 
-// withValues writes the values of variables into a statement.
+// withValues replaces the expressions of a statement whose values are known, since the host has no variables.
 func (s *Session) withValues(sql string) string {
-	ends := map[int]int{}
-	literals := map[int]string{}
-	sqlast.Walk(s.parse(sql), func(node any) bool {
-		var path []string
-		var start, end int
-		switch ref := node.(type) {
-		case *pg.ColumnRef:
-			start = int(ref.Location)
-			path, end = sqlast.DottedName(sql, start)
-		case *pg.ParamRef:
-			start, path = int(ref.Location), []string{"$" + strconv.Itoa(int(ref.Number))}
-			end = start + len(path[0])
-		}
-		if v, found := (env{s}).Variable(path); found && !v.IsUnknown() && start >= 0 {
-			ends[start], literals[start] = end, literal(v)
-		}
-		return true
-	})
-	for _, start := range slices.Backward(slices.Sorted(maps.Keys(ends))) {
-		sql = sql[:start] + literals[start] + sql[ends[start]:]
+	tree, err := sqlast.ParseStatement(sql)
+	if err != nil || len(s.frame.variables) == 0 {
+		return sql
+	}
+	s.fold(tree)
+	if folded, err := sqlast.Deparse(tree); err == nil {
+		return folded
 	}
 	return sql
 }
 
-func literal(v value) string {
+func (s *Session) fold(child any) {
+	if node, isWrapped := child.(*pg.Node); isWrapped {
+		switch child = sqlast.Unwrap(node); child.(type) {
+		case nil:
+			return
+		case *pg.ColumnRef, *pg.ParamRef, *pg.A_Expr, *pg.CaseExpr, *pg.CoalesceExpr, *pg.A_Indirection, *pg.FuncCall:
+			if v := sqleval.Expr(env{s}, node); !v.IsUnknown() {
+				node.Node = &pg.Node_AConst{AConst: constant(v)}
+				return
+			}
+		}
+	}
+	sqlast.EachChild(child, s.fold)
+}
+
+func constant(v value) *pg.A_Const {
 	switch d := v.Datum.(type) {
 	case nil:
-		return "NULL"
+		return &pg.A_Const{Isnull: true}
 	case bool:
-		return strconv.FormatBool(d)
+		return &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: d}}}
 	}
-	return sqlast.QuoteLiteral(v.Text())
+	return &pg.A_Const{Val: &pg.A_Const_Sval{Sval: &pg.String{Sval: v.Text()}}}
 }
 
 func (s *Session) store(statement *pg.Node) {

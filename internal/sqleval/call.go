@@ -27,6 +27,9 @@ func (s *scope) call(call *pg.FuncCall) value {
 }
 
 func (s *scope) invoke(node *pg.FuncCall) *table {
+	if exhausted := s.env.Spend(0); exhausted != nil {
+		return sqlvalue.Phantom(exhausted)
+	}
 	call := Call{Arguments: s.evalAll(node.Args), Presence: s.presence()}
 	call.Schema, call.Name = sqlast.SplitName(node.Funcname)
 	for _, argument := range node.Args {
@@ -41,7 +44,11 @@ func (s *scope) invoke(node *pg.FuncCall) *table {
 		}
 		call.Presence.Cause = sqlvalue.Worst(call.Presence.Cause, spread.Cause)
 	}
-	return s.env.Call(call)
+	rows := s.env.Call(call)
+	if exhausted := s.env.Spend(16 * len(rows.Rows)); exhausted != nil {
+		return sqlvalue.Phantom(exhausted)
+	}
+	return rows
 }
 
 func isAggregate(call *pg.FuncCall) bool {

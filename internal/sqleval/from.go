@@ -316,7 +316,7 @@ func describe(item *pg.Node, t *table) source {
 	case *pg.RangeSubselect:
 		alias = n.Alias
 	case *pg.RangeFunction:
-		alias = n.Alias
+		alias, described.scalar = n.Alias, len(t.Columns) == 1
 		_, described.name = sqlast.SplitName(onlyCall(n).GetFuncname())
 	}
 	described.name = cmp.Or(alias.GetAliasname(), described.name)

@@ -26,6 +26,8 @@ type scope struct {
 type source struct {
 	name    string
 	columns []string
+	// scalar marks a function with one column, whose alias stands for that value.
+	scalar bool
 	// others is the doubt in a column that is not listed, if there may be any.
 	others *sqlvalue.Cause
 }
@@ -68,6 +70,9 @@ func (s *scope) cell(source, column int) value {
 }
 
 func (s *scope) record(source int) value {
+	if s.sources[source].scalar {
+		return s.cell(source, 0)
+	}
 	record := sqlvalue.Record{Names: s.sources[source].columns}
 	for column := range record.Names {
 		record.Values = append(record.Values, s.cell(source, column))

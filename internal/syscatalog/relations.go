@@ -216,7 +216,7 @@ func (s *System) columnTable(name string) *sqlvalue.Table {
 			{"column_default", func(a attribute) any { return s.spell(a.it.Default, a.table, a.it.Type) }},
 			{"is_nullable", func(a attribute) any { return yesNo(!a.it.NotNull) }},
 			{"data_type", func(a attribute) any { return s.dataType(a.it.Type) }},
-			{"character_maximum_length", func(a attribute) any { return modifier(a.it.Type, "character", 0) }},
+			{"character_maximum_length", func(a attribute) any { return modifier(s.baseType(a.it.Type), "character", 0) }},
 			{"numeric_precision", func(a attribute) any { return numericPrecision(a.it.Type) }},
 			{"numeric_scale", func(a attribute) any { return modifier(a.it.Type, "numeric", 1) }},
 			{"udt_schema", func(a attribute) any { return s.udt(a.it.Type, true) }},

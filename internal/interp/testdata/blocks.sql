@@ -1,0 +1,31 @@
+-- Each block must leave in the variable "result" what it does in Postgres.
+
+declare n integer := '4'; m constant integer default n * 2; begin result := n + m; end;
+declare x integer := 1; begin <<inner_block>> declare x integer := 2; begin result := inner_block.x; end; result := result || x; end;
+begin if false then result := 'a'; elsif null then result := 'b'; else result := 'c'; end if; end;
+begin case 2 when 1, 2 then result := 'low'; else result := 'high'; end case; end;
+begin for i in reverse 10..1 by 4 loop result := result || i || ' '; end loop; end;
+declare n integer := 0; begin while n < 5 loop n := n + 1; continue when n = 2; exit when n = 4; result := result || n; end loop; end;
+begin <<rows>> for i in 1..3 loop for j in 1..3 loop continue rows when j > i; exit rows when i = 3; result := result || i || j; end loop; end loop; end;
+begin <<early>> begin result := 'a'; exit early; result := 'b'; end; result := result || 'c'; end;
+declare pair text[]; begin foreach pair slice 1 in array array[['a', 'b'], ['c', 'd']] loop result := result || pair[2] || pair[1]; end loop; end;
+declare list text[] := '{a}'; t text; begin list[2] := 'b'; list := list || 'c'::text; foreach t in array list loop result := t || result; end loop; end;
+declare r record; begin for r in select * from (values ('a', 1), ('b', 2)) v (t, n) loop r.n := r.n + 1; result := result || r.t || r.n; end loop; result := result || found; end;
+declare a text; b integer; begin for a, b in execute 'select $1, $2 union all select ''y'', 2' using 'x'::text, 1 loop result := result || a || b; end loop; end;
+declare t text := 'kept'; begin select tablename into t from pg_tables where false; result := coalesce(t, 'null') || found; end;
+declare n integer; begin perform from pg_tables where schemaname = 'app'; get diagnostics n = row_count; result := n || found::text; end;
+declare t text; begin select tablename into strict t from pg_tables; exception when too_many_rows then result := sqlstate; end;
+declare c cursor (s text) for select tablename from pg_tables where schemaname = s order by 1; begin for r in c('app') loop result := result || r.tablename; end loop; end;
+declare c refcursor; n integer; begin open c for select generate_series(1, 3); loop fetch c into n; exit when not found; result := result || n; end loop; close c; end;
+declare tablename text := 'orgs'; begin result := (select count(*) from pg_tables t where t.tablename = 'orgs'); end;
+begin create table app.orgs (); exception when duplicate_object then result := 'object'; when duplicate_table then result := 'table'; end;
+begin begin create table app.undone (); perform 1 / 0; exception when data_exception then null; end; result := to_regclass('app.undone') is null; end;
+begin begin drop policy nothing on app.orgs; exception when others then raise; end; exception when undefined_object then result := 'again'; end;
+begin raise exception using errcode = 'AB123', message = 'custom'; exception when sqlstate 'AB123' then result := sqlerrm; end;
+begin perform 'app.nothing'::regclass; exception when undefined_table then result := 'missing'; end;
+begin perform from app.nothing; exception when undefined_table then result := 'missing'; end;
+begin assert 1 = 2; exception when assert_failure then result := 'failed'; end;
+begin execute 'create table app.one (); create table app.two ()'; result := (select count(*) from pg_tables where tablename in ('one', 'two')); end;
+begin perform set_config('app.mode', 'on', true); result := current_setting('app.mode'); end;
+declare r record; begin create temp table saved as select * from pg_policies where schemaname = 'app'; for r in select * from saved order by policyname loop result := result || r.policyname; end loop; end;
+declare t text := 'b'; begin create temp table list (name text, n integer default 7); insert into list (name) values ('a'), (t); select string_agg(name || n, ',') into result from list; end;
