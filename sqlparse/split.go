@@ -28,7 +28,7 @@ func cut(text string, offset int) piece {
 	}
 	var nest nesting
 	var previous sqllex.Token
-	copiesIn := false
+	isCreate, isCopy, copiesIn := first.Is("create"), first.Is("copy"), false
 	for t := first; t.Kind != sqllex.EOF; previous, t = t, sqllex.Next(text, t.End()) {
 		if t.Is(`\`) && strings.HasPrefix(text[t.End():], "g") {
 			break // \g, \gset and \gexec end a statement as a semicolon does
@@ -37,11 +37,11 @@ func cut(text string, offset int) piece {
 		if t.Is(";") && !nest.holdsSemicolons() {
 			break
 		}
-		if first.Is("create") {
+		if isCreate {
 			nest.track(previous, t)
 		}
-		copiesIn = copiesIn || first.Is("copy") && previous.Is("from") && t.Is("stdin")
-		p.suspect = p.suspect || t.Unterminated || t.IsAny("create", "alter", "drop", "grant", "revoke")
+		copiesIn = copiesIn || isCopy && previous.Is("from") && t.Is("stdin")
+		p.suspect = p.suspect || t.Unterminated || t.Kind == sqllex.Word && t.IsAny("create", "alter", "drop", "grant", "revoke")
 	}
 	p.next = p.End
 	if copiesIn {

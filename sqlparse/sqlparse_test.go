@@ -116,15 +116,34 @@ func TestTokens(t *testing.T) {
 func TestAnyTextIsCutInOrder(t *testing.T) {
 	fragments := strings.Split("create |rule |begin atomic |end|;|'|\"|$$|$a|(|)|\n|\r|--|/*|*/|\\|\\.|\\g|copy t from stdin|\x00|é|E'|select 1|do ", "|")
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(fragments)).Draw(t, "text"), "")
-		end := 0
-		for s := range Statements(text) {
-			if s.Start < end || s.End <= s.Start || s.End > len(text) {
-				t.Fatalf("statement %v after %d", s.Range, end)
-			}
-			end = s.End
-		}
-		Comments(text)
-		Tokens(text)
+		checkCuts(t, strings.Join(rapid.SliceOf(rapid.SampledFrom(fragments)).Draw(t, "text"), ""))
 	})
+}
+
+func FuzzStatements(f *testing.F) {
+	f.Add("create function f() returns int begin atomic select case when a then 1 end; end; select E'\\'' /* /* ; */ */;")
+	f.Add("copy t from stdin;\n1\t'\n\\.\n\\set a b\ndo $a$ -- $$\n$a$; create rule r as on insert to t do (select 1; select 2)")
+	f.Add("create table t (a int\ninsert into t values ('é;\ngrant all on \"t\" to anon \\gexec")
+	f.Fuzz(func(t *testing.T, text string) { checkCuts(t, strings.ToValidUTF8(text, "?")) })
+}
+
+// checkCuts also holds the splitter to Postgres's own count, where the whole text is plain SQL.
+func checkCuts(t rapid.TB, text string) {
+	end, count := 0, 0
+	for s := range Statements(text) {
+		if s.Start < end || s.End <= s.Start || s.End > len(text) || s.ErrOffset > len(text) {
+			t.Fatalf("statement %v after %d", s.Range, end)
+		}
+		end = s.End
+		count++
+	}
+	if whole, err := sqlast.Parse(text); err == nil && len(whole) != count && !strings.Contains(strings.ToLower(text), "stdin") {
+		t.Fatalf("cut into %d statements, want %d", count, len(whole))
+	}
+	for _, comment := range Comments(text) {
+		if c := text[comment.Start]; c != '-' && c != '/' {
+			t.Fatalf("no comment at %d", comment.Start)
+		}
+	}
+	Tokens(text)
 }

@@ -194,7 +194,7 @@ func (r *replayer) changeACL(c change, acl *catalog.ACL, privileges catalog.Priv
 	case c.IsGrant:
 		for _, grantee := range c.grantees {
 			grant := catalog.Grant{Grantee: grantee, Privileges: privileges, GrantOption: c.GrantOption, At: r.at, Blanket: c.isBlanket()}
-			if !slices.Contains(*acl, grant) {
+			if !isNeedless(*acl, grant) {
 				push(r, acl, grant)
 			}
 		}
@@ -215,6 +215,22 @@ func (r *replayer) changeACL(c change, acl *catalog.ACL, privileges catalog.Priv
 		}
 		set(r, acl, left)
 	}
+}
+
+// maxRepeats bounds the entries of a history that repeats a blanket grant in every migration.
+const maxRepeats = 4
+
+func isNeedless(acl catalog.ACL, grant catalog.Grant) bool {
+	repeats := 0
+	for _, g := range acl {
+		if g == grant {
+			return true
+		}
+		if g.At = grant.At; g == grant && g.Blanket {
+			repeats++
+		}
+	}
+	return repeats >= maxRepeats
 }
 
 // builtinACL is what Postgres gives a new object.

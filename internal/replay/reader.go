@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"runtime"
 
@@ -16,6 +17,9 @@ const (
 	batchSize    = 32
 	batchesAhead = 4
 )
+
+// maxStatements bounds the statements of one file, rows aside.
+const maxStatements = 200_000
 
 // A file is a migration that is being parsed in the background. Its text is
 // set before its first statement arrives, and err before its last has.
@@ -66,7 +70,15 @@ func (f *file) parse(ctx context.Context, tree *source.Tree) {
 			return false
 		}
 	}
+	left := maxStatements
 	for s := range sqlparse.Statements(f.text) {
+		if s.Syntax != nil || s.Err != nil {
+			left--
+		}
+		if left < 0 {
+			f.err = fmt.Errorf("it has more than the limit of %d statements", maxStatements)
+			break
+		}
 		if batch = append(batch, s); len(batch) == batchSize && !send() {
 			return
 		}

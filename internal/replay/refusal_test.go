@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/pgtest"
 	"github.com/rlsvet/rlsvet/internal/platform"
 )
@@ -26,12 +27,15 @@ func TestAgreesWithPostgresOnRefusals(t *testing.T) {
 	setup := fixture(t, "setup.sql")
 	conn := pgtest.IsolatedSupabase(t).Connect(platform.Superuser)
 	pgtest.Exec(t, conn, "set search_path = public, extensions", setup)
+	kept := cache.InMemory()
 	try := func(sql string) (*pgconn.PgError, []Problem) {
 		pgtest.Exec(t, conn, "begin")
 		_, err := conn.Exec(t.Context(), sql)
 		pgtest.Exec(t, conn, "rollback")
 		refusal, _ := errors.AsType[*pgconn.PgError](err)
-		return refusal, replayed(t, setup, sql).Problems
+		tree, p := projectOf(setup, sql)
+		tree.Cache = kept
+		return refusal, run(t, tree, p).Problems
 	}
 	for _, sql := range statementsOf(fixture(t, "accepted.sql")) {
 		if refusal, problems := try(sql); refusal != nil || problems != nil {

@@ -73,15 +73,16 @@ func (r *replayer) runFile(f *file) {
 		case s.Err != nil:
 			r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
 		case s.Syntax == nil:
-			passed += len(text)
-			r.code.Wrote(text)
+			if passed += len(text); passed <= dataLimit {
+				r.code.Wrote(text)
+			}
 		}
 		if s.Syntax != nil {
 			r.runOwn(statement{s.Syntax.Node, s.Syntax.Text, at})
 		}
 	}
 	if f.err != nil {
-		r.unread(source.Span{File: f.Path}, "the migration could not be read: "+f.err.Error())
+		r.unread(source.Span{File: f.Path}, "the migration could not be read in full: "+f.err.Error())
 	}
 	if passed > dataLimit {
 		r.gap(source.Span{File: f.Path}, fmt.Sprintf("%d MB of rows were passed over unchecked; the limit is %d MB a file", passed>>20, dataLimit>>20))

@@ -228,6 +228,13 @@ func TestBulkRowsAreAGap(t *testing.T) {
 	}
 }
 
+func TestEndlessFileIsAGap(t *testing.T) {
+	result := replayed(t, strings.Repeat("end;", maxStatements)+"create table t ()")
+	if len(result.Gaps) != 1 || len(result.Catalog.Doubts) != 1 {
+		t.Errorf("gaps %v", result.Gaps)
+	}
+}
+
 func TestUnreadableFileIsAGap(t *testing.T) {
 	tree, p := projectOf("create table t (id int)")
 	p.Migrations = append(p.Migrations, project.Migration{Path: "absent.sql"})

@@ -12,6 +12,8 @@ const (
 	maxDepth = 1500
 	// maxTokens bounds a tree's memory, which is about 200 bytes a token.
 	maxTokens = 500_000
+	// maxBytes bounds the copies that are made of a statement with one huge string.
+	maxBytes = 16 << 20
 )
 
 // Guard returns an error for a text that must not be given to the C parser.
@@ -20,7 +22,7 @@ func Guard(sql string) error {
 	if nul := strings.IndexByte(sql, 0); nul >= 0 {
 		return &SyntaxError{Message: `invalid byte sequence for encoding "UTF8": 0x00`, Offset: nul}
 	}
-	if len(sql) > maxDepth && tooComplex(sql) {
+	if len(sql) > maxBytes || len(sql) > maxDepth && tooComplex(sql) {
 		return ErrTooComplex
 	}
 	return nil
