@@ -96,7 +96,7 @@ func TestLists(t *testing.T) {
 		"2 public.posts write insert [public] using= check=true",
 		"3 public.orders[public] [{select all every row}]",
 		"3 public.posts[anon] [{select matching rows where published} {insert all every row} {delete none no rows}]",
-		"3 public.rates[anon] [{update all every row}]",
+		"3 public.rates[anon] [{update all every row, but only value}]",
 		"4 public.invoices authenticated select org_id in (select m.org_id f",
 		"4 public.orders authenticated all buyer = (select auth.uid())",
 		"4 public.posts authenticated insert author = (select auth.uid())",

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/analysis"
@@ -144,9 +145,23 @@ func commandOf(commands catalog.Privilege) string {
 func (s subject) anonGrant(role string) AnonGrant {
 	grant := AnonGrant{Table: s.Name.String(), Kind: string(s.Kind), Role: role, Grantees: s.grantees(role)}
 	for _, command := range s.grants(role).Each() {
-		grant.Commands = append(grant.Commands, s.cell(command, s.unit.Access.Outsider(role)))
+		cell := s.cell(command, s.unit.Access.Outsider(role))
+		if cell.Extent != access.None.String() && s.unit.Catalog.RelationPrivileges(role, s.Relation)&command == 0 {
+			cell.Text += ", but only " + strings.Join(s.columnsWith(role, command), ", ")
+		}
+		grant.Commands = append(grant.Commands, cell)
 	}
 	return grant
+}
+
+func (s subject) columnsWith(role string, command catalog.Privilege) []string {
+	var names []string
+	for _, column := range s.Columns {
+		if s.unit.Catalog.Granted(role, column.ACL)&command != 0 {
+			names = append(names, column.Name)
+		}
+	}
+	return names
 }
 
 // grantees lists those whose grants of row commands count for role.

@@ -48,7 +48,7 @@ func (s subject) row() Row {
 		Callers: []Access{}, Verdict: s.verdict(func(finding.Finding) bool { return true }), relation: s.Relation,
 	}
 	for _, caller := range s.unit.Access.Callers(s.Name) {
-		reach := Access{Callers: []string{caller.Name}, kind: caller.Kind}
+		reach := Access{Callers: []string{caller.Name}, kind: min(caller.Kind, access.Member)}
 		for _, command := range catalog.RowCommands.Each() {
 			reach.Commands = append(reach.Commands, s.cell(command, caller))
 		}

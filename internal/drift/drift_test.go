@@ -178,6 +178,15 @@ func TestADoubtExplainsOnlyWhatItCouldMake(t *testing.T) {
 	}
 }
 
+func TestTableMadeInTheDashboard(t *testing.T) {
+	const sql = "alter table notes enable row level security; create policy own on notes using (user_id = auth.uid());"
+	r := compare(t, pgtest.Supabase(t), map[string]string{first: sql}, "create table notes (user_id uuid); create policy other on notes using (false);"+sql,
+		"alter policy own on notes using (true)")
+	if len(r.Findings) != 1 || r.Findings[0].Policy != "own" || r.Findings[0].Severity != finding.Error || len(r.Gaps) != 1 {
+		t.Error(describe(r))
+	}
+}
+
 func TestIgnoresApply(t *testing.T) {
 	r := compare(t, pgtest.Supabase(t), map[string]string{
 		first: migration, "rlsvet.toml": "[[ignore]]\nrule = 'schema-drift'\nobject = 'public.import_*'\nreason = 'made by the nightly import'",

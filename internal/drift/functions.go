@@ -71,7 +71,7 @@ func (c *comparer) function(f pair[*catalog.Function], s subject) {
 	}
 	if c.differs(s, "body", sqlequal.CompareBodies(
 		sqlequal.Body{Catalog: c.want.Catalog, Function: f.want},
-		sqlequal.Body{Catalog: c.have.Catalog, Function: f.have, Reprinted: c.snapshot.Reprinted[f.have.ID]},
+		sqlequal.Body{Catalog: c.have.Catalog, Function: f.have},
 	)) {
 		c.report(s, difference{aspect: catalog.AspectDefinition, detail: "body", text: "has another body in the live database"}.because(c.widerThrough(f.have)))
 	}

@@ -12,7 +12,7 @@ import (
 // the replayed one. Findings then point at files, and ignore comments hold.
 // What differs stays nowhere.
 func Locate(snapshot *live.Snapshot, replayed *catalog.Catalog) {
-	l := locator{pair: pair[*catalog.Catalog]{replayed, snapshot.Catalog}, snapshot: snapshot, ids: map[catalog.ID]catalog.ID{}}
+	l := locator{pair: pair[*catalog.Catalog]{replayed, snapshot.Catalog}, ids: map[catalog.ID]catalog.ID{}}
 	for name, have := range l.have.Schemas {
 		if want := l.want.Schemas[name]; want != nil {
 			have.CreatedAt, have.ACL, l.ids[want.ID] = want.CreatedAt, locateGrants(want.ACL, have.ACL), have.ID
@@ -39,8 +39,7 @@ func Locate(snapshot *live.Snapshot, replayed *catalog.Catalog) {
 
 type locator struct {
 	pair[*catalog.Catalog]
-	snapshot *live.Snapshot
-	ids      map[catalog.ID]catalog.ID // from the replayed catalog to the live one
+	ids map[catalog.ID]catalog.ID // from the replayed catalog to the live one
 }
 
 // both calls visit for the objects that are on both sides.
@@ -54,7 +53,7 @@ func both[T any](want, have []*T, key func(*T) string, visit func(want, have *T)
 
 func (l locator) relation(t pair[*catalog.Relation]) {
 	want, have := t.want, t.have
-	l.ids[want.ID], have.ACL = have.ID, locateGrants(want.ACL, have.ACL)
+	l.ids[want.ID], have.ACL, have.Origin = have.ID, locateGrants(want.ACL, have.ACL), origin(want.Origin, have.Origin)
 	// A finding about a table's RLS falls back on its CREATE, which must not be blamed for a later edit.
 	if want.RLS == have.RLS && want.SecurityInvoker == have.SecurityInvoker {
 		have.CreatedAt, have.RLSSetAt = want.CreatedAt, want.RLSSetAt
@@ -88,10 +87,10 @@ func (l locator) policy(t pair[*catalog.Relation], want, have *catalog.Policy) {
 }
 
 func (l locator) function(want, have *catalog.Function) {
-	l.ids[want.ID], have.ACL = have.ID, locateGrants(want.ACL, have.ACL)
+	l.ids[want.ID], have.ACL, have.Origin = have.ID, locateGrants(want.ACL, have.ACL), origin(want.Origin, have.Origin)
 	verdict := sqlequal.CompareBodies(
 		sqlequal.Body{Catalog: l.want, Function: want},
-		sqlequal.Body{Catalog: l.have, Function: have, Reprinted: l.snapshot.Reprinted[have.ID]},
+		sqlequal.Body{Catalog: l.have, Function: have},
 	)
 	if verdict == sqlequal.Different || want.SecurityDefiner != have.SecurityDefiner || settingsOf(want) != settingsOf(have) {
 		return
@@ -101,6 +100,14 @@ func (l locator) function(want, have *catalog.Function) {
 	if verdict == sqlequal.Same {
 		have.Body, have.BodyAt = want.Body, want.BodyAt
 	}
+}
+
+// origin takes replay's word on who made an object, which a database does not record.
+func origin(replayed, guessed catalog.Origin) catalog.Origin {
+	if replayed == catalog.FromElsewhere {
+		return guessed
+	}
+	return replayed
 }
 
 // locateGrants returns the live ACL, with each privilege under the statement that gave it, if one did.

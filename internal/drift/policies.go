@@ -19,6 +19,7 @@ func (c *comparer) policies(t pair[*catalog.Relation], table subject) {
 			s.at = p.want.CreatedAt
 		}
 		switch {
+		case p.want == nil && t.want.Origin == catalog.FromElsewhere:
 		case p.want == nil:
 			c.report(s, difference{aspect: catalog.AspectPolicies, detail: "extra", text: onlyLive + ", as " + describePolicy(p.have),
 				openness: widerIf(p.have.Permissive && !c.absorbed(c.bind(c.have, t.have, p.have), c.want, t.want))})

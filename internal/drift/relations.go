@@ -38,7 +38,7 @@ func (c *comparer) relations() {
 		switch {
 		case r.Kind == catalog.Sequence:
 		case r.Origin == catalog.FromElsewhere:
-			c.gaps = append(c.gaps, finding.Gap{At: s.at, Reason: fmt.Sprintf("no migration creates %s, so there is nothing to compare it with", r.Name)})
+			c.madeElsewhere(t, s)
 		case r.Origin != catalog.FromProject:
 			if t.want != nil && t.have != nil {
 				c.platformRelation(t, s)
@@ -58,10 +58,24 @@ func (c *comparer) relations() {
 	}
 }
 
+// madeElsewhere compares what the migrations did to a table that none of them creates.
+func (c *comparer) madeElsewhere(t pair[*catalog.Relation], s subject) {
+	c.gaps = append(c.gaps, finding.Gap{At: s.at, Reason: fmt.Sprintf("no migration creates %s, so only the RLS and policies that they gave it are compared", s.Object)})
+	if t.have == nil {
+		return
+	}
+	if t.want.RLSSetAt.IsValid() {
+		c.rowSecurity(t, s)
+	}
+	c.policies(t, s)
+}
+
 // platformRelation compares only what a project can do to one: the rest changes with the platform's version.
 func (c *comparer) platformRelation(t pair[*catalog.Relation], s subject) {
 	if slices.Contains(guardedTables, s.Object) {
-		if t.want.RLS {
+		// Older platforms have no RLS on tables that no request may touch.
+		isGranted := func(role string) bool { return c.have.Catalog.RelationPrivileges(role, t.have) != 0 }
+		if t.want.RLS && slices.ContainsFunc(c.have.Project.Settings.APIRoles(), isGranted) {
 			c.rowSecurity(t, s)
 		}
 		if d, differs := c.grants(pair[catalog.ACL]{t.want.ACL, t.have.ACL}, t.want.Owner, t.have.Owner); differs && d.openness == wider {

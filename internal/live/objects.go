@@ -42,7 +42,6 @@ func (r *reader) readTypes() {
 }
 
 func (r *reader) readFunctions() {
-	r.Reprinted = map[catalog.ID]bool{}
 	for _, row := range query[struct {
 		qualified
 		catalog.Function
@@ -54,7 +53,7 @@ func (r *reader) readFunctions() {
 		f.Origin = r.origin(self, f.Name, f.Owner)
 		f.Settings = settings(row.Config)
 		if row.StandardBody != nil {
-			f.Body, r.Reprinted[f.ID] = plainBody(*row.StandardBody), true
+			f.Body, f.BodyIsBound, r.boundBodies[self] = plainBody(*row.StandardBody), true, f
 		}
 		r.Catalog.Functions[f.Name] = append(r.Catalog.Functions[f.Name], f)
 	}

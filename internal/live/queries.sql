@@ -16,7 +16,9 @@ select current_setting('server_version') as version,
        current_setting('transaction_read_only')::bool as read_only,
        exists (select from pg_class where oid >= 16384 and relkind in ('r', 'p')
                and has_table_privilege(oid, 'insert, update, delete, truncate')) as role_can_write,
-       exists (select from pg_roles where rolname = 'supabase_auth_admin') as supabase;
+       exists (select from pg_roles where rolname = 'supabase_auth_admin')
+         or exists (select from pg_roles, pg_proc p join pg_namespace n on n.oid = pronamespace
+                    where rolname = 'authenticated' and nspname = 'auth' and proname = 'uid') as supabase;
 
 -- name: roles
 -- From PostgreSQL 16 each membership says for itself whether it is inherited.
@@ -190,7 +192,8 @@ where objid >= 16384 and (
   deptype = 'e'
   or deptype = 'n' and refclassid in ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_type'::regclass)
      and (r.oid is not null and refobjid <> ev_class
-          or classid in ('pg_policy'::regclass, 'pg_attrdef'::regclass, 'pg_constraint'::regclass, 'pg_trigger'::regclass)))
+          or classid in ('pg_policy'::regclass, 'pg_attrdef'::regclass, 'pg_constraint'::regclass, 'pg_trigger'::regclass,
+                         'pg_proc'::regclass)))
 order by 1, 2, 3, 4, 5;
 
 -- name: readable platform tables

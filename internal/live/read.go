@@ -42,8 +42,6 @@ type Server struct {
 type Snapshot struct {
 	Server  Server
 	Catalog *catalog.Catalog
-	// Reprinted marks the functions whose bodies Postgres printed from a tree.
-	Reprinted map[catalog.ID]bool
 	// BucketsKnown is false when storage.buckets is absent or the role may not read it.
 	BucketsKnown bool
 	// Applied lists the versions in Supabase's migration history, if HistoryKnown.
@@ -69,12 +67,13 @@ type reader struct {
 	err  error
 
 	// These hold what several kinds of object share, until each is read.
-	ids        map[address]catalog.ID
-	acls       map[address]catalog.ACL
-	comments   map[address]string
-	used       map[address][]address
-	extensions map[address]bool // the members of any extension
-	exprs      map[address][]*catalog.Expr
+	ids         map[address]catalog.ID
+	acls        map[address]catalog.ACL
+	comments    map[address]string
+	used        map[address][]address
+	extensions  map[address]bool // the members of any extension
+	exprs       map[address][]*catalog.Expr
+	boundBodies map[address]*catalog.Function
 
 	relations  map[uint32]*catalog.Relation
 	types      map[uint32]*catalog.Type

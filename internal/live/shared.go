@@ -30,7 +30,7 @@ func at(class string, oid uint32) address { return address{Class: class, OID: oi
 // readShared reads the grants, comments and dependencies of every kind of object.
 func (r *reader) readShared() {
 	r.ids = map[address]catalog.ID{}
-	r.exprs = map[address][]*catalog.Expr{}
+	r.exprs, r.boundBodies = map[address][]*catalog.Expr{}, map[address]*catalog.Function{}
 
 	r.acls = map[address]catalog.ACL{}
 	for _, row := range query[struct {
@@ -86,14 +86,22 @@ func (r *reader) expr(holder address, sql *string) *catalog.Expr {
 // the holder, so the two clauses of a policy share one list.
 func (r *reader) bindExpressions() {
 	for holder, exprs := range r.exprs {
-		var uses []catalog.Use
-		for _, used := range r.used[holder] {
-			if id := r.ids[at(used.Class, used.OID)]; id != 0 {
-				uses = append(uses, catalog.Use{Object: id, Column: used.Number})
-			}
-		}
+		uses := r.usesOf(holder)
 		for _, e := range exprs {
 			e.Uses = uses
 		}
 	}
+	for holder, f := range r.boundBodies {
+		f.Uses = r.usesOf(holder)
+	}
+}
+
+func (r *reader) usesOf(holder address) []catalog.Use {
+	var uses []catalog.Use
+	for _, used := range r.used[holder] {
+		if id := r.ids[at(used.Class, used.OID)]; id != 0 {
+			uses = append(uses, catalog.Use{Object: id, Column: used.Number})
+		}
+	}
+	return uses
 }

@@ -212,14 +212,14 @@ func (f *facts) function(fn *catalog.Function) {
 		return
 	}
 	f.object(strings.TrimSuffix(prefix, separator), fn.ID, "returns", fn.Returns, "set", fn.ReturnsSet, "language", fn.Language,
-		"volatility", fn.Volatility, "strict", fn.Strict, "definer", fn.SecurityDefiner, "settings", sortedSettings(fn))
+		"volatility", fn.Volatility, "bound", fn.BodyIsBound, "strict", fn.Strict, "definer", fn.SecurityDefiner, "settings", sortedSettings(fn))
 	for i, p := range fn.Parameters {
 		parameter := f.object(fmt.Sprint(prefix, "parameter ", i+1), 0, "name", p.Name, "type", p.Type, "mode", p.Mode)
 		if p.Default != "" {
 			f.expr(parameter+"default", nil, &catalog.Expr{SQL: p.Default})
 		}
 	}
-	body := sqlequal.Body{Catalog: f.Catalog, Function: fn, Reprinted: true}
+	body := sqlequal.Body{Catalog: f.Catalog, Function: fn}
 	f.all[prefix+"body"] = fact{text: fn.Body, body: body, same: func(other fact) sqlequal.Verdict { return sqlequal.CompareBodies(body, other.body) }}
 }
 

@@ -94,11 +94,18 @@ var grammar = map[string][]string{
 		"alter type mood add value <new> 'c' before 'b'", "alter type mood rename value 'a' to 'z'", "alter type mood set schema <schema>", "drop type <old> mood <cascade>",
 		"create domain positive as int not null check (value > 0)", "drop domain <old> positive <cascade>",
 		"comment on table <table> is 'about'", "comment on column <relation>.<column> is 'about'", "comment on function <signature> is 'about'",
+		"alter table <table> inherit <table>", "alter table <table> no inherit <table>", "alter table parts attach partition <table> for values in (1)",
+		"create sequence <new> s1 owned by <table>.<column>", "drop sequence <old> s1 <cascade>", "alter table <table> alter <column> set default nextval('s1')",
+		"create <replace> function <function>(x int) returns bool return exists (select from <relation> r where r.<column> = x)",
+		"create function <function>(x <table>) returns setof <table> language plpgsql as 'begin end'", "drop function <old> stamp <cascade>",
+		"alter trigger g1 on <table> rename to g2", "alter type mood rename to feeling", "drop materialized view <old> <view> <cascade>",
 		"alter publication supabase_realtime add table <table>", "alter publication supabase_realtime drop table <table>",
 	},
 	"step": {
 		"<statement>", "<statement>", "<statement>", "<statement>", "<statement>", "<statement>", "<statement>", "<statement>", "<statement>",
 		"set search_path = private, public; <statement>", "begin; <statement>; rollback",
+		"begin; <statement>; savepoint s; <statement>; rollback to s; commit",
+		"do $$ begin <statement>; exception when duplicate_table or duplicate_column or duplicate_object or duplicate_function then null; end $$",
 		"do $$ begin if to_regclass('<table>') is not null then <statement>; end if; end $$",
 	},
 }
@@ -121,5 +128,5 @@ func history(seed int) []string {
 	for range historyLength {
 		steps = append(steps, oneLine(expand(random, "<step>")))
 	}
-	return append(steps, "select") // the catalogs are compared after a last step that is accepted
+	return steps
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,77 +18,83 @@ import (
 	"github.com/rlsvet/rlsvet/internal/platform"
 )
 
-var histories = flag.Int("histories", 12, "how many random histories to try")
+var (
+	histories = flag.Int("histories", 20, "how many random histories to try")
+	shrinks   = flag.Bool("shrink", false, "make each failing history as short as it can be")
+)
 
 // certain lists the SQLSTATEs that follow from names and dependencies alone, so that replay must foresee them.
 var certain = []string{
 	"42P06", "42P07", "42701", "42710", "42723", // it exists already
-	"2BP01", // others depend on it
+	"3F000", "42P01", "42703", "42704", // it does not exist
+	"2BP01", "42601", // others depend on it; the clause is illegal
+}
+
+// unchecked finds the steps whose missing names replay lets pass: the dashboard
+// adds tables to publications, and bodies and strings are not searched for names.
+var unchecked = regexp.MustCompile(`publication|return exists|nextval|exception when`)
+
+func isCertain(step string, refusal *pgconn.PgError) bool {
+	return slices.Contains(certain, refusal.Code) && !unchecked.MatchString(step)
 }
 
 func TestRandomHistories(t *testing.T) {
 	for seed := range *histories {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			steps := history(seed)
-			problem := firstProblem(t, steps, false)
-			if problem == nil {
-				return
+			if p := firstProblem(t, history(seed)); p != nil {
+				p = shrink(t, p)
+				t.Errorf("%s\nafter:\n%s;", p.text, strings.Join(p.steps, ";\n"))
 			}
-			problem = shrink(t, firstProblem(t, steps, true))
-			t.Errorf("%s\nafter:\n%s;", problem.text, strings.Join(problem.steps, ";\n"))
 		})
 	}
 }
 
-// A problem is a history whose last step replay and Postgres disagree on.
+// A problem is a history on which replay and Postgres disagree.
 type problem struct {
 	steps []string
 	text  string
 }
 
-// firstProblem runs steps, and forgets those that Postgres refuses. It compares
-// the catalogs at the end, or after every step.
-func firstProblem(t *testing.T, steps []string, everyStep bool) (found *problem) {
-	// A subtest would drop the database sooner, but shrinking needs only a few.
+// firstProblem runs steps, and forgets each one that Postgres refuses once replay has refused it too.
+func firstProblem(t *testing.T, steps []string) *problem {
 	conn := pgtest.Supabase(t).Connect(platform.Migrator)
 	defer conn.Close(t.Context())
 	var accepted []string
-	for i, step := range steps {
-		tried := append(slices.Clone(accepted), step)
+	var missed *problem
+	for _, step := range steps {
+		tried := append(slices.Clip(accepted), step)
 		_, err := conn.Exec(t.Context(), step)
-		pgtest.Exec(t, conn, "rollback", "reset all")
-		unit := replaySteps(t, tried)
-		refusals := unit.Replay.Problems
-		if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
-			if len(refusals) == 0 && slices.Contains(certain, refusal.Code) && len(unit.Catalog.Doubts) == 0 {
-				return &problem{tried, fmt.Sprintf("replay accepts what Postgres refuses: %s (%s)", refusal.Message, refusal.Code)}
-			}
-			continue
-		}
-		if len(refusals) > 0 {
-			return &problem{tried, "replay refuses what Postgres accepts: " + refusals[0].Reason}
-		}
-		if accepted = tried; everyStep && i >= len(prelude)-1 || i == len(steps)-1 {
-			snapshot, err := live.ReadConn(t.Context(), conn)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if wrong, _ := differences(unit.Catalog, snapshot.Catalog); len(wrong) > 0 {
-				return &problem{tried, strings.Join(wrong, "\n")}
+		pgtest.Exec(t, conn, "rollback; reset all")
+		refusal, refused := errors.AsType[*pgconn.PgError](err)
+		if !refused {
+			accepted = tried
+		} else if isCertain(step, refusal) && missed == nil {
+			if replayed := replaySteps(t, tried).Replay; len(replayed.Problems)+len(replayed.Gaps) == 0 {
+				missed = &problem{tried, fmt.Sprintf("replay accepts what Postgres refuses: %s (%s)", refusal.Message, refusal.Code)}
 			}
 		}
 	}
-	return nil
+	replayed := replaySteps(t, accepted).Replay
+	if len(replayed.Problems) > 0 {
+		return &problem{accepted, "replay refuses what Postgres accepts: " + replayed.Problems[0].Reason}
+	}
+	snapshot, err := live.ReadConn(t.Context(), conn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if wrong, _ := differences(replayed.Catalog, snapshot.Catalog); len(wrong) > 0 {
+		return &problem{accepted, wrong[0]}
+	}
+	return missed
 }
 
-// shrink drops every step that the problem can do without.
+// shrink drops the steps that the problem can do without. Each try takes a database, so it is done on request.
 func shrink(t *testing.T, p *problem) *problem {
-	for size := len(p.steps) / 2; size > 0; size /= 2 {
-		for end := len(p.steps) - 1; end >= size; end -= size {
-			if smaller := firstProblem(t, slices.Delete(slices.Clone(p.steps), end-size, end), false); smaller != nil && smaller.text == p.text {
+	for size := len(p.steps) / 2; size > 0 && *shrinks; size /= 2 {
+		for end := len(p.steps); end >= size; end = min(end-size, len(p.steps)) {
+			if smaller := firstProblem(t, slices.Delete(slices.Clone(p.steps), end-size, end)); smaller != nil && smaller.text == p.text {
 				p = smaller
-				end = min(end, len(p.steps)-1+size)
 			}
 		}
 	}

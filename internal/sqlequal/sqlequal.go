@@ -69,9 +69,6 @@ func Implies(a, b Meaning) bool { return a.sql == b.sql || new(comparison).impli
 type Body struct {
 	Catalog  *catalog.Catalog
 	Function *catalog.Function
-	// Reprinted marks a BEGIN ATOMIC or RETURN body that was read from Postgres,
-	// which keeps every other body as it was written.
-	Reprinted bool
 }
 
 // CompareBodies tells whether two functions do the same, comments and layout aside.
@@ -88,7 +85,8 @@ func CompareBodies(a, b Body) Verdict {
 		return Different
 	}
 	verdict := Compare(a.meaning(), b.meaning())
-	if a.Reprinted || b.Reprinted {
+	// Postgres reprints a bound body, and keeps any other as it was written.
+	if x.BodyIsBound || y.BodyIsBound {
 		return verdict
 	}
 	return verdictOf(verdict == Same)

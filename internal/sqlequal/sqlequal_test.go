@@ -179,10 +179,10 @@ func TestSameType(t *testing.T) {
 
 func TestBodies(t *testing.T) {
 	cat := read(t, `create function atomic(org uuid) returns bigint begin atomic select count(*) from notes where org_id = $1; end`)
-	printed := sqlequal.Body{Catalog: cat, Function: cat.FindFunctions("public", "atomic", nil)[0], Reprinted: true}
+	printed := sqlequal.Body{Catalog: cat, Function: cat.FindFunctions("public", "atomic", nil)[0]}
 	written := func(language, body string) sqlequal.Body {
 		f := *printed.Function
-		f.Language, f.Body = language, body
+		f.Language, f.Body, f.BodyIsBound = language, body, false
 		return sqlequal.Body{Catalog: cat, Function: &f}
 	}
 	for _, test := range []struct {
