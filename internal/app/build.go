@@ -11,6 +11,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/modules"
+	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -52,7 +53,7 @@ func newMachine(ctx context.Context, in Input) *machine {
 	m := &machine{
 		Input: in, ctx: ctx, files: &files{tree: in.Tree}, resolver: newResolver(in), frameworks: allFrameworks(), library: library{},
 		modules: map[string]*module{}, packages: map[string]*symbol{}, variables: map[string]*symbol{},
-		marks: map[string]marks{}, statements: map[string]sqlShape{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
+		marks: map[string]marks{}, statements: map[string]sqlShape{}, mounted: map[string]*Entry{}, summaries: map[*script.Node]*summary{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
 		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
 		sites: &sites{byKey: map[siteKey]*Call{}, at: map[source.Span][]*Call{}},
 	}

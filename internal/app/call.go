@@ -70,6 +70,7 @@ func (c *invocation) with(args ...value) *invocation { return &invocation{place:
 
 func (m *machine) closure(n *script.Node) value {
 	c := &closure{node: n, scope: m.scope, name: n.Text}
+	m.scope.capture()
 	if m.search != nil {
 		m.search.note(c)
 	}
@@ -202,12 +203,9 @@ func (m *machine) callMethod(t thing, shared *invocation) value {
 	return m.apply(method, &call)
 }
 
-func (m *machine) callClosure(c *closure, call *invocation) value {
+func (m *machine) run(c *closure, call *invocation) value {
 	if !m.canEnter(c) {
 		return m.blend(call.args...)
-	}
-	if m.search != nil {
-		m.search.entered[c] = true
 	}
 	caller, outer, start, thrown := m.frame, m.scope, m.state, len(m.thrown)
 	m.frame = &frame{caller: caller, function: c, from: call.place, file: c.scope.module.file, depth: caller.depth + 1}

@@ -21,6 +21,7 @@ type class struct {
 }
 
 func (m *machine) class(n *script.Node) value {
+	m.scope.capture()
 	return one(&class{node: n, scope: m.scope, parent: m.eval(n.Kids[0])})
 }
 

@@ -21,7 +21,7 @@ func (m *machine) split(v value) (truthy, falsy value) {
 			}
 		case o.thing == anything, o.thing == computed:
 			truthy, falsy = append(truthy, o), append(falsy, o)
-		case isNullish(o.thing), o.thing == no, o.thing == zero, o.thing == text(""):
+		case isFalsyConstant(o.thing):
 			falsy = append(falsy, o)
 		default:
 			truthy = append(truthy, o)
@@ -29,6 +29,8 @@ func (m *machine) split(v value) (truthy, falsy value) {
 	}
 	return truthy, falsy
 }
+
+func isFalsyConstant(t thing) bool { return isNullish(t) || t == no || t == zero || t == text("") }
 
 // splitNullish parts a value for the ?? operator.
 func (m *machine) splitNullish(v value) (present, missing value) {
@@ -80,8 +82,14 @@ func (m *machine) compare(operator string, left, right value, at place) value {
 		return m.not(m.compare("="+positive, left, right, at))
 	}
 	m.testAt = at
-	result := m.flatMap(m.possible(left), func(a thing) value {
-		return m.flatMap(m.possible(right), func(b thing) value {
+	left, right = m.possible(left), m.possible(right)
+	// A lookup that found nothing is not taken to match a key that is there.
+	isLookup := left.any(is[*symbol]) && right.any(is[*symbol]) && operator[0] == '='
+	result := m.flatMap(left, func(a thing) value {
+		return m.flatMap(right, func(b thing) value {
+			if isLookup && (isFalsyConstant(a) || isFalsyConstant(b)) {
+				return boolean(false)
+			}
 			switch operator {
 			case "==":
 				if isNullish(a) && isNullish(b) {
@@ -124,9 +132,6 @@ func (m *machine) equal(a, b thing) value {
 		return boolean(false)
 	case (a == computed || a == failure || a == positive) && isNullish(b):
 		return boolean(false)
-	// No rows are never as many as were asked for.
-	case a == computed && b == zero:
-		return trueOrFalse
 	case a == computed, b == computed, a == failure, b == failure, a == positive, b == positive:
 		return trueOrFalse
 	}

@@ -254,6 +254,7 @@ func (m *machine) expose(how Exposure, values ...value) {
 			known := m.facts.and(given).and(m.request.recovering)
 			for _, row := range append([]*symbol{s}, s.parts...) {
 				if row.provenance == fromRow && !m.facts.contradicts(given) && m.originOf(row, known) != OriginCaller {
+					m.noteEffect()
 					row.query.expose(row.travels(how, s), row, known.guard())
 				}
 			}

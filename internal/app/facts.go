@@ -47,7 +47,10 @@ func (m *machine) eitherWay(guard Guard) *fact {
 	return test
 }
 
-func (m *machine) proof(guard Guard) facts { return facts{m.newFact(fact{guard: &guard})} }
+func (m *machine) proof(guard Guard) facts {
+	m.noteEffect()
+	return facts{m.newFact(fact{guard: &guard})}
+}
 
 func doubtful(at source.Span, unless string) Guard {
 	return Guard{Kind: GuardUnknown, At: at, Doubt: finding.Place{At: at, Message: unless}}
@@ -158,7 +161,7 @@ func (m *machine) either(a, b facts) facts {
 		if guardA.Doubt.Message == "" && onlyA.hasTie() {
 			guardA.Doubt = guardB.Doubt
 		}
-		return common.and(m.proof(guardA))
+		return common.and(facts{m.newFact(fact{guard: &guardA})})
 	}
 	if guardB.Doubt.Message != "" && onlyA.hasTie() {
 		return common.and(m.proof(doubtful(guardB.Doubt.At, guardB.Doubt.Message)))

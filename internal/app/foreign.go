@@ -213,6 +213,7 @@ func (m *machine) passGate(result *symbol, name string, call *invocation, throws
 	}
 	gate := doubtful(call.span(), fmt.Sprintf("%s, which could not be followed, checks the caller", name))
 	result.gate = &gate
+	m.noteEffect()
 	if throws && m.request != nil {
 		m.assume(m.proof(gate))
 	}

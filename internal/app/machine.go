@@ -36,13 +36,20 @@ type machine struct {
 	frameworks       []framework
 	marks            map[string]marks
 	statements       map[string]sqlShape
-	// lastFact numbers the facts, and reexports is the depth of the export being sought.
-	lastFact, reexports int
+	summaries        map[*script.Node]*summary
+	// These number the facts and the merges.
+	lastFact, merges int
+	// lastBinding is the declaration that the latest import led to.
+	lastBinding *binding
+	// reexports is the depth of the export being sought.
+	reexports int
 
 	sites   *sites
 	entries []*Entry
 	gaps    []finding.Gap
 	routers []*router
+	// mounted holds the entry point of each handler behind each chain of middleware.
+	mounted map[string]*Entry
 	// served are the handlers that were given to Deno.serve and its kin.
 	served []served
 	// layouts holds the guard of the layout in each folder.
@@ -63,6 +70,8 @@ type task struct {
 	// thrown collects the paths that have thrown, for the nearest try.
 	thrown []outcome
 	steps  int
+	// effects counts the steps that matter, and lastEffect is when the last was taken.
+	effects, lastEffect int
 	// testAt is the comparison that is being made.
 	testAt place
 	// request is nil except when an entry point runs.
@@ -90,9 +99,24 @@ type scope struct {
 	names  []string
 	cells  []*cell
 	module *module
+	// captured says that a closure may outlive it.
+	captured bool
 }
 
 func (s *scope) child() *scope { return &scope{parent: s, module: s.module} }
+
+func (s *scope) capture() {
+	for ; s != nil && !s.captured; s = s.parent {
+		s.captured = true
+	}
+}
+
+// end lets merges forget the variables of a block that has been left.
+func (s *scope) end() {
+	for _, c := range s.cells {
+		c.gone = !s.captured
+	}
+}
 
 func (s *scope) own(name string) *cell {
 	if i := slices.Index(s.names, name); i >= 0 {

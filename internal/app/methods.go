@@ -119,6 +119,7 @@ func (m *machine) contains(s *symbol, call *invocation) value {
 
 // sampleMethod answers questions about the route's own path.
 func (m *machine) sampleMethod(s *symbol, call *invocation) value {
+	m.noteEffect()
 	switch call.method {
 	case "startsWith", "endsWith", "includes", "match", "indexOf":
 		if v := m.textMethod(s.sample, call); !v.any(is[*symbol]) && !v.may(computed) {

@@ -15,6 +15,8 @@ type module struct {
 	file     *script.File
 	bindings map[string]*binding
 	imports  map[string]*script.Import
+	// linked maps an imported name to the declaration behind it, once that has been found.
+	linked map[string]*binding
 	// started says that its statements, other than declarations, have begun to run.
 	started bool
 	// seeking holds the exports being looked for, so that a cycle ends.
@@ -39,7 +41,7 @@ func (m *machine) module(path string) *module {
 		m.modules[path] = nil
 		return nil
 	}
-	mod := &module{file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{}, seeking: map[string]bool{}}
+	mod := &module{file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{}, seeking: map[string]bool{}, linked: map[string]*binding{}}
 	for i, imported := range mod.file.Imports {
 		if imported.Local != "" {
 			mod.imports[imported.Local] = &mod.file.Imports[i]
@@ -60,10 +62,19 @@ func (m *machine) module(path string) *module {
 func (m *machine) topLevel(mod *module, name string) value {
 	if b := mod.bindings[name]; b != nil {
 		m.force(mod, b)
+		m.lastBinding = b
 		return m.get(&b.cell)
 	}
 	if imported := mod.imports[name]; imported != nil {
-		return m.imported(mod, imported.Specifier, imported.Name)
+		if b := mod.linked[name]; b != nil {
+			return m.get(&b.cell)
+		}
+		m.lastBinding = nil
+		v := m.imported(mod, imported.Specifier, imported.Name)
+		if b := m.lastBinding; b != nil && len(v) > 0 && len(b.initial) > 0 && &v[0] == &b.initial[0] {
+			mod.linked[name] = b
+		}
+		return v
 	}
 	return nil
 }

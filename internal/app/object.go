@@ -221,6 +221,9 @@ func (m *machine) store(target value, name string, v value, at place) {
 	for _, o := range target {
 		switch t := o.thing.(type) {
 		case *object:
+			if t.isRequest || t.class != nil {
+				m.noteEffect()
+			}
 			f := t.fields[name]
 			if f == nil {
 				f = t.define(name, m.unset(t, name), at)

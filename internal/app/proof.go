@@ -19,6 +19,9 @@ func (m *machine) truthOf(s *symbol) *fact { return m.testOf(s, nil) }
 // testOf returns the fact that a symbol equals a constant, or for nil is truthy.
 func (m *machine) testOf(s *symbol, constant thing) *fact {
 	if test := s.tests[constant]; test != nil {
+		if test.guard != nil || s.isInput() && s.sample != "" {
+			m.noteEffect()
+		}
 		return test
 	}
 	if s.provenance == fromRow && !slices.Contains(s.query.use.Inspected, s.name) {
@@ -79,6 +82,7 @@ func (s *symbol) namesCaller() bool {
 // staff returns the guard for a role that a symbol shows, if it is the verified
 // caller's own and does not hold only in a tenant that the request picked.
 func (m *machine) staff(s *symbol) *Guard {
+	m.noteEffect()
 	for _, source := range append([]*symbol{s}, s.parts...) {
 		switch {
 		case source.provenance == fromIdentity && !isTenantClaim(source), source.provenance == fromSession && m.facts.proves(GuardUser):
@@ -101,6 +105,7 @@ func (m *machine) opaqueTest(s *symbol) *fact {
 	case s.provenance != fromParts:
 		return nil
 	case s.draws((*symbol).isSecret) && s.draws((*symbol).isInput):
+		m.noteEffect()
 		return m.eitherWay(Guard{Kind: GuardSecret, At: m.testAt.span()})
 	}
 	for _, part := range s.parts {
@@ -160,6 +165,7 @@ func (m *machine) tie(s *symbol) facts { return m.tieThrough(s, catalog.Name{}) 
 
 // tieThrough is tie when the evidence is only that RLS shows a row of a table.
 func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
+	m.noteEffect()
 	var tied facts
 	var visit func(s *symbol, depth int)
 	visit = func(s *symbol, depth int) {

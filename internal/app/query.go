@@ -40,6 +40,7 @@ type filter struct {
 }
 
 func (m *machine) newQuery(c *client, site Call, call *invocation) *query {
+	m.noteEffect()
 	site.At = call.span()
 	q := &query{client: c, site: m.sites.record(site, m.actingAs(c)), scoped: cell{initial: one(absent)}}
 	if m.request != nil {

@@ -57,6 +57,9 @@ type inlineAction struct {
 
 var routeParameter = regexp.MustCompile(`\[+[^\]]*\]+|[:$]\w+\??|\*`)
 
+// samplePath returns a URL path that a route matches.
+func samplePath(route string) string { return routeParameter.ReplaceAllString(route, "1") }
+
 // serve runs an entry point. handle returns the handler's result.
 func (m *machine) serve(mod *module, at script.Range, entry Entry, handle func(*request) value) *request {
 	entry.At = mod.file.Span(at)
@@ -83,7 +86,7 @@ func (u *Use) isCheck() bool {
 // entry the strongest guard with which the handler answers.
 func (m *machine) rehearse(mod *module, at script.Range, entry *Entry, handle func(*request) value) *request {
 	r := &request{entry: entry, input: newSymbol(root{provenance: fromRequest})}
-	r.path = routeParameter.ReplaceAllString(entry.Route, "1")
+	r.path = samplePath(entry.Route)
 	r.from = &invocation{place: place{mod.file, &script.Node{Range: at}}}
 	if m.ctx.Err() != nil {
 		return r
@@ -189,6 +192,7 @@ func (m *machine) through(middleware value, args func(next value) []value) value
 	}
 	var passed []outcome
 	next := function(func(m *machine, call *invocation) value {
+		m.noteEffect()
 		// Express takes next(error) as a refusal.
 		if arg := call.arg(0); arg.any(func(t thing) bool { return !isError(t) }) {
 			passed = append(passed, m.outcome(arg.filter(func(t thing) bool { return !isError(t) })))

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -194,20 +195,34 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 		where.Start = at.Kids[0].End - int32(len(at.Kids[0].Text))
 	}
 	entry := Entry{Framework: top.dialect.name, Method: route.method, Route: route.path}
-	if slices.ContainsFunc(m.entries, func(e *Entry) bool {
-		return e.At == route.at.file.Span(where) && e.Method == entry.Method && e.Route == entry.Route
-	}) {
+	_, settings, isEdge := m.edgeFunction(top.made.file.Path)
+	before = slices.DeleteFunc(slices.Clone(before), func(l layer) bool { return !l.covers(route, top.dialect) })
+	// A router that several apps mount behind the same checks is run once.
+	key := fmt.Sprint(route.at.span(), route.method, isEdge && !settings.SkipsJWT, top.partial)
+	for _, l := range before {
+		if c, ok := first[*closure](l.handlers[0]); ok {
+			key += fmt.Sprint(c.place().span())
+		} else {
+			key += fmt.Sprint(l.at.span())
+		}
+	}
+	if same := m.mounted[key]; same != nil {
+		if same.Route != entry.Route && !slices.ContainsFunc(m.entries, func(e *Entry) bool { return e.At == same.At && e.Route == entry.Route && e.Method == entry.Method }) {
+			again := *same
+			again.Route = entry.Route
+			m.entries = append(m.entries, &again)
+		}
 		return
 	}
+	defer func() { m.mounted[key] = m.entries[len(m.entries)-1] }()
 	m.serve(m.module(route.at.file.Path), where, entry, func(r *request) value {
-		_, settings, isEdge := m.edgeFunction(top.made.file.Path)
 		r.tokenVerified = isEdge && !settings.SkipsJWT
 		if top.partial {
 			m.assume(m.proof(doubtful(top.made.span(), "this router, which was not seen to be mounted, is mounted behind a check")))
 		}
 		args := top.dialect.arguments(m, r)
 		for _, l := range before {
-			m.throughLayer(l, route, top.dialect, args)
+			m.throughLayer(l, args)
 		}
 		last := len(route.handlers) - 1
 		for _, middleware := range route.handlers[:last] {
@@ -217,18 +232,23 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 	})
 }
 
-func (m *machine) throughLayer(l, route layer, d *dialect, args func(next value) []value) {
+// covers reports whether middleware may run for a route.
+func (l layer) covers(route layer, d *dialect) bool {
 	if c, ok := first[*closure](l.handlers[0]); ok && len(c.node.Kids) > 4 {
-		return // an error handler
+		return false // an error handler
 	}
 	if l.method != "" && l.method != "ANY" && l.method != route.method {
+		return false
+	}
+	return !l.pathKnown || l.path == "/*" || routeRegex(l.path, d.mountsBelow && l.method == "").test(samplePath(route.path)).may(yes)
+}
+
+func (m *machine) throughLayer(l layer, args func(next value) []value) {
+	if l.pathKnown {
+		m.through(l.handlers[0], args)
 		return
 	}
-	if !l.pathKnown {
-		var guard Guard
-		m.aside(func() value { m.through(l.handlers[0], args); guard = m.facts.guard(); return nil })
-		m.mayHaveRun(guard, "the middleware whose path is not a constant covers the route")
-	} else if routeRegex(l.path, d.mountsBelow && l.method == "").test(m.request.path).may(yes) {
-		m.through(l.handlers[0], args)
-	}
+	var guard Guard
+	m.aside(func() value { m.through(l.handlers[0], args); guard = m.facts.guard(); return nil })
+	m.mayHaveRun(guard, "the middleware whose path is not a constant covers the route")
 }

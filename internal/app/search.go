@@ -24,7 +24,6 @@ type search struct {
 	targets []*script.Node
 	// closures have been made, and hold a target.
 	closures []*closure
-	entered  map[*closure]bool
 }
 
 func (s *search) holdsTarget(n *script.Node) bool {
@@ -83,7 +82,7 @@ func (m *machine) searchArguments(n *script.Node, call *invocation) value {
 // explore runs the parts of a module that hold a node of some kind.
 func (m *machine) explore(mod *module, isTarget func(*script.Node) bool) {
 	for _, statement := range mod.file.Body {
-		s := &search{file: mod.file, entered: map[*closure]bool{}}
+		s := &search{file: mod.file}
 		statement.Walk(func(n *script.Node) bool {
 			if isTarget(n) {
 				s.targets = append(s.targets, n)

@@ -7,6 +7,10 @@ import "slices"
 type cell struct {
 	initial value
 	written bool
+	// gone marks a variable that no code can read any more.
+	gone bool
+	// slot is its place in the merge that last met it.
+	merge, slot int
 }
 
 // A write is a link in the history of one path. Paths share what they have in common.
@@ -102,13 +106,7 @@ func (m *machine) merge(paths ...outcome) value {
 		apart[i] = p.facts.without(joined.facts)
 		result = m.union(result, p.value.given(apart[i]))
 	}
-	for _, c := range writtenSince(joined.writes, paths) {
-		var v value
-		for i, p := range paths {
-			v = m.union(v, p.get(c).given(apart[i]))
-		}
-		joined.set(c, v)
-	}
+	m.mergeWrites(&joined, paths, apart)
 	if len(paths) == 2 {
 		joined.facts = joined.facts.and(m.implication(apart[0], apart[1])).and(m.implication(apart[1], apart[0]))
 	}
@@ -127,17 +125,41 @@ func sharedHistory(a, b *write) *write {
 	return a
 }
 
-func writtenSince(shared *write, paths []outcome) []*cell {
+// mergeWrites gives each cell that some path has written the values of them all.
+func (m *machine) mergeWrites(joined *state, paths []outcome, apart []facts) {
+	shared := *joined
+	m.merges++
 	var cells []*cell
-	seen := map[*cell]bool{}
-	for _, p := range paths {
-		for w := p.writes; w != shared; w = w.previous {
-			if !seen[w.cell] {
-				seen[w.cell], cells = true, append(cells, w.cell)
+	// latest holds, for each cell in turn, its last value on each path.
+	var latest []value
+	for i, p := range paths {
+		for w := p.writes; w != shared.writes; w = w.previous {
+			c := w.cell
+			if c.gone {
+				continue
+			}
+			if c.merge != m.merges {
+				c.merge, c.slot = m.merges, len(cells)
+				cells, latest = append(cells, c), append(latest, make([]value, len(paths))...)
+			}
+			if at := c.slot*len(paths) + i; latest[at] == nil {
+				latest[at] = w.value
 			}
 		}
 	}
-	return cells
+	for slot, c := range cells {
+		var before, v value
+		for i, written := range latest[slot*len(paths):][:len(paths)] {
+			if written == nil && before == nil {
+				before = shared.get(c)
+			}
+			if written == nil {
+				written = before
+			}
+			v = m.union(v, written.given(apart[i]))
+		}
+		joined.set(c, v)
+	}
 }
 
 // each runs step once for each option of a value, on a path of its own.

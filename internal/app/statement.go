@@ -59,6 +59,9 @@ func (m *machine) block(statements []*script.Node) {
 	for _, n := range statements {
 		m.exec(n)
 	}
+	if m.scope != outer {
+		m.scope.end()
+	}
 	m.scope = outer
 }
 

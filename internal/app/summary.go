@@ -1,0 +1,123 @@
+package app
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Most of the code that a request runs logs, formats or computes. A function
+// that has been seen to do only that is not run again.
+const (
+	// cheapCall is the number of steps up to which a function is always run.
+	cheapCall = 60
+	// cheapCheck is the same for one that is given the caller or a row, and so
+	// may be a check that earlier arguments did not bring out.
+	cheapCheck = 600
+	// maxIdleSteps is how long code that has nothing to do with clients is followed.
+	maxIdleSteps = 4000
+)
+
+// A summary is what the runs of one function have shown.
+type summary struct {
+	steps int
+	// matters says that it has queried, checked, answered or thrown, or returned more than data.
+	matters bool
+	// givesClient says that it has returned a client or a function.
+	givesClient bool
+	// searched holds the arguments that a search has run it with.
+	searched map[string]bool
+}
+
+// noteEffect marks the running code as code that matters.
+func (m *machine) noteEffect() { m.effects, m.lastEffect = m.effects+1, m.steps }
+
+// callClosure runs a function of the project's, unless that would show nothing new.
+func (m *machine) callClosure(c *closure, call *invocation) value {
+	s := m.summaries[c.node]
+	if m.canSkip(s, c, call) {
+		return m.skipped(call)
+	}
+	effects, steps := m.effects, m.steps
+	v := m.run(c, call)
+	if m.request == nil && m.search == nil {
+		return v
+	}
+	if s == nil {
+		s = &summary{}
+		m.summaries[c.node] = s
+	}
+	s.steps = max(s.steps, m.steps-steps)
+	// A search passes unknown arguments, and so checks nothing.
+	s.matters = s.matters || m.effects > effects || m.dead || m.search != nil
+	if s.steps > cheapCall && !s.givesClient {
+		m.walk(v, nil, 3, func(t thing, _ facts) {
+			o, isObject := t.(*object)
+			s.givesClient = s.givesClient || isFunction(t) || is[responder](t) || isObject && o.class != nil
+			s.matters = s.matters || s.givesClient || t == response || t == onward
+		})
+	}
+	return v
+}
+
+func (m *machine) canSkip(s *summary, c *closure, call *invocation) bool {
+	switch {
+	case m.search != nil:
+		return m.searchedBefore(s, c, call)
+	case m.request == nil, c.scope.parent != nil && c.owner == nil:
+		// A nested function may read and write the variables around it.
+		return false
+	case s == nil:
+		return m.steps-m.lastEffect > maxIdleSteps && m.frame.depth > 3 && !m.marks[c.scope.module.file.Path].calls && !m.isHanded(call)
+	case s.matters, s.steps <= cheapCall, m.isHanded(call):
+		return false
+	}
+	return s.steps > cheapCheck || !m.carries(func(s *symbol) bool {
+		return s.provenance == fromIdentity || s.provenance == fromRow || s.credential || s.sample != ""
+	}, call.args...)
+}
+
+// isHanded reports whether a call is given a client or a function.
+func (m *machine) isHanded(call *invocation) bool {
+	for _, arg := range call.args {
+		if arg.any(func(t thing) bool { return isFunction(t) || is[*client](t) || is[*query](t) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// searchedBefore reports whether a search has run a function with the same clients and names.
+func (m *machine) searchedBefore(s *summary, c *closure, call *invocation) bool {
+	if s == nil || s.givesClient || s.steps <= cheapCall || c.scope.module.file == m.search.file && m.search.holdsTarget(c.node) {
+		return false
+	}
+	var key strings.Builder
+	for _, arg := range append([]value{call.this}, call.args...) {
+		m.walk(arg, nil, 2, func(t thing, _ facts) {
+			switch t := t.(type) {
+			case *client:
+				key.WriteString(t.Role.String())
+			case *query, *closure:
+				key.WriteString(strconv.Itoa(len(s.searched)))
+			}
+		})
+		if name, ok := arg.text(); ok && m.marks[c.scope.module.file.Path].calls {
+			key.WriteString(name)
+		}
+	}
+	if key.Len() == 0 && call.this == nil || s.searched[key.String()] {
+		return true
+	}
+	if s.searched == nil {
+		s.searched = map[string]bool{}
+	}
+	s.searched[key.String()] = true
+	return false
+}
+
+func (m *machine) skipped(call *invocation) value {
+	if m.search != nil {
+		return unknown
+	}
+	return m.blend(call.args...)
+}
