@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dlclark/regexp2"
+
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/modules"
@@ -53,7 +55,8 @@ func newMachine(ctx context.Context, in Input) *machine {
 	m := &machine{
 		Input: in, ctx: ctx, files: &files{tree: in.Tree}, resolver: newResolver(in), frameworks: allFrameworks(), library: library{},
 		modules: map[string]*module{}, packages: map[string]*symbol{}, variables: map[string]*symbol{},
-		marks: map[string]marks{}, statements: map[string]sqlShape{}, mounted: map[string]*Entry{}, summaries: map[*script.Node]*summary{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
+		marks: map[string]marks{}, statements: map[string]sqlShape{}, regexes: map[regex]*regexp2.Regexp{},
+		mounted: map[string]*Entry{}, summaries: map[*script.Node]*summary{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
 		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
 		sites: &sites{byKey: map[siteKey]*Call{}, at: map[source.Span][]*Call{}},
 	}

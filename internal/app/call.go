@@ -237,7 +237,7 @@ func (m *machine) canEnter(c *closure) bool {
 	nested := 0
 	for f := m.frame; f != nil; f = f.caller {
 		if f.function != nil && f.function.node == c.node {
-			if nested++; f.function == c || nested > 3 {
+			if nested++; f.function.scope == c.scope || nested > 3 {
 				return false
 			}
 		}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/script"
 )
@@ -146,6 +147,14 @@ func (m *machine) instantiate(c *class) value {
 		})
 	}
 	return c.sample
+}
+
+func (c *class) isError() bool {
+	for c.base() != nil {
+		c = c.base()
+	}
+	s, ok := first[*symbol](c.parent)
+	return ok && (strings.HasSuffix(s.name, "Error") || strings.HasSuffix(s.name, "Exception"))
 }
 
 // extends reports whether a class is, or derives from, another thing.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,8 +13,9 @@ type execution struct {
 	use    *Use
 	kind   CallKind
 	object catalog.Name
-	// keys are the symbols that picked its rows.
-	keys []*symbol
+	// picks are the values that picked its rows, and keys the symbols in them.
+	picks []value
+	keys  []*symbol
 	// own says that its rows are the caller's: RLS or a filter saw to it, or they are new.
 	own bool
 	// aboutCaller says that nothing but who the caller is picked its rows.
@@ -75,7 +77,7 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 		} else {
 			chosen = chosen || m.isChosen(v)
 		}
-		use.Scope = max(use.Scope, b.Origin)
+		use.Scope, e.picks = max(use.Scope, b.Origin), append(e.picks, v)
 		m.symbols(v, func(s *symbol, _ facts) { e.keys = append(e.keys, s) })
 		return b
 	}
@@ -87,8 +89,9 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 	if scoped := m.possible(m.get(&q.scoped)); m.origin(scoped, known) == OriginCaller {
 		use.Scope = OriginCaller
 	}
-	for name, v := range m.written(q.payload, use) {
-		if e.kind == RPCCall {
+	names, columns := m.written(q.payload, use)
+	for _, name := range names {
+		if v := columns[name]; e.kind == RPCCall {
 			use.Values = append(use.Values, pick(name, v))
 		} else {
 			use.Values = append(use.Values, m.binding(name, v, known))
@@ -114,35 +117,40 @@ func (m *machine) isToken(q *query, column string, v value) bool {
 		q.site.Kind == RPCCall && gateName.has(q.site.Object.Name) && m.carries((*symbol).isCredential, v)
 }
 
-// written yields the columns that a payload sets. It notes in use a request body that is written whole.
-func (m *machine) written(payload value, use *Use) func(yield func(string, value) bool) {
-	var names []string
-	columns := map[string]value{}
+// written returns the columns that a payload sets, in order. It notes in use a
+// request body that is written whole.
+func (m *machine) written(payload value, use *Use) (names []string, columns map[string]value) {
+	columns = map[string]value{}
+	set := func(key string, v value) {
+		switch {
+		case !v.any(func(t thing) bool { return t != absent && t != undefined }):
+			use.Omitted = append(use.Omitted, key)
+			return
+		case !slices.Contains(names, key):
+			names = append(names, key)
+		}
+		columns[key] = m.union(columns[key], v.present())
+	}
 	for _, row := range m.rows(payload) {
 		rest := value{row}
-		if o, ok := row.thing.(*object); ok {
+		o, isObject := row.thing.(*object)
+		if isObject {
 			rest = m.get(&o.rest)
 			for _, key := range o.keys {
-				v := m.get(&o.fields[key].cell).given(row.given)
-				if !v.any(func(t thing) bool { return t != absent }) {
-					use.Omitted = append(use.Omitted, key)
-					continue
-				}
-				if columns[key] == nil {
-					names = append(names, key)
-				}
-				columns[key] = m.union(columns[key], v.present())
+				set(key, m.get(&o.fields[key].cell).given(row.given))
 			}
 		}
-		use.Whole = use.Whole || rest.any(isRawInput)
-	}
-	return func(yield func(string, value) bool) {
-		for i, name := range names {
-			if slices.Index(names, name) == i && !yield(name, columns[name]) {
-				return
+		for _, body := range rest.filter(isRawInput) {
+			use.Whole = true
+			edits := body.thing.(*symbol).assigned
+			for _, key := range slices.Sorted(maps.Keys(edits)) {
+				if !isObject || o.fields[key] == nil {
+					set(key, m.get(edits[key]))
+				}
 			}
 		}
 	}
+	return names, columns
 }
 
 func isRawInput(t thing) bool {
@@ -150,12 +158,17 @@ func isRawInput(t thing) bool {
 	return ok && s.isInput() && s.unvalidated == nil
 }
 
-func (m *machine) binding(name string, v value, known facts) Binding {
-	b := Binding{Name: name, Origin: m.origin(v, known)}
-	if v.may(absent) && b.Origin == OriginServer {
-		// A filter that the caller may leave out is theirs to choose, if its value is.
-		b.Origin = min(OriginRequest, m.origin(v.present(), known))
+// filterOrigin is origin for a filter that may be left out, which is then the caller's choice.
+func (m *machine) filterOrigin(v value, known facts) Origin {
+	origin := m.origin(v, known)
+	if origin == OriginServer && v.may(absent) {
+		return min(OriginRequest, m.origin(v.present(), known))
 	}
+	return origin
+}
+
+func (m *machine) binding(name string, v value, known facts) Binding {
+	b := Binding{Name: name, Origin: m.filterOrigin(v, known)}
 	if len(v) == 1 && isConstant(v[0].thing) {
 		if b.Constant, _ = keyName(v[0].thing); b.Constant == "" && is[literal](v[0].thing) {
 			b.Constant = string(v[0].thing.(literal))

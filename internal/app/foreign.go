@@ -253,6 +253,9 @@ func (m *machine) runCallbacks(call *invocation, arg value) (returned value) {
 				if t.node.Has(script.UseServer) || t.scope.module.file.HasDirective("use server") && t.scope.parent == nil {
 					return nil
 				}
+				if s := m.summaries[t.node]; s != nil && !s.matters && s.steps > cheapCall {
+					return m.blend(arg)
+				}
 				return m.await(m.callWith(one(t), call, arg))
 			case *query:
 				return m.execute(t)

@@ -17,6 +17,10 @@ func (m *machine) global(name string) value {
 	case "import.meta":
 		return one(m.packageOfGlobals.member(name))
 	}
+	mod := m.scope.module
+	if v := mod.globals[name]; v != nil {
+		return v
+	}
 	for _, f := range m.frameworks {
 		if f.global != nil {
 			if v := f.global(m, name); v != nil {
@@ -24,7 +28,8 @@ func (m *machine) global(name string) value {
 			}
 		}
 	}
-	return one(m.packageOfGlobals.member(name))
+	mod.globals[name] = one(m.packageOfGlobals.member(name))
+	return mod.globals[name]
 }
 
 // libraryValue returns the value of a package's member that is not a function, or nil.

@@ -2,8 +2,12 @@ package app
 
 import "strconv"
 
-// maxElements is the longest array that is walked element by element.
-const maxElements = 64
+const (
+	// maxElements is the longest array that is searched element by element, and
+	// maxMapped the longest that is mapped so.
+	maxElements = 64
+	maxMapped   = 16
+)
 
 // A list is an array, a Set or a Map.
 type list struct {
@@ -109,7 +113,7 @@ func (m *machine) memberOfList(l *list, name string) value {
 
 // mapList applies step to each element, or once to all that a list may hold.
 func (m *machine) mapList(v value, step func(value) value) value {
-	if elements, ok := m.elements(v); ok {
+	if elements, ok := m.elements(v); ok && len(elements) <= maxMapped {
 		mapped := make([]value, len(elements))
 		for i, e := range elements {
 			mapped[i] = step(e)

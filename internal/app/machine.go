@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dlclark/regexp2"
+
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
@@ -36,6 +38,7 @@ type machine struct {
 	frameworks       []framework
 	marks            map[string]marks
 	statements       map[string]sqlShape
+	regexes          map[regex]*regexp2.Regexp
 	summaries        map[*script.Node]*summary
 	// These number the facts and the merges.
 	lastFact, merges int

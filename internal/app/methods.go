@@ -151,7 +151,7 @@ func (m *machine) textMethod(s string, call *invocation) value {
 		return one(text(strings.ToUpper(s)))
 	case "match":
 		if pattern, ok := first[regex](call.arg(0)); ok {
-			return m.flatMap(pattern.test(s), func(t thing) value {
+			return m.flatMap(m.matches(pattern, s), func(t thing) value {
 				if t == no {
 					return one(null)
 				}
@@ -159,7 +159,7 @@ func (m *machine) textMethod(s string, call *invocation) value {
 			})
 		}
 	case "replace", "replaceAll":
-		if replaced, ok := replace(s, call); ok {
+		if replaced, ok := m.replace(s, call); ok {
 			return one(text(replaced))
 		}
 	case "startsWith", "endsWith", "includes", "split":
@@ -187,7 +187,7 @@ func (m *machine) searchText(s, method string, t thing) value {
 	return one(m.listOf(pieces...))
 }
 
-func replace(s string, call *invocation) (string, bool) {
+func (m *machine) replace(s string, call *invocation) (string, bool) {
 	with, ok := call.arg(1).text()
 	count := 1
 	if call.method == "replaceAll" {
@@ -197,13 +197,13 @@ func replace(s string, call *invocation) (string, bool) {
 		return strings.Replace(s, old, with, count), true
 	}
 	pattern, isRegex := first[regex](call.arg(0))
-	if !ok || !isRegex || pattern.compile() == nil || len(s)*len(with) >= maxTextLength {
+	if !ok || !isRegex || m.compile(pattern) == nil || len(s)*len(with) >= maxTextLength {
 		return "", false
 	}
 	if strings.Contains(pattern.flags(), "g") {
 		count = -1
 	}
-	replaced, err := pattern.compile().Replace(s, with, -1, count)
+	replaced, err := m.compile(pattern).Replace(s, with, -1, count)
 	return replaced, err == nil
 }
 
@@ -217,6 +217,15 @@ func (r regex) flags() string { return string(r[strings.LastIndexByte(string(r),
 
 // compile returns nil for a pattern that cannot be compiled. Go's own regexp has
 // no lookahead, which most Next.js matchers use.
+func (m *machine) compile(r regex) *regexp2.Regexp {
+	compiled, known := m.regexes[r]
+	if !known {
+		compiled = r.compile()
+		m.regexes[r] = compiled
+	}
+	return compiled
+}
+
 func (r regex) compile() *regexp2.Regexp {
 	end := strings.LastIndexByte(string(r), '/')
 	if end < 1 {
@@ -234,8 +243,8 @@ func (r regex) compile() *regexp2.Regexp {
 	return compiled
 }
 
-func (r regex) test(s string) value {
-	if compiled := r.compile(); compiled != nil {
+func (m *machine) matches(r regex, s string) value {
+	if compiled := m.compile(r); compiled != nil {
 		if matched, err := compiled.MatchString(s); err == nil {
 			return boolean(matched)
 		}
@@ -257,10 +266,10 @@ func (m *machine) regexMethod(r regex, call *invocation) value {
 	}
 	return m.flatMap(call.arg(0), func(t thing) value {
 		if s, ok := t.(*symbol); ok && s.sample != "" {
-			return r.test(s.sample)
+			return m.matches(r, s.sample)
 		}
 		if s, ok := t.(text); ok {
-			return r.test(string(s))
+			return m.matches(r, string(s))
 		}
 		return trueOrFalse
 	})

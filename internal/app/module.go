@@ -17,6 +17,8 @@ type module struct {
 	imports  map[string]*script.Import
 	// linked maps an imported name to the declaration behind it, once that has been found.
 	linked map[string]*binding
+	// globals holds the names that were found to be the platform's.
+	globals map[string]value
 	// started says that its statements, other than declarations, have begun to run.
 	started bool
 	// seeking holds the exports being looked for, so that a cycle ends.
@@ -41,7 +43,10 @@ func (m *machine) module(path string) *module {
 		m.modules[path] = nil
 		return nil
 	}
-	mod := &module{file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{}, seeking: map[string]bool{}, linked: map[string]*binding{}}
+	mod := &module{
+		file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{},
+		seeking: map[string]bool{}, linked: map[string]*binding{}, globals: map[string]value{},
+	}
 	for i, imported := range mod.file.Imports {
 		if imported.Local != "" {
 			mod.imports[imported.Local] = &mod.file.Imports[i]

@@ -221,7 +221,7 @@ func (m *machine) store(target value, name string, v value, at place) {
 	for _, o := range target {
 		switch t := o.thing.(type) {
 		case *object:
-			if t.isRequest || t.class != nil {
+			if t.isRequest || t.class != nil && m.carries(m.identifiesCaller, v) || v.any(is[*client]) {
 				m.noteEffect()
 			}
 			f := t.fields[name]

@@ -89,7 +89,17 @@ func (m *machine) promiseMethod(call *invocation) value {
 }
 
 func promiseAll(m *machine, call *invocation) value {
-	return m.promised(func() value { return m.mapList(call.arg(0), m.await) })
+	return m.promised(func() value {
+		elements, ok := m.elements(call.arg(0))
+		if !ok {
+			return m.mapList(call.arg(0), m.await)
+		}
+		results := make([]value, len(elements))
+		for i, e := range elements {
+			results[i] = m.await(e)
+		}
+		return one(m.listOf(results...))
+	})
 }
 
 func promiseAllSettled(m *machine, call *invocation) value {

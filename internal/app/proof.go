@@ -109,8 +109,10 @@ func (m *machine) opaqueTest(s *symbol) *fact {
 		return m.eitherWay(Guard{Kind: GuardSecret, At: m.testAt.span()})
 	}
 	for _, part := range s.parts {
-		if guard := m.staff(part); guard != nil && (part.holdsRole() || staffFlag.has(part.name)) {
-			return m.eitherWay(*guard)
+		if part.holdsRole() || staffFlag.has(part.name) {
+			if guard := m.staff(part); guard != nil {
+				return m.eitherWay(*guard)
+			}
 		}
 		if part.gate != nil {
 			return m.eitherWay(*part.gate)
@@ -272,11 +274,11 @@ func (m *machine) rowOrigin(e *execution, known facts) Origin {
 		return OriginCaller
 	}
 	best := OriginServer
-	for _, key := range e.keys {
+	for _, pick := range e.picks {
 		if !m.spend() {
 			return OriginUnknown
 		}
-		best = max(best, m.originOf(key, known))
+		best = max(best, m.filterOrigin(pick, known))
 	}
 	return best
 }

@@ -196,7 +196,7 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 	}
 	entry := Entry{Framework: top.dialect.name, Method: route.method, Route: route.path}
 	_, settings, isEdge := m.edgeFunction(top.made.file.Path)
-	before = slices.DeleteFunc(slices.Clone(before), func(l layer) bool { return !l.covers(route, top.dialect) })
+	before = slices.DeleteFunc(slices.Clone(before), func(l layer) bool { return !m.covers(l, route, top.dialect) })
 	// A router that several apps mount behind the same checks is run once.
 	key := fmt.Sprint(route.at.span(), route.method, isEdge && !settings.SkipsJWT, top.partial)
 	for _, l := range before {
@@ -233,14 +233,14 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 }
 
 // covers reports whether middleware may run for a route.
-func (l layer) covers(route layer, d *dialect) bool {
+func (m *machine) covers(l, route layer, d *dialect) bool {
 	if c, ok := first[*closure](l.handlers[0]); ok && len(c.node.Kids) > 4 {
 		return false // an error handler
 	}
 	if l.method != "" && l.method != "ANY" && l.method != route.method {
 		return false
 	}
-	return !l.pathKnown || l.path == "/*" || routeRegex(l.path, d.mountsBelow && l.method == "").test(samplePath(route.path)).may(yes)
+	return !l.pathKnown || l.path == "/*" || m.matches(routeRegex(l.path, d.mountsBelow && l.method == ""), samplePath(route.path)).may(yes)
 }
 
 func (m *machine) throughLayer(l layer, args func(next value) []value) {

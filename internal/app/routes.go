@@ -72,9 +72,9 @@ func (m *machine) matchesAny(patterns value, path string) value {
 		matched := trueOrFalse
 		switch pattern := o.thing.(type) {
 		case text:
-			matched = routeRegex(string(pattern), false).test(path)
+			matched = m.matches(routeRegex(string(pattern), false), path)
 		case regex:
-			matched = pattern.test(path)
+			matched = m.matches(pattern, path)
 		}
 		if !matched.may(no) {
 			return matched

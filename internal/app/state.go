@@ -147,6 +147,7 @@ func (m *machine) mergeWrites(joined *state, paths []outcome, apart []facts) {
 			}
 		}
 	}
+	m.steps += len(latest)
 	for slot, c := range cells {
 		var before, v value
 		for i, written := range latest[slot*len(paths):][:len(paths)] {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,6 +25,10 @@ type summary struct {
 	matters bool
 	// givesClient says that it has returned a client or a function.
 	givesClient bool
+	// readsSettings says that it has returned an environment variable.
+	readsSettings bool
+	// results holds what it has returned for constant arguments.
+	results map[string]value
 	// searched holds the arguments that a search has run it with.
 	searched map[string]bool
 }
@@ -34,6 +39,11 @@ func (m *machine) noteEffect() { m.effects, m.lastEffect = m.effects+1, m.steps 
 // callClosure runs a function of the project's, unless that would show nothing new.
 func (m *machine) callClosure(c *closure, call *invocation) value {
 	s := m.summaries[c.node]
+	if s != nil && s.results != nil && !s.matters && c.scope.parent == nil {
+		if key, ok := constantKey(call); ok && s.results[key] != nil {
+			return s.results[key]
+		}
+	}
 	if m.canSkip(s, c, call) {
 		return m.skipped(call)
 	}
@@ -47,16 +57,63 @@ func (m *machine) callClosure(c *closure, call *invocation) value {
 		m.summaries[c.node] = s
 	}
 	s.steps = max(s.steps, m.steps-steps)
-	// A search passes unknown arguments, and so checks nothing.
-	s.matters = s.matters || m.effects > effects || m.dead || m.search != nil
-	if s.steps > cheapCall && !s.givesClient {
-		m.walk(v, nil, 3, func(t thing, _ facts) {
-			o, isObject := t.(*object)
-			s.givesClient = s.givesClient || isFunction(t) || is[responder](t) || isObject && o.class != nil
-			s.matters = s.matters || s.givesClient || t == response || t == onward
-		})
+	s.matters = s.matters || m.effects > effects || m.dead
+	if s.steps > cheapCall/3 && !s.givesClient && (!s.matters || m.search != nil) {
+		m.noteResult(s, v, call)
 	}
 	return v
+}
+
+// noteResult records whether a result is more than data computed from the arguments.
+func (m *machine) noteResult(s *summary, v value, call *invocation) {
+	given := m.sources(append([]value{call.this}, call.args...)...)
+	isNew := func(part *symbol) bool {
+		return part.provenance != fromParts && part.provenance != fromPackage && part.provenance != fromEnv &&
+			!slices.ContainsFunc(given, func(arg *symbol) bool { return arg.root == part.root })
+	}
+	fixed := true
+	m.walk(v, nil, 3, func(t thing, _ facts) {
+		switch t := t.(type) {
+		case *object:
+			s.givesClient = s.givesClient || t.class != nil && !t.class.isError()
+		case *symbol:
+			s.matters = s.matters || t.draws(isNew)
+			s.readsSettings = s.readsSettings || t.draws((*symbol).isSetting)
+			fixed = fixed && t.provenance == fromEnv
+		default:
+			s.givesClient = s.givesClient || isFunction(t) || is[responder](t)
+			s.matters = s.matters || t == response || t == onward
+		}
+	})
+	s.matters = s.matters || s.givesClient
+	if key, ok := constantKey(call); ok && fixed && !s.matters && !v.any(isAwaitable) {
+		if s.results == nil {
+			s.results = map[string]value{}
+		}
+		s.results[key] = v
+	}
+}
+
+// constantKey spells a call's arguments, if each is a constant or the request.
+func constantKey(call *invocation) (string, bool) {
+	var key strings.Builder
+	for _, arg := range call.args {
+		if len(arg) != 1 {
+			return "", false
+		}
+		switch t := arg[0].thing.(type) {
+		case text:
+			key.WriteString(strconv.Quote(string(t)))
+		case literal:
+			key.WriteString(string(t))
+		default:
+			if o, ok := t.(*object); !ok || !o.isRequest {
+				return "", false
+			}
+		}
+		key.WriteByte(',')
+	}
+	return key.String(), call.this == nil
 }
 
 func (m *machine) canSkip(s *summary, c *closure, call *invocation) bool {
@@ -68,7 +125,10 @@ func (m *machine) canSkip(s *summary, c *closure, call *invocation) bool {
 		return false
 	case s == nil:
 		return m.steps-m.lastEffect > maxIdleSteps && m.frame.depth > 3 && !m.marks[c.scope.module.file.Path].calls && !m.isHanded(call)
-	case s.matters, s.steps <= cheapCall, m.isHanded(call):
+	case s.matters, s.readsSettings, s.steps <= cheapCall, m.isHanded(call):
+		return false
+	}
+	if _, constant := constantKey(call); constant && s.steps <= cheapCheck {
 		return false
 	}
 	return s.steps > cheapCheck || !m.carries(func(s *symbol) bool {
@@ -88,7 +148,7 @@ func (m *machine) isHanded(call *invocation) bool {
 
 // searchedBefore reports whether a search has run a function with the same clients and names.
 func (m *machine) searchedBefore(s *summary, c *closure, call *invocation) bool {
-	if s == nil || s.givesClient || s.steps <= cheapCall || c.scope.module.file == m.search.file && m.search.holdsTarget(c.node) {
+	if s == nil || s.givesClient || s.readsSettings || s.steps <= cheapCall || c.scope.module.file == m.search.file && m.search.holdsTarget(c.node) {
 		return false
 	}
 	var key strings.Builder

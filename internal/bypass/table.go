@@ -78,7 +78,7 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 			return stake
 		}
 		return stake.atMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
-	case intent.Private && (owned || personal), owned && !intent.Published:
+	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
 		return stake
 	case !c.isAnon() && !owned:
 		return Stake{}

@@ -67,7 +67,7 @@ func (j *Judge) reliedOn(table catalog.Name, code *app.Model) []string {
 // StoredPath returns the column that gave a file's path, if the caller can write
 // it: the row is theirs, but the path in it may be anybody's.
 func (j *Judge) StoredPath(use *app.Use) (app.Column, bool) {
-	if !Bypasses(use) || use.Call.Kind != app.StorageCall || len(use.Filters) == 0 || use.IsRead() && use.Exposure == app.Tested {
+	if !Bypasses(use) || use.Call.Kind != app.StorageCall || len(use.Filters) == 0 {
 		return app.Column{}, false
 	}
 	from := use.Filters[0].From
