@@ -59,7 +59,7 @@ var (
 	namedLikeActor = named(`^((author|creator|sender|from|actor|uploader|reporter|requester|reviewer|rater|voter|inviter|follower|blocker|host|buyer|seller)
 		(_user|_profile)?(_id)?|(created|uploaded|posted|submitted|requested|reported|sent|invited|added|shared|owned)_by(_user)?(_id)?)$`)
 	namedLikeTenantColumn = named(`^(org|organi[sz]ation|tenant|workspace)_?(id|uuid)$`)
-	namedLikeRoleColumn   = named(`(^|_)(role|roles|role_name|role_id|permission|permissions|permission_level|access_level|access|member_type)$`)
+	namedLikeRoleColumn   = named(`(^|_)(role|roles|role_name|role_id|permission|permissions|permission_level|access_level|access|member_type|privilege)$`)
 
 	namedLikeAuthority = named(`^((user_|app_|system_|global_|platform_|account_|member_|org_|site_|team_)?(roles?|role_id|role_name|permissions?|access_level)|
 		(is_|has_)?(super_?|platform_|site_|system_|org_|global_)?(admin|administrator|staff|moderator|superuser)(_access)?|is_(owner|manager))$`)

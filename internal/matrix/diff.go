@@ -68,7 +68,8 @@ func Compare(before, after *analysis.Unit, base, dir string) *Diff {
 	for _, now := range subjects(after) {
 		var was subject
 		if at := slices.IndexFunc(old, now.succeeds); at >= 0 {
-			was, old = old[at], slices.Delete(old, at, at+1)
+			was = old[at]
+			old = slices.Delete(old, at, at+1)
 		}
 		d.Changes = append(d.Changes, compareSubjects(was, now)...)
 	}

@@ -19,7 +19,7 @@ func (c *Change) who() string {
 			names[i] = "any signed-in user"
 		case c.kinds[i] == access.Self:
 			names[i] = "a user"
-		case c.kinds[i] == access.Member:
+		case c.kinds[i] == access.Member && (i == 0 || c.kinds[i-1] != access.Member):
 			names[i] = "a tenant's " + name
 		}
 	}

@@ -125,14 +125,15 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 	case opened == 0:
 		f.Message += ", and reaches no row by it"
 	case harmful == 0:
-		f.Message += ", and can " + access.Verbs(opened) + " rows that look meant for that"
+		f.Message += ", and can " + access.Verbs(opened) + " rows, which looks intended"
 	// With RLS on, a grant that the platform had made anyway is not the cause: the policy is.
 	case g.table.RLS && harmful&^byDefault(p, g.table, anon) == 0:
 		f.Message += ", as it had by default; a policy lets it " + access.Verbs(harmful) + " rows"
 	default:
 		reach := p.Access.Reach(g.table.Name, harmful.Each()[0], p.Access.Anon())
 		f.Severity, f.At, f.Fold = finding.Error, g.place(harmful), "grants open tables to anon"
-		f.Message = fmt.Sprintf("%s can %s rows of %s (%s): it is granted to %s", anon, access.Verbs(harmful), g.table.Name, reach, grantee)
+		f.Message = fmt.Sprintf("%s can %s %s: it is granted to %s", anon, access.Verbs(harmful),
+			rowsAdmitted(g.table.Name.String(), harmful, p.Access.Admissions(g.table, harmful.Each()[0], anon)[0]), grantee)
 		f.Help = "revoke it, and grant only the roles that need it"
 		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, quotedName(g.table.Name), quotedList([]string{g.grantee}))
 		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {
