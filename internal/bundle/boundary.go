@@ -50,20 +50,30 @@ func (s site) refuses(target modules.Target) bool {
 	return slices.Contains(serverModules, target.Module()) || slices.Contains(nodeModules, target.Package) || target.File != "" && s.matches(s.serverOnly, target.File)
 }
 
+// isCrossing reports whether an import in an app's browser code is a fault.
+// import() is the accepted way to load a module on the server only, and what a
+// server-only file imports in turn is no further fault.
+func (s site) isCrossing(at visit, imp script.Import, target modules.Target) bool {
+	return s.refuses(target) && !imp.Dynamic && !s.matches(s.serverOnly, at.Path) && (at.used || !slices.Contains(nodeModules, target.Package))
+}
+
 func (a *Analysis) serverImports() []Violation {
-	within := a.leadingTo(a.roots, a.isEndpoint, func(file string) bool {
-		return slices.ContainsFunc(slices.Collect(a.imports(file)), a.siteOf(file).refuses)
+	within := a.leadingTo(search{
+		roots: a.roots, stop: a.isEndpoint,
+		marked: func(file string) bool { return a.importsAny(file, a.siteOf(file).refuses) },
+		inImport: func(at visit, imp script.Import, target modules.Target) bool {
+			return a.siteOf(at.Path).isCrossing(at, imp, target)
+		},
 	})
 	var found []Violation
 	for _, r := range a.roots {
 		seen := map[string]bool{}
 		walk{Analysis: a, root: r, browser: true, within: within, onImport: func(at visit, imp script.Import, target modules.Target) {
-			// import() is the accepted way to load such a module on the server only.
-			// What a server-only file imports in turn is no further fault.
-			needsNode := slices.Contains(nodeModules, target.Package)
-			if r.site.refuses(target) && !imp.Dynamic && !seen[at.Path] && !r.site.matches(r.site.serverOnly, at.Path) && (at.used || !needsNode) {
+			if !seen[at.Path] && r.site.isCrossing(at, imp, target) {
 				seen[at.Path] = true
-				found = append(found, Violation{Path: at.path(r, imp.Range), Module: imp.Specifier, Unrouted: r.byDirective, NeedsNode: needsNode})
+				found = append(found, Violation{
+					Path: at.path(r, imp.Range), Module: imp.Specifier, Unrouted: r.byDirective, NeedsNode: slices.Contains(nodeModules, target.Package),
+				})
 			}
 		}}.start()
 	}
@@ -78,7 +88,7 @@ func (a *Analysis) serverImports() []Violation {
 }
 
 // routedFiles returns as its keys the files that some route may load.
-func (a *Analysis) routedFiles() map[string][]string {
+func (a *Analysis) routedFiles() map[string][]importer {
 	var routes []string
 	for _, r := range a.roots {
 		if !r.byDirective || r.site.matches(serverComponentFile, r.file) || r.site.matches(clientRouteFile, r.file) {
@@ -105,7 +115,7 @@ func (a *Analysis) isClient(file string) bool { return a.outline(file).directive
 
 func (a *Analysis) hookCalls() []Violation {
 	roots := a.serverRoots()
-	within := a.leadingTo(roots, a.isClient, func(file string) bool { return a.outline(file).callsHooks })
+	within := a.leadingTo(search{roots: roots, stop: a.isClient, marked: func(file string) bool { return a.outline(file).callsHooks }})
 	var found []Violation
 	for _, r := range roots {
 		seen := map[string]bool{}
@@ -132,7 +142,7 @@ func (a *Analysis) firstHookCall(at visit, code *script.Node) (call *script.Node
 		}
 		return true
 	})
-	for _, m := range mentionsIn(code) {
+	for _, m := range a.mentionsIn(code) {
 		imp, imported := at.imports[m.Text]
 		if !imported || callees[m.Node] == nil {
 			continue

@@ -31,13 +31,14 @@ type Analysis struct {
 	in       Input
 	outlines map[string]*outline
 	views    map[viewKey]*view
+	mentions map[*script.Node][]mention
 	roots    []root
 }
 
 // New finds where browser code starts. The rest is done when it is asked for.
 func New(in Input) *Analysis {
 	in.ServiceKeys = slices.Concat(in.ServiceKeys, misnamedKeys(in.Tree))
-	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}}
+	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}, mentions: map[*script.Node][]mention{}}
 	a.roots = a.browserRoots()
 	return a
 }

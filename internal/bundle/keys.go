@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -40,8 +41,10 @@ type Key struct {
 func (a *Analysis) Keys() []Key {
 	settings := a.readSettings()
 	var exposed, imported []Key
-	within := a.leadingTo(a.roots, a.isEndpoint, func(file string) bool {
-		return a.outline(file).holdsKey || len(a.outline(file).keyNames) > 0
+	within := a.leadingTo(search{
+		roots: a.roots, stop: a.isEndpoint,
+		marked: func(file string) bool { return a.outline(file).holdsKey || len(a.outline(file).keyNames) > 0 },
+		inCode: func(at visit, code *script.Node) bool { return len(a.keyReads(at.File, code)) > 0 },
 	})
 	for _, r := range a.roots {
 		walk{Analysis: a, root: r, browser: true, within: within, onCode: func(at visit, code *script.Node) {
@@ -52,7 +55,7 @@ func (a *Analysis) Keys() []Key {
 				case key.Cause != "" && at.used:
 					key.At = cmp.Or(key.At, key.Path.End)
 					exposed = append(exposed, key)
-				case read.name != "" && (at.Path == r.file && read.fromEnv || a.makesClients(at.Path)):
+				case read.name != "" && (at.Path == r.file && read.fromEnv || a.feedsClient(at, code)):
 					imported = append(imported, Key{Exposure: Imported, At: key.Path.Blame, Name: read.name, Path: key.Path})
 				}
 			}
@@ -109,6 +112,11 @@ func (a *Analysis) keyReads(file *script.File, code *script.Node) []keyRead {
 			reads = append(reads, keyRead{Range: n.Range})
 		case n.Is(script.Member) && a.namesKey(n.Text) && !slices.ContainsFunc(reads, func(r keyRead) bool { return r.Range == n.Range }):
 			reads = append(reads, keyRead{n.Range, n.Text, importOfEnv(file, n.Kids[0].Dotted()) != nil})
+		case n.Is(script.Call) && len(n.Kids) > 1 && n.Kids[1].Is(script.String) && a.namesKey(n.Kids[1].Text):
+			// A helper such as requireEnv.
+			if callee := n.Kids[0].Dotted(); strings.Contains(strings.ToLower(callee), "env") && callee != "Deno.env.get" {
+				reads = append(reads, keyRead{n.Range, n.Kids[1].Text, true})
+			}
 		case n.Is(script.Name):
 			if imp := importOfEnv(file, n.Text); imp != nil && a.namesKey(imp.Name) {
 				reads = append(reads, keyRead{n.Range, imp.Name, true})
@@ -140,14 +148,15 @@ func hasAnyPrefix(text string, prefixes ...string) string {
 	return ""
 }
 
-// makesClients tells a service client's module from one that only lists settings.
+// feedsClient tells code that reads a key for a client from a module that only
+// lists settings, of which the browser wants others.
+func (a *Analysis) feedsClient(at visit, code *script.Node) bool {
+	isKeyAlone := code.Is(script.Declare) && !code.Kids[1].Is(script.Object) && !hasEffect(code)
+	return a.makesClients(at.Path) || isKeyAlone && at.trail != nil && a.makesClients(at.trail.At.File)
+}
+
 func (a *Analysis) makesClients(file string) bool {
-	for target := range a.imports(file) {
-		if strings.HasPrefix(target.Package, "@supabase/") {
-			return true
-		}
-	}
-	return false
+	return a.importsAny(file, func(target modules.Target) bool { return strings.HasPrefix(target.Package, "@supabase/") })
 }
 
 // publicVariables finds the key variables with a public name, wherever they are read.

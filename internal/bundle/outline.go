@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/tsscan"
@@ -16,12 +15,19 @@ import (
 // for an import in a comment, but never too little.
 type outline struct {
 	// directive is "client", "server" or "".
-	directive  string
-	specifiers []string
+	directive string
+	links     []link
 	// keyNames are the words that name a service key.
 	keyNames   []string
 	holdsKey   bool
 	callsHooks bool
+}
+
+// A link is an import or a re-export.
+type link struct {
+	specifier string
+	// names is the text between its braces, or "" if it may take any export.
+	names string
 }
 
 var directive = regexp.MustCompile(`\A(?:\s|//[^\n]*|/\*(?s:.*?)\*/|["']use (?:strict|no memo)["'];?)*["']use (client|server)["']`)
@@ -45,7 +51,7 @@ func (a *Analysis) outlineOf(text string) (o outline) {
 			o.directive = strings.Clone(m[1])
 		}
 	}
-	o.specifiers = specifiersIn(text)
+	o.links = linksIn(text)
 	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, a.in.ServiceKeys...) {
 		for i := range occurrences(text, marker) {
 			if word := wordAt(text, i); a.namesKey(word) && !slices.Contains(o.keyNames, word) {
@@ -73,9 +79,9 @@ func isHook(name string) bool {
 	return len(name) > 3 && name[:3] == "use" && 'A' <= name[3] && name[3] <= 'Z'
 }
 
-func specifiersIn(text string) []string {
+func linksIn(text string) []link {
 	const longest = 300
-	var found []string
+	var found []link
 	for _, keyword := range []string{"from", "import", "require"} {
 		for i := range occurrences(text, keyword) {
 			rest := strings.TrimLeft(text[i+len(keyword):], " \t\r\n(")
@@ -88,11 +94,22 @@ func specifiersIn(text string) []string {
 			}
 			if specifier, _, ok := strings.Cut(rest[1:min(longest, len(rest))], rest[:1]); ok && !strings.Contains(specifier, "\n") {
 				// A slice would keep the whole file in memory.
-				found = append(found, strings.Clone(specifier))
+				found = append(found, link{strings.Clone(specifier), strings.Clone(namesBefore(text[:i], keyword))})
 			}
 		}
 	}
 	return found
+}
+
+// namesBefore returns the names in `import {…}`, if a text ends with that.
+func namesBefore(text, keyword string) string {
+	const longest = 2000
+	text, closed := strings.CutSuffix(strings.TrimSpace(text[max(0, len(text)-longest):]), "}")
+	open := strings.LastIndexByte(text, '{')
+	if keyword != "from" || !closed || open < 0 || strings.HasSuffix(strings.TrimSpace(text[:open]), ",") {
+		return ""
+	}
+	return text[open+1:]
 }
 
 func occurrences(text, marker string) iter.Seq[int] {
@@ -118,58 +135,4 @@ func wordAt(text string, offset int) string {
 		end++
 	}
 	return text[start:end]
-}
-
-func (a *Analysis) imports(file string) iter.Seq[modules.Target] {
-	return func(yield func(modules.Target) bool) {
-		for _, specifier := range a.outline(file).specifiers {
-			if !yield(a.in.Modules.Resolve(file, specifier)) {
-				return
-			}
-		}
-	}
-}
-
-// importers follows imports from some files, except out of those that stop
-// accepts, and returns for each file that it met the files that import it.
-func (a *Analysis) importers(starts []string, stop func(file string) bool) map[string][]string {
-	importers := map[string][]string{}
-	for _, file := range starts {
-		importers[file] = nil
-	}
-	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		for target := range a.imports(queue[0]) {
-			if target.File == "" || stop(target.File) {
-				continue
-			}
-			if _, met := importers[target.File]; !met {
-				queue = append(queue, target.File)
-			}
-			importers[target.File] = append(importers[target.File], queue[0])
-		}
-	}
-	return importers
-}
-
-// leadingTo returns the files that lie on a path from a root to a marked file.
-func (a *Analysis) leadingTo(roots []root, stop, marked func(file string) bool) map[string]bool {
-	var starts []string
-	for _, r := range roots {
-		starts = append(starts, r.file)
-	}
-	importers := a.importers(starts, stop)
-	leading := map[string]bool{}
-	var queue []string
-	for file := range importers {
-		if marked(file) {
-			queue = append(queue, file)
-		}
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if !leading[queue[0]] {
-			leading[queue[0]] = true
-			queue = append(queue, importers[queue[0]]...)
-		}
-	}
-	return leading
 }

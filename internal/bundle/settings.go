@@ -34,15 +34,13 @@ func (s *settings) judge(app site, read keyRead) Key {
 	if read.name == "" {
 		key.Cause = "it is written in the source"
 	}
-	if !read.fromEnv {
-		return key
-	}
+	// A property with such a name is the variable, whichever object passed it on.
 	if prefix := hasAnyPrefix(read.name, app.prefixes...); prefix != "" {
 		key.Cause = fmt.Sprintf("%s inlines variables that start with %s", app.name, prefix)
 		return key
 	}
 	for _, o := range s.openings[app.dir] {
-		if strings.HasPrefix(read.name, o.prefix) {
+		if read.fromEnv && strings.HasPrefix(read.name, o.prefix) {
 			key.At, key.Cause = o.at, o.cause
 		}
 	}
@@ -152,15 +150,30 @@ func (r configReader) inlined(object *script.Node, cause string) {
 			r.open("", entry, "define makes Vite inline all of process.env")
 		}
 		for _, read := range r.keyReads(r.file, entry) {
-			r.open(entry.Text[strings.LastIndex(entry.Text, ".")+1:], entry, cause)
-			r.keys = append(r.keys, Key{Exposure: Public, At: r.file.Span(entry.Range), Name: read.name, Cause: cause})
+			key := Key{Exposure: Public, At: r.file.Span(entry.Range), Name: read.name, Cause: cause}
+			if name := entry.Text[strings.LastIndex(entry.Text, ".")+1:]; r.namesKey(name) {
+				r.open(name, entry, cause)
+			} else {
+				key.Exposure = Shipped // nobody gives it a second name but to use it
+			}
+			r.keys = append(r.keys, key)
 		}
 	}
 }
 
 // sent reads a value that goes to the browser whether or not any code uses it.
 func (r configReader) sent(value *script.Node, cause string) {
-	for _, read := range r.keyReads(r.file, value) {
+	reads := r.keyReads(r.file, value)
+	if len(reads) == 0 {
+		// Nuxt fills an empty setting from the variable of its name.
+		value.Walk(func(n *script.Node) bool {
+			if n.Is(script.Property) && r.namesKey(n.Text) {
+				reads = append(reads, keyRead{Range: n.Range, name: n.Text})
+			}
+			return true
+		})
+	}
+	for _, read := range reads {
 		r.keys = append(r.keys, Key{Exposure: Shipped, At: r.file.Span(read.Range), Name: read.name, Cause: cause})
 	}
 }

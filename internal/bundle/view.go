@@ -113,7 +113,11 @@ type mention struct {
 	member string
 }
 
-func mentionsIn(code *script.Node) []mention {
+// mentionsIn remembers its answers, since many roots share the same code.
+func (a *Analysis) mentionsIn(code *script.Node) []mention {
+	if found, known := a.mentions[code]; known {
+		return found
+	}
 	members := map[*script.Node]string{}
 	code.Walk(func(n *script.Node) bool {
 		if n.Is(script.Member) {
@@ -125,6 +129,7 @@ func mentionsIn(code *script.Node) []mention {
 	for _, name := range code.Free() {
 		found = append(found, mention{name, members[name]})
 	}
+	a.mentions[code] = found
 	return found
 }
 

@@ -55,9 +55,12 @@ type run struct {
 	used bool
 }
 
-func (w walk) start() {
+func (w walk) start() { w.from(w.root.file, script.Namespace) }
+
+// from visits what one export of a file takes along.
+func (w walk) from(file, export string) {
 	w.asked, w.loaded, w.ran = map[symbol]bool{}, map[string]bool{}, map[run]bool{}
-	w.ask(request{symbol: symbol{w.root.file, script.Namespace, true}})
+	w.ask(request{symbol: symbol{file, export, true}})
 	for ; len(w.queue) > 0; w.queue = w.queue[1:] {
 		w.provide(w.queue[0])
 	}
@@ -145,7 +148,7 @@ func (w *walk) run(at visit, code *script.Node) {
 	if w.onCode != nil {
 		w.onCode(at, code)
 	}
-	for _, m := range mentionsIn(code) {
+	for _, m := range w.mentionsIn(code) {
 		w.use(at, m)
 	}
 	code.Walk(func(n *script.Node) bool {

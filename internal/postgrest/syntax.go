@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // Star is the Name of the item that selects every column.
@@ -51,8 +53,8 @@ func ParseSelect(text string) []Item { return parseItems(withoutSpace(text), max
 func parseItems(text string, depth int) []Item {
 	var items []Item
 	for _, part := range splitList(text) {
-		if part == Star {
-			items = append(items, Item{Name: Star})
+		if part == Star || part != "count" && isPlainName(part) {
+			items = append(items, Item{Name: part})
 		} else if countItem.MatchString(part) {
 			continue
 		} else if m := columnItem.FindStringSubmatch(part); m != nil {
@@ -94,7 +96,9 @@ func FindEmbed(items []Item, name string) *Item {
 // column, then the column. A JSON path after it is dropped. It returns nil for
 // anything else.
 func ParseField(text string) []string {
-	text = strings.TrimSpace(text)
+	if text = strings.TrimSpace(text); isPlainName(text) {
+		return []string{text}
+	}
 	if m := relatedOrder.FindStringSubmatch(text); m != nil {
 		text = m[1] + "." + m[2]
 	}
@@ -151,6 +155,16 @@ func withoutSpace(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// isPlainName spares most names the patterns, which are far slower.
+func isPlainName(text string) bool {
+	for i := range len(text) {
+		if !source.IsWordByte(text, i) {
+			return false
+		}
+	}
+	return text != ""
 }
 
 func names(text string) []string {

@@ -39,6 +39,10 @@ func (b *Binder) Broken(calls []*app.Call) []Broken {
 	}
 	var found []Broken
 	for _, call := range calls {
+		suspect := func(ref Ref) bool { return ref.Missing || ref.Embed != nil && ref.Embed.Unrelated }
+		if call.Kind != app.RPCCall && !slices.ContainsFunc(b.roughRefs(call), suspect) {
+			continue
+		}
 		for _, ref := range b.OfCall(call) {
 			broken, ok := b.judge(call, ref)
 			if ok && !slices.ContainsFunc(sites[call.At], func(other *app.Call) bool { return other != call && b.explains(other, broken) }) {
@@ -60,11 +64,13 @@ func (b *Binder) judge(call *app.Call, ref Ref) (broken Broken, isBroken bool) {
 		// A key that is not spelt where it is said to be was worked out from other objects.
 		return broken, !slices.ContainsFunc(call.Columns, at) || b.locator(ref.At).find(ref.Column)
 	case call.Kind == app.RPCCall && !ref.Missing:
-		broken.Arguments = b.mismatch(call)
+		if broken.Arguments = b.mismatch(call); broken.Arguments == nil {
+			return broken, false
+		}
 		broken.Removal = b.LastRemoval(func(r *catalog.Removal) bool {
 			return r.Kind == "function" && r.Name == call.Object && accepts(&catalog.Function{Parameters: r.Parameters}, call)
 		})
-		return broken, broken.Arguments != nil
+		return broken, true
 	}
 	return broken, ref.Embed != nil && ref.Embed.Unrelated
 }

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
@@ -16,8 +15,6 @@ var bucketCommands = map[string]catalog.Privilege{
 	"update": catalog.Select | catalog.Update, "move": catalog.Select | catalog.Update,
 	"copy": catalog.Select | catalog.Insert, "remove": catalog.Select | catalog.Delete,
 }
-
-var overwrites = regexp.MustCompile(`\bupsert\s*:\s*true\b`)
 
 // bucketNeeds is empty unless the project declares the bucket and has policies
 // on storage, since both are as often made in the dashboard.
@@ -34,7 +31,7 @@ func (g Gate) bucketNeeds(call *app.Call) []Need {
 		}
 	}
 	add(bucketCommands[call.Operation], ForOperation)
-	if call.Operation == "upload" && overwrites.MatchString(g.tree.Slice(call.At)) {
+	if call.Operation == "upload" {
 		add(catalog.Select|catalog.Update, ForConflict)
 	}
 	return needs

@@ -137,7 +137,12 @@ type locator struct {
 	offset int
 }
 
-func (b *Binder) locator(at source.Span) *locator { return &locator{at: at, text: b.tree.Slice(at)} }
+func (b *Binder) locator(at source.Span) *locator {
+	if b.rough {
+		return &locator{at: at}
+	}
+	return &locator{at: at, text: b.tree.Slice(at)}
+}
 
 // next returns the place of a name's next occurrence or, if there is none, of
 // the whole expression.

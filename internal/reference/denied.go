@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,11 +61,21 @@ func (g Gate) Denial(call *app.Call) *Denial {
 	}
 	for _, need := range g.needs(call) {
 		passes := func(role string) bool { return g.refusal(call, need, role) == access.NotRefused }
-		if !slices.ContainsFunc(roles, passes) {
+		if !slices.ContainsFunc(roles, passes) && (need.Purpose != ForConflict || g.overwrites(call)) {
 			return &Denial{Need: need, Role: roles[0], Refusal: g.refusal(call, need, roles[0])}
 		}
 	}
 	return nil
+}
+
+var asksToOverwrite = regexp.MustCompile(`\bupsert\s*:\s*true\b`)
+
+// overwrites reports whether an upsert or an upload replaces what is there.
+func (g Gate) overwrites(call *app.Call) bool {
+	if call.Kind == app.StorageCall {
+		return asksToOverwrite.MatchString(g.tree.Slice(call.At))
+	}
+	return !strings.Contains(g.tree.Slice(call.At), "ignoreDuplicates")
 }
 
 // roles lists the database roles that a call may run as, the strongest first.
@@ -112,7 +123,7 @@ func (g Gate) needs(call *app.Call) []Need {
 	if call.Kind == app.StorageCall {
 		return g.bucketNeeds(call)
 	}
-	refs := g.OfCall(call)
+	refs := g.roughRefs(call)
 	// A call that names something missing fails sooner, for that reason.
 	if call.Kind == app.SQLCall || len(refs) == 0 || refs[0].Missing {
 		return nil
@@ -156,7 +167,7 @@ func (g Gate) tableNeeds(call *app.Call, table Ref) []Need {
 		// The API refuses these without a filter.
 		needs = append(needs, need(catalog.Select, ForFilter))
 	}
-	if isUpsert && !strings.Contains(g.tree.Slice(call.At), "ignoreDuplicates") {
+	if isUpsert {
 		needs = append(needs, need(catalog.Update, ForConflict), need(catalog.Select, ForConflict))
 	}
 	return needs

@@ -9,6 +9,7 @@ package reference
 import (
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/postgrest"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -50,20 +51,30 @@ type Embed struct {
 	Unrelated bool
 }
 
-// A Binder resolves names against one catalog. It is safe for concurrent use.
+// A Binder resolves names against one catalog. It is not safe for concurrent use.
 type Binder struct {
 	tree    *source.Tree
 	catalog *catalog.Catalog
 	api     *postgrest.Schema
+	// rough places a name at the whole string that holds it, which spares reading its file.
+	rough bool
+	bound map[*app.Call][]Ref
 }
 
 // NewBinder returns a binder for the code in a tree.
 func NewBinder(tree *source.Tree, c *catalog.Catalog) *Binder {
-	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c)}
+	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c), bound: map[*app.Call][]Ref{}}
 }
 
-// API returns the catalog as PostgREST sees it.
-func (b *Binder) API() *postgrest.Schema { return b.api }
+// roughRefs is OfCall for those who mostly do not need the names' exact places.
+func (b *Binder) roughRefs(call *app.Call) []Ref {
+	if _, bound := b.bound[call]; !bound {
+		rough := *b
+		rough.rough = true
+		b.bound[call] = rough.OfCall(call)
+	}
+	return b.bound[call]
+}
 
 var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 
