@@ -38,6 +38,8 @@ create trigger stamp before insert on notes for each row execute function stamp(
 create policy read on invoices for select to authenticated using (is_member(org_id));
 create policy not_voided on invoices as restrictive using (not voided);
 create policy own on notes to authenticated using (user_id = (select auth.uid()) and title in ('a', 'b'));
+create policy logos on storage.objects for select using (bucket_id = 'logos');
+create policy scans on storage.objects for select using (bucket_id = 'scans' and owner = auth.uid());
 create view titles with (security_invoker) as select id, title from notes where shared;
 insert into storage.buckets (id, name, public) values ('scans', 'scans', false);`
 
@@ -99,17 +101,18 @@ func TestEditsInTheDatabase(t *testing.T) {
 		"alter table members alter role set default 'admin'": "warning: column public.members.role has default `'admin'::text`",
 		"alter table notes owner to authenticated":           "error: table public.notes has owner authenticated",
 
-		"alter policy read on invoices using (true)":                         `error: policy "read" on public.invoices has USING ` + "`true`",
-		"alter policy read on invoices using (auth.uid() is not null)":       `error: policy "read" on public.invoices has USING`,
-		"alter policy read on invoices using (is_member(org_id) and id > 0)": `warning: policy "read" on public.invoices has USING`,
-		"alter policy own on notes using (user_id = auth.uid())":             `error: policy "own" on public.notes has USING`,
-		"alter policy own on notes with check (true)":                        `error: policy "own" on public.notes has WITH CHECK`,
-		"alter policy read on invoices to public":                            `error: policy "read" on public.invoices has roles public`,
-		"create policy peek on notes for select using (shared)":              `error: policy "peek" on public.notes exists only`,
-		"create policy server on notes to service_role using (true)":         `warning: policy "server" on public.notes exists only`,
-		"create policy files on storage.objects for select using (true)":     `error: policy "files" on storage.objects exists only`,
-		"drop policy read on invoices":                                       `warning: policy "read" on public.invoices is missing`,
-		"drop policy not_voided on invoices":                                 `error: policy "not_voided" on public.invoices is missing`,
+		"alter policy read on invoices using (true)":                                                `error: policy "read" on public.invoices has USING ` + "`true`",
+		"alter policy read on invoices using (auth.uid() is not null)":                              `error: policy "read" on public.invoices has USING`,
+		"alter policy read on invoices using (is_member(org_id) and id > 0)":                        `warning: policy "read" on public.invoices has USING`,
+		"alter policy own on notes using (user_id = auth.uid())":                                    `error: policy "own" on public.notes has USING`,
+		"alter policy own on notes with check (true)":                                               `error: policy "own" on public.notes has WITH CHECK`,
+		"alter policy read on invoices to public":                                                   `error: policy "read" on public.invoices has roles public`,
+		"create policy peek on notes for select using (shared)":                                     `error: policy "peek" on public.notes exists only`,
+		"create policy server on notes to service_role using (true)":                                `warning: policy "server" on public.notes exists only`,
+		"create policy files on storage.objects for select using (true)":                            `error: policy "files" on storage.objects exists only`,
+		"alter policy scans on storage.objects using (bucket_id = 'scans' and owner <> auth.uid())": `error: policy "scans" on storage.objects has USING`,
+		"drop policy read on invoices":                                                              `warning: policy "read" on public.invoices is missing`,
+		"drop policy not_voided on invoices":                                                        `error: policy "not_voided" on public.invoices is missing`,
 
 		"grant select on jobs to anon":            "error: table public.jobs has grants in the live database that the migrations do not give (select to anon)",
 		"grant update (id) on jobs to public":     "error: column public.jobs.id has grants",

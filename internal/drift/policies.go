@@ -84,7 +84,7 @@ func (c *comparer) policy(t pair[*catalog.Relation], s subject, p pair[*catalog.
 		d.at = clause.SetAt
 	}
 	if d.openness = c.policyOpenness(c.bind(c.want, t.want, p.want), c.bind(c.have, t.have, p.have)); d.openness == undecided {
-		d = d.because(c.widerReach(t.have.Name, func(via *catalog.Policy) bool { return via == p.have || !p.have.Permissive }))
+		d = d.because(c.widerReach(t.have.Name, func(via *catalog.Policy) bool { return via == p.have || via == p.want || !p.have.Permissive }))
 	}
 	c.report(s, d)
 }

@@ -37,20 +37,26 @@ var rowsOf = map[access.Extent]string{
 	access.Own: "their own rows", access.Tenant: "their tenant's rows", access.Matching: "anybody's matching rows", access.All: "every row",
 }
 
-// widerReach says who reaches more of a relation in the database, by a policy that through accepts, or returns "".
+// widerReach says who reaches more of a relation in the database, by the policies
+// that through accepts, or returns "". Other policies must not hide what those do.
 func (c *comparer) widerReach(name catalog.Name, through func(*catalog.Policy) bool) string {
-	isNew := c.want.Catalog.Relations[name] == nil
+	widest := func(of side, command catalog.Privilege, caller access.Caller) (extent access.Extent) {
+		for _, part := range of.Access.Reach(name, command, caller).Parts {
+			if through(part.Policy) {
+				extent = max(extent, part.Extent)
+			}
+		}
+		return extent
+	}
 	for _, caller := range c.have.Access.Callers(name) {
 		for _, command := range catalog.RowCommands.Each() {
 			// A new table in which users reach only their own rows opens nothing.
-			before := access.Tenant
-			if !isNew {
-				before = c.want.Access.Reach(name, command, caller).Extent
+			before, now := access.Tenant, widest(c.have, command, caller)
+			if c.want.Catalog.Relations[name] != nil {
+				before = widest(c.want, command, caller)
 			}
-			for _, part := range c.have.Access.Reach(name, command, caller).Parts {
-				if part.Extent > before && part.Extent != access.Unknown && before != access.Unknown && through(part.Policy) {
-					return fmt.Sprintf("%s can %s %s of %s", caller.Name, command, rowsOf[part.Extent], name)
-				}
+			if now > before && now != access.Unknown && before != access.Unknown {
+				return fmt.Sprintf("%s can %s %s of %s", caller.Name, command, rowsOf[now], name)
 			}
 		}
 	}

@@ -189,8 +189,8 @@ func (c *comparer) column(t pair[*catalog.Relation], s subject, column pair[*cat
 	}
 }
 
-// maxQuote keeps a message to a line or two.
-const maxQuote = 160
+// maxQuote keeps a message to a few lines.
+const maxQuote = 300
 
 func quote(e *catalog.Expr) string {
 	if e == nil {
