@@ -2,6 +2,7 @@ package interp
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,7 +44,22 @@ func (s *Session) abandon(code, reason string) {
 		s.gap(reason)
 		return
 	}
-	s.report(catalog.Doubt{Reason: reason, Aspects: catalog.AnyAspect, Objects: s.matching("*", "*", anything)})
+	d := catalog.Doubt{Reason: reason, Objects: s.matching("*", "*", anything)}
+	calls := s.callsSchemaChange(code, s.host.SearchPath())
+	for aspect, words := range aspectWords {
+		if calls || words.MatchString(code) {
+			d.Aspects |= aspect
+		}
+	}
+	s.report(d)
+}
+
+// aspectWords has what code must say, in a statement or in a string, to change each aspect.
+var aspectWords = map[catalog.Aspect]*regexp.Regexp{
+	catalog.AspectRLS:      regexp.MustCompile(`(?i)\bsecurity\b`),
+	catalog.AspectPolicies: regexp.MustCompile(`(?i)\b(policy|cascade)\b`),
+	catalog.AspectGrants:   regexp.MustCompile(`(?i)\b(grant|revoke|owner)\b`),
+	catalog.AnyAspect:      regexp.MustCompile(`(?i)\b(view|function|trigger|rename|schema|drop\s+table|pg_get_functiondef)\b`),
 }
 
 // doubt notes a command that may or may not run. Its text may have holes, so it

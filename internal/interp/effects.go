@@ -11,26 +11,23 @@ import (
 // mayChangeSchema reports, from its words alone, whether code or a function that
 // it calls could change the catalog. Most code only moves data, and is not run.
 func (s *Session) mayChangeSchema(code string, searchPath []string) bool {
-	var previous [3]sqllex.Token // the latest first
+	var previous sqllex.Token
 	for t := range sqllex.Tokens(code) {
-		starts := previous[0].Kind == sqllex.EOF || previous[0].IsAny(";", "begin", "then", "else", "loop")
-		name, _ := sqlast.Identifier(t)
-		switch {
-		case t.Is("execute"), name == "set_config", name == "buckets":
+		starts := previous.Kind == sqllex.EOF || previous.IsAny(";", "begin", "then", "else", "loop")
+		if t.IsAny("execute", "set_config", "buckets") || t.Text == `"buckets"` ||
+			starts && t.IsAny("create", "alter", "drop", "grant", "revoke", "comment", "reassign", "set", "reset", "do") {
 			return true
-		case starts && t.IsAny("create", "alter", "drop", "grant", "revoke", "comment", "reassign", "set", "reset", "do"):
-			return true
-		case t.Is("("):
-			callee, _ := sqlast.Identifier(previous[0])
-			schema := ""
-			if previous[1].Is(".") {
-				schema, _ = sqlast.Identifier(previous[2])
-			}
-			if slices.ContainsFunc(s.host.Catalog().FindFunctions(schema, callee, searchPath), s.functionMayChangeSchema) {
-				return true
-			}
 		}
-		previous = [3]sqllex.Token{t, previous[0], previous[1]}
+		previous = t
+	}
+	return s.callsSchemaChange(code, searchPath)
+}
+
+func (s *Session) callsSchemaChange(code string, searchPath []string) bool {
+	for schema, name := range sqlast.CalledNames(code) {
+		if slices.ContainsFunc(s.host.Catalog().FindFunctions(schema, name, searchPath), s.functionMayChangeSchema) {
+			return true
+		}
 	}
 	return false
 }

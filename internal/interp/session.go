@@ -19,10 +19,10 @@ type (
 
 // A step is the evaluation of one node of an expression, or of one row.
 const (
-	stepsPerFile = 4_000_000
+	stepsPerFile = 12_000_000
 	// stepsPerStatement is what a top-level statement gets after others used up the file's.
 	stepsPerStatement = 50_000
-	stepsPerCommand   = 200
+	stepsPerCommand   = 500
 	maxCallDepth      = 40
 )
 

@@ -64,7 +64,7 @@ func worse(a, b *Leak) *Leak {
 		if l == nil {
 			return 0
 		}
-		return int(l.Severity)*4 + min(1, len(l.Arguments))*2 + min(1, len(l.Columns))
+		return int(l.Severity)*4 + min(1, len(l.Arguments))*2 + min(1, len(l.Columns)+int(l.Command&^(catalog.Select|catalog.Execute)))
 	}
 	if rank(b) > rank(a) {
 		return b
@@ -112,7 +112,7 @@ func (a *Analysis) compareWithUser(f *catalog.Function, leak *Leak) {
 		}
 	}
 	switch open := leak.Table != nil && user.hasAnyway(leak.Table, leak.Command); {
-	case same != nil && same.Table == leak.Table && same.Unsure == actsForCaller:
+	case same != nil && same.Table == leak.Table && (same.Unsure == actsForCaller || same.Unsure == inOwnName):
 		leak.atMost(same.Severity, same.Unsure)
 	case !open && (same == nil || same.Flaw == OtherRows):
 		leak.Flaw = NullCheck
@@ -137,7 +137,9 @@ func (j judge) model() *access.Model { return j.Analysis.access }
 func (j judge) worst() *Leak {
 	var worst *Leak
 	for _, op := range j.Operations {
-		worst = worse(worst, j.operation(op))
+		if worst = worse(worst, j.operation(op)); worst != nil && worst.Severity == finding.Error && len(worst.Arguments) > 0 && worst.Command != catalog.Select {
+			break
+		}
 	}
 	return worst
 }
@@ -208,8 +210,20 @@ func (j judge) called(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "what the command does is not known")
 	case len(leak.Arguments) == 0:
 		leak.atMost(finding.Warning, "the caller does not choose what is sent")
+	case !slices.ContainsFunc(leak.Arguments, j.isContent):
+		leak.atMost(finding.Warning, "the caller chooses only which row it is about")
 	case op.Callee.Schema == "realtime", j.actsForCaller():
 		leak.atMost(finding.Warning, actsForCaller)
 	}
 	return leak
+}
+
+// isContent reports whether an argument is free text, and not the key of a row.
+func (j judge) isContent(argument string) bool {
+	for i, p := range j.function.Inputs() {
+		if eval.ParameterName(p, i) == argument {
+			return holdsText(p.Type) && !strings.HasSuffix(argument, "_id") && !strings.HasSuffix(argument, "_type") && !strings.HasSuffix(argument, "action")
+		}
+	}
+	return false
 }

@@ -1,7 +1,9 @@
 package routine
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/access/eval"
@@ -58,7 +60,7 @@ func (j judge) returned(op *eval.Operation) *Leak {
 	}
 	var worst *Leak
 	for _, s := range showings(op.Flows) {
-		if j.readsAnyway(s) {
+		if worst != nil && worst.Severity == finding.Error && len(worst.Columns) > 0 || j.isForAnybody(s) || j.readsAnyway(s) {
 			continue
 		}
 		for _, r := range product(j.routes(op.Path), j.routes(s.path)) {
@@ -71,6 +73,20 @@ func (j judge) returned(op *eval.Operation) *Leak {
 		}
 	}
 	return worst
+}
+
+// isForAnybody reports whether a table is meant to be read, and no secret of it shows.
+func (j judge) isForAnybody(s *showing) bool {
+	table := s.row.Table
+	intent, owned := j.model().Intent(table.Name), j.model().Ownership(table.Name).Owned() || table.Name == access.AuthUsers
+	return intent.Public || len(j.secretsIn(s)) == 0 && !intent.Private && (intent.Published || !owned)
+}
+
+func (j judge) secretsIn(s *showing) []string {
+	if s.row.Table.Name.Schema == "vault" {
+		return among(s.columns, []string{"decrypted_secret", "secret"})
+	}
+	return among(s.columns, j.model().Intent(s.row.Table.Name).Secret)
 }
 
 // readsAnyway minds column grants, which may hide what a policy would show.
@@ -94,20 +110,17 @@ func (j judge) counted(routes []*route) *Leak {
 
 func (j judge) shown(s *showing, r *route) *Leak {
 	table, at := s.row.Table, node{row: s.row}
-	intent := j.model().Intent(table.Name)
-	secret, personal := among(s.columns, intent.Secret), among(s.columns, intent.Personal)
-	if table.Name.Schema == "vault" {
-		secret = among(s.columns, []string{"decrypted_secret", "secret"})
-	}
-	owned := j.model().Ownership(table.Name).Owned() || table.Name == access.AuthUsers
+	secret, personal := j.secretsIn(s), among(s.columns, j.model().Intent(table.Name).Personal)
 	published := slices.Contains(r.published, s.row)
-	if r.ties(at) || intent.Public || len(secret) == 0 && (published && len(personal) == 0 || !intent.Private && (intent.Published || !owned)) {
+	if r.ties(at) || published && len(secret)+len(personal) == 0 {
 		return nil
 	}
 	leak := start(r)
 	leak.Table, leak.Arguments, leak.Columns, leak.Counts = table, r.chosenBy(at), slices.Concat(secret, personal), len(s.columns) == 0
 	telling := slices.DeleteFunc(slices.Clone(s.columns), func(column string) bool { return isBookkeeping(table, column) })
 	switch {
+	case table.Name.Schema == "vault" && namesAddress(r.facts.ClassOf(s.row, "name")):
+		leak.atMost(finding.Note, "the secret is named like a public address")
 	case len(secret) > 0:
 	case len(telling)+len(s.totals) == 0:
 		leak.atMost(finding.Note, "only keys, roles and dates come back")
@@ -121,8 +134,8 @@ func (j judge) shown(s *showing, r *route) *Leak {
 		leak.atMost(finding.Warning, "it may be meant as a public view of the table")
 	case j.reach(table, catalog.Select) >= access.Matching:
 		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
-	case len(personal) == 0 && len(telling)+len(s.totals) < 3 && !j.function.ReturnsSet:
-		leak.atMost(finding.Warning, "little of each row comes back")
+	case len(personal)+len(s.totals) == 0 && !slices.ContainsFunc(telling, func(column string) bool { return !isLabel(table.Column(column)) }):
+		leak.atMost(finding.Warning, "only names, flags and states come back")
 	}
 	j.weighCheck(leak, r)
 	return leak
@@ -142,7 +155,20 @@ func among(columns, wanted []string) []string {
 // isBookkeeping matches the columns that membership helpers return.
 func isBookkeeping(table *catalog.Relation, column string) bool {
 	return column == "id" || column == "created_at" || column == "updated_at" || access.NamedLikeAuthority(column) ||
-		access.IsForeignKey(table, column) || len(column) > 3 && column[len(column)-3:] == "_id"
+		access.IsForeignKey(table, column) || strings.HasSuffix(column, "_id")
+}
+
+var (
+	labelName     = regexp.MustCompile(`(^|_)(name|slug|logo|avatar|color|domain|status|state|type|kind|conclusion|at|url)$`)
+	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
+)
+
+func isLabel(c *catalog.Column) bool {
+	return c == nil || c.Type == "boolean" || strings.Contains(c.Type, ".") || labelName.MatchString(c.Name)
+}
+
+func namesAddress(name *logic.Class) bool {
+	return name != nil && name.Fixed() && publicAddress.MatchString(name.Values[0]) && !strings.Contains(strings.ToLower(name.Values[0]), "database")
 }
 
 // describesPeople matches the tables whose names and pictures an app shows to others.

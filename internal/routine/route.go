@@ -52,7 +52,7 @@ func nodesOf(terms ...*logic.Term) []node {
 type route struct {
 	// links pair the nodes that the condition makes equal.
 	links [][2]node
-	// facts are what it says of the values that are sent, by which routes contradict each other.
+	// facts are what it says of single values, by which routes contradict each other.
 	facts *logic.Way
 	// rows exist, and missing ones were looked for and not found.
 	rows, missing []*logic.Row
@@ -169,13 +169,16 @@ type run struct {
 	formulas  map[*logic.Formula][]*route
 }
 
-func (a *Analysis) newRun(role string, trace func(*eval.Evaluator) *eval.Trace) *run {
-	e := a.access.Evaluator(role)
-	return &run{
-		Trace: trace(e), access: a.access, evaluator: e, role: role,
+func (a *Analysis) newRun(role string, trace func(*run) *eval.Trace) *run {
+	u := &run{
+		access: a.access, evaluator: a.access.Evaluator(role), role: role,
 		paths: map[*eval.Path][]*route{}, formulas: map[*logic.Formula][]*route{},
 	}
+	u.Trace = trace(u)
+	return u
 }
+
+func (u *run) isOpen(p *eval.Path) bool { return len(u.routes(p)) > 0 }
 
 // routes returns none if every way along a path takes a privilege, or there is no way.
 func (u *run) routes(p *eval.Path) []*route {
@@ -249,7 +252,8 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 		slices.ContainsFunc(way.Classes, u.provesSecret) {
 		return nil
 	}
-	r := &route{rows: way.Rows, checked: len(asked.Standings)+len(asked.Ties) > 0, metadata: asked.Metadata != ""}
+	r := &route{rows: way.Rows, checked: len(asked.Standings)+len(asked.Ties) > 0}
+	r.metadata = asked.Metadata != "" && way.Mentions(func(t *logic.Term) bool { return t.Kind == logic.Metadata })
 	r.enrolled = slices.ContainsFunc(asked.Standings, func(p *access.Proof) bool { return u.access.Ownership(p.Holder().Name).Membership == nil })
 	if asked.Unknown != "" && (aboutCaller || !isAboutData(asked.Unknown)) {
 		r.unknown = asked.Unknown
@@ -257,7 +261,7 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	var facts []logic.Fact
 	for _, class := range way.Classes {
 		r.link(class, aboutCaller)
-		facts = append(facts, factsOfSent(class)...)
+		facts = append(facts, factsOf(class)...)
 	}
 	if r.facts = logic.NewWay(nil, facts, nil); r.facts == nil {
 		return nil
@@ -304,27 +308,29 @@ func isAboutData(unknown string) bool {
 
 // provesSecret reports whether a class matches what is sent against something that cannot be guessed.
 func (u *run) provesSecret(class *logic.Class) bool {
-	sent, secret := false, false
+	sent, secret, stored := false, false, 0
 	for _, term := range class.Terms {
 		term.Walk(func(t *logic.Term) {
 			if n, ok := nodeOf(t); ok && n.sent != "" {
 				name := t.Text[strings.LastIndex(t.Text, ".")+1:]
 				sent, secret = true, secret || access.NamedLikeSecret(name) || namedLikeCode(name)
 			} else if ok && n.row != nil {
-				secret = secret || u.access.IsSecret(n.row.Table, t.Text) || namedLikeCode(t.Text)
+				stored++
+				secret = secret || u.access.IsSecret(n.row.Table, t.Text) && n.row.Table.Name.Schema != "vault" || namedLikeCode(t.Text) ||
+					t.Text == "decrypted_secret" || t.Text == "key" && strings.Contains(n.row.Table.Name.Name, "key")
 			}
 		})
 	}
 	isMatched := len(class.Terms) > 1 || class.Fixed() && (class.Terms[0].Kind != logic.Apply || len(class.Values[0]) > len("false"))
-	return sent && secret && class.NotNull && isMatched
+	// A lone stored secret may be matched with the hash of a default.
+	return (sent || stored == 1) && secret && class.NotNull && isMatched
 }
 
-// namedLikeCode matches the short secrets that are handed to people.
+// namedLikeCode matches the secrets that are handed to people.
 func namedLikeCode(name string) bool {
 	words := strings.Split(strings.ToLower(name), "_")
-	last := words[len(words)-1]
-	return slices.Contains([]string{"code", "pin", "hash", "nonce", "apikey"}, last) &&
-		!overlap(words, []string{"country", "currency", "postal", "zip", "language", "status", "error", "type", "course", "product", "plan"})
+	return (slices.Contains([]string{"code", "pin", "hash", "nonce", "apikey"}, words[len(words)-1]) || overlap(words, []string{"magic", "share"})) &&
+		!overlap(words, []string{"country", "currency", "postal", "zip", "language", "status", "error", "type", "course", "product", "plan", "item", "content"})
 }
 
 var orderings = []string{"<", ">", "<=", ">="}
@@ -336,6 +342,8 @@ func (r *route) link(class *logic.Class, aboutCaller bool) {
 	case class.Null && aboutCaller && first.Kind == logic.Column && first.Row.ID != logic.SubjectID && isOwnerColumn(first):
 		// A row with no owner slips past "owner <> auth.uid()", and is nobody's to lose.
 		nodes = append(nodes, caller)
+	case class.Fixed() && first.Kind == logic.Column && first.Row.ID != logic.SubjectID && strings.HasPrefix(class.Values[0], "00000000-"):
+		nodes = append(nodes, caller) // the stand-in for no user
 	case !class.NotNull, len(class.Terms) == 1 && (first.Kind != logic.Apply || slices.Contains(orderings, first.Text) || !class.Fixed() || !class.Allows("true")):
 		return
 	}
@@ -348,11 +356,11 @@ func isOwnerColumn(t *logic.Term) bool {
 	return access.IsForeignKey(t.Row.Table, t.Text) || strings.HasSuffix(t.Text, "_id") || strings.HasSuffix(t.Text, "_by")
 }
 
-// factsOfSent says what a class says of the arguments in it.
-func factsOfSent(class *logic.Class) []logic.Fact {
+// factsOf says what a class says of the arguments in it, and of the columns with few values.
+func factsOf(class *logic.Class) []logic.Fact {
 	var facts []logic.Fact
 	for _, t := range class.Terms {
-		if n, _ := nodeOf(t); n.sent == "" {
+		if n, _ := nodeOf(t); n.sent == "" && (n.row == nil || t.Domain == nil && n.row.Table.Name.Schema != "vault") {
 			continue
 		}
 		switch {

@@ -52,7 +52,7 @@ func (a *Analysis) Copies() []*Copy {
 }
 
 func (a *Analysis) copiesBy(f *catalog.Function, trigger *catalog.Trigger, users *catalog.Relation) []*Copy {
-	u := a.newRun(a.access.Stranger().Role, func(e *eval.Evaluator) *eval.Trace { return e.TraceSignup(f, users) })
+	u := a.newRun(a.access.Stranger().Role, func(u *run) *eval.Trace { return u.evaluator.TraceSignup(f, users, u.isOpen) })
 	var copies []*Copy
 	for _, op := range u.Operations {
 		for _, flow := range op.Flows {
@@ -113,7 +113,7 @@ func decidingKeys(r *route, constant string) []string {
 		asks := slices.ContainsFunc(class.Values, func(v string) bool {
 			return access.GrantsAuthority(v) || v == "true" && access.NamedLikeAuthority(strings.TrimPrefix(class.Terms[0].Text, "user_metadata."))
 		})
-		if class.NotNull && asks && (constant == "true" || access.GrantsAuthority(constant)) {
+		if class.NotNull && asks && class.Terms[0].Kind == logic.Metadata && (constant == "true" || access.GrantsAuthority(constant)) {
 			keys = append(keys, class.Terms[0].Text)
 		}
 	}

@@ -1,6 +1,7 @@
 package routine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,10 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-const actsForCaller = "it may be the other side of something that the caller does in their own name"
+const (
+	actsForCaller = "it may be the other side of something that the caller does in their own name"
+	inOwnName     = "the row is in the caller's own name"
+)
 
 // written judges an INSERT, an UPDATE or a DELETE.
 func (j judge) written(op *eval.Operation) *Leak {
@@ -23,6 +27,7 @@ func (j judge) written(op *eval.Operation) *Leak {
 	for _, r := range j.routes(op.Path) {
 		var leak *Leak
 		switch {
+		case j.breaksCheck(op, r):
 		case op.Command == catalog.Insert:
 			leak = j.inserted(op, r)
 		case r.ties(node{row: op.Row}):
@@ -64,9 +69,21 @@ func (j judge) actsForCaller() bool {
 	})
 }
 
+var bookkeepingTable = regexp.MustCompile(`audit|activit|rate_limit|cache|performance|attempt`)
+
 func isLog(table *catalog.Relation) bool {
-	name := table.Name.Name
-	return access.NamedLikeInbox(name) || strings.Contains(name, "audit") || strings.Contains(name, "activit") || strings.Contains(name, "rate_limit")
+	return access.NamedLikeInbox(table.Name.Name) || bookkeepingTable.MatchString(table.Name.Name)
+}
+
+// breaksCheck reports whether a route sends only values that a column's type or check refuses.
+func (j judge) breaksCheck(op *eval.Operation, r *route) bool {
+	return slices.ContainsFunc(op.Flows, func(flow eval.Flow) bool {
+		if flow.Term == nil || flow.Path.Holds != nil || op.Row.Table.Column(flow.Column) == nil {
+			return false
+		}
+		domain, class := j.evaluator.Column(op.Row, flow.Column).Domain, r.facts.ClassOfTerm(flow.Term)
+		return domain != nil && !slices.ContainsFunc(domain, class.Allows) && (class.NotNull || op.Row.Table.Column(flow.Column).NotNull)
+	})
 }
 
 // source says where the value of a column comes from: the caller, or what they send unchecked.
@@ -122,7 +139,7 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 	case isLog(table):
 		leak.atMost(finding.Warning, "the table looks like a log or a form, which anybody may add to")
 	case ownRow:
-		leak.atMost(finding.Warning, "the row is in the caller's own name")
+		leak.atMost(finding.Warning, inOwnName)
 	case len(users) == 0 && owner.Membership == nil:
 		leak.atMost(finding.Warning, "it may be meant as a public form")
 	case !j.setsSomething(op, leak.Arguments):
@@ -150,7 +167,8 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 			continue
 		}
 		sent := slices.ContainsFunc(nodesOf(flow.Term), func(n node) bool { return n.sent != "" })
-		constant := flow.Term.Kind == logic.Constant || flow.Term.Kind == logic.Null
+		// Under a condition, a constant is the fallback of something that is computed.
+		constant := (flow.Term.Kind == logic.Constant || flow.Term.Kind == logic.Null) && flow.Path.Holds == nil
 		if access.NamedLikePrivilege(flow.Column) || j.model().IsSecret(table, flow.Column) {
 			leak.Columns = added(leak.Columns, flow.Column)
 			constant = constant || flow.Term.Any(func(t *logic.Term) bool { return t.IsColumn(op.Row.ID, flow.Column) })
@@ -162,8 +180,8 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Note, "it only counts, stamps or recomputes")
 	case len(leak.Arguments) == 0 && !chooses && (len(r.rows) > 1 || slices.Contains(r.filtered, op.Row) || len(r.missing) > 0):
 		leak.atMost(finding.Warning, "it may be housekeeping that does no harm when run early")
-	case isLog(table) && !j.model().Intent(table.Name).Private:
-		leak.atMost(finding.Warning, "the table looks like a log")
+	case isLog(table) && (!j.model().Intent(table.Name).Private || strings.Contains(table.Name.Name, "cache")):
+		leak.atMost(finding.Warning, "the table looks like a log or a cache")
 	case !chooses && op.Command == catalog.Update && len(r.rows) > 1 && !r.checked:
 		leak.atMost(finding.Warning, "it may only bring the row in line with other rows")
 	case j.reach(table, op.Command) >= access.Matching:

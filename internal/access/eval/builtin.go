@@ -35,6 +35,8 @@ func (e *Evaluator) builtin(name string, args []value, s *scope) value {
 		}
 	}
 	switch {
+	case name == "pg_trigger_depth" && e.requested:
+		return logic.Const("0")
 	case name == "pg_trigger_depth":
 		return logic.Const("1")
 	case name == "pg_has_role" && len(args) >= 2:

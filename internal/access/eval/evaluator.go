@@ -51,6 +51,8 @@ type Evaluator struct {
 	heavy map[*catalog.Function]bool
 	// active holds the functions and views that are being inlined.
 	active []catalog.ID
+	// requested is set while a function that a request calls is traced: no trigger is running.
+	requested bool
 }
 
 type clause struct {

@@ -73,17 +73,23 @@ func anyPath(paths ...*Path) *Path {
 func (e *Evaluator) Expand(f *logic.Formula) []*logic.Way { return e.expander.Ways(f) }
 
 // Trace follows a call of a function. Its arguments are the columns of the subject row.
-func (e *Evaluator) Trace(f *catalog.Function) *Trace {
+// It leaves a path as soon as matters says that it does not.
+func (e *Evaluator) Trace(f *catalog.Function, matters func(*Path) bool) *Trace {
+	if (f.Returns == "boolean" || f.Returns == "void") && (f.Language == "sql" || f.Language == "plpgsql") && !e.behaviourOf(f).acts {
+		return &Trace{}
+	}
+	e.requested = true
+	defer func() { e.requested = false }()
 	arguments := Subject(&catalog.Relation{})
 	var given []value
 	for i, p := range f.Inputs() {
 		given = append(given, logic.New(logic.Term{Kind: logic.Column, Row: arguments, Text: ParameterName(p, i)}))
 	}
-	return e.trace(newFrame(f, given, &frame{path: defaultPath}))
+	return e.trace(newFrame(f, given, &frame{path: defaultPath}), matters)
 }
 
 // TraceSignup follows a trigger function on the table of accounts, for the user whose row it gets.
-func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation) *Trace {
+func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, matters func(*Path) bool) *Trace {
 	account := &source{open: true, column: func(name string) value {
 		switch name {
 		case "id":
@@ -101,11 +107,11 @@ func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation) *T
 	}}
 	entry := newFrame(f, nil, &frame{path: defaultPath, definer: users.Owner})
 	entry.variables["new"], entry.variables["old"], entry.variables["tg_op"] = account, partial("old"), apply("tg_op")
-	return e.trace(entry)
+	return e.trace(entry, matters)
 }
 
-func (e *Evaluator) trace(entry *frame) *Trace {
-	shared := &tracing{Trace: &Trace{}}
+func (e *Evaluator) trace(entry *frame, matters func(*Path) bool) *Trace {
+	shared := &tracing{Trace: &Trace{}, isOpen: matters}
 	e.follow(shared, entry, &Path{}, true)
 	return shared.Trace
 }
@@ -113,7 +119,8 @@ func (e *Evaluator) trace(entry *frame) *Trace {
 // tracing is what the calls within one trace share.
 type tracing struct {
 	*Trace
-	spent int
+	isOpen func(*Path) bool
+	spent  int
 }
 
 // A walker walks one body. It takes every branch, as a procedure does, but keeps
@@ -205,8 +212,11 @@ func (t *walker) finish(v value) {
 
 // renew gives the next statement a budget of its own, and reports whether to go on.
 func (t *walker) renew() bool {
-	t.spent, t.steps = t.spent+t.steps+1, 0
-	if t.spent > maxTraceSteps && t.path != nil {
+	t.spent += t.steps + 1
+	if t.path != nil && !t.isOpen(t.path) {
+		t.path = nil
+	}
+	if t.steps = 0; t.spent > maxTraceSteps && t.path != nil {
 		t.Incomplete = "it is too long to follow"
 		t.finish(null)
 	}

@@ -144,8 +144,7 @@ func (t *walker) callsIn(q *pg.SelectStmt, s *scope) {
 var outsideSchemas = []string{"net", "vault", "pgmq", "pgmq_public", "cron", "realtime", "pgsodium", "supabase_functions"}
 
 // outside returns the name of a function that reaches beyond the tables, or the zero Name.
-func outside(call *pg.FuncCall) catalog.Name {
-	schema, name := sqlast.SplitName(call.GetFuncname())
+func outside(schema, name string) catalog.Name {
 	switch {
 	case name == "http" || strings.HasPrefix(name, "http_") && name != "http_header" && name != "http_set_curlopt":
 		return catalog.Name{Schema: "net", Name: name}
@@ -163,7 +162,7 @@ func (t *walker) matters(call *pg.FuncCall, s *scope, certain bool) bool {
 		does := t.behaviourOf(f)
 		return does.acts || certain && does.raises
 	}
-	return outside(call) != catalog.Name{}
+	return outside(sqlast.SplitName(call.GetFuncname())) != catalog.Name{}
 }
 
 func (t *walker) invoke(call *pg.FuncCall, s *scope, when *logic.Formula, certain bool) {
@@ -179,7 +178,8 @@ func (t *walker) invoke(call *pg.FuncCall, s *scope, when *logic.Formula, certai
 	}
 	switch f := callee(t.catalog, call, s.frame.path, args); {
 	case f == nil:
-		t.record(&Operation{Command: catalog.Execute, Callee: outside(call), Flows: t.flows("", arrayOf(args...)), Path: t.path.and(when)})
+		name := outside(sqlast.SplitName(call.GetFuncname()))
+		t.record(&Operation{Command: catalog.Execute, Callee: name, Flows: t.flows("", arrayOf(args...)), Path: t.path.and(when)})
 	case slices.Contains(t.active, f.ID):
 	case len(t.active) >= maxTraceDepth:
 		t.Incomplete = "its calls are nested too deeply"
@@ -195,11 +195,11 @@ func (t *walker) invoke(call *pg.FuncCall, s *scope, when *logic.Formula, certai
 // A behaviour is what the words of a function, and of those that it calls, allow it to do.
 type behaviour struct{ acts, raises bool }
 
-func (t *walker) behaviourOf(f *catalog.Function) behaviour {
+func (e *Evaluator) behaviourOf(f *catalog.Function) behaviour {
 	var does behaviour
 	seen := map[*catalog.Function]bool{f: true}
-	for queue := []*catalog.Function{f}; len(queue) > 0 && !(does.acts && does.raises); queue = queue[1:] {
-		own, callees := t.skim(queue[0])
+	for queue := []*catalog.Function{f}; len(queue) > 0 && does != (behaviour{true, true}); queue = queue[1:] {
+		own, callees := e.skim(queue[0])
 		does = behaviour{does.acts || own.acts, does.raises || own.raises}
 		for _, next := range callees {
 			if !seen[next] {
@@ -218,23 +218,19 @@ type skimmed struct {
 
 func (e *Evaluator) skim(f *catalog.Function) (behaviour, []*catalog.Function) {
 	found := remember(&e.trees.skimmed, f, func() (found skimmed) {
-		var previous [3]sqllex.Token // the latest first
+		var previous sqllex.Token
 		for token := range sqllex.Tokens(f.Body) {
 			switch {
-			case token.IsAny("insert", "delete", "merge", "truncate", "execute"), token.Is("update") && !previous[0].Is("for"):
+			case token.IsAny("insert", "delete", "merge", "truncate", "execute"), token.Is("update") && !previous.Is("for"):
 				found.acts = true
-			case token.Is("assert"), previous[0].Is("raise") && !token.IsAny("notice", "warning", "log", "info", "debug"):
+			case token.Is("assert"), previous.Is("raise") && !token.IsAny("notice", "warning", "log", "info", "debug"):
 				found.raises = true
-			case token.Is("("):
-				name, _ := sqlast.Identifier(previous[0])
-				schema := ""
-				if previous[1].Is(".") {
-					schema, _ = sqlast.Identifier(previous[2])
-				}
-				found.acts = found.acts || slices.Contains(outsideSchemas, schema) || strings.HasPrefix(name, "http") || strings.HasPrefix(name, "dblink")
-				found.callees = append(found.callees, e.catalog.FindFunctions(schema, name, SearchPath(f, defaultPath))...)
 			}
-			previous = [3]sqllex.Token{token, previous[0], previous[1]}
+			previous = token
+		}
+		for schema, name := range sqlast.CalledNames(f.Body) {
+			found.acts = found.acts || outside(schema, name) != catalog.Name{}
+			found.callees = append(found.callees, e.catalog.FindFunctions(schema, name, SearchPath(f, defaultPath))...)
 		}
 		return found
 	})
@@ -250,7 +246,7 @@ func (t *walker) change(op Operation, table *pg.RangeVar, from []*pg.Node, where
 		for _, node := range assignments {
 			each.Flows = append(each.Flows, t.flows(node.GetResTarget().GetName(), t.expr(node.GetResTarget().GetVal(), inner))...)
 		}
-		if each.Row = j.sources[0].row; each.Row != nil {
+		if each.Row = j.sources[0].row; each.Row != nil && t.catalog.Relations[each.Row.Table.Name] != nil {
 			t.record(&each)
 		}
 		var rows []row
