@@ -40,7 +40,9 @@ func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, rol
 	}
 	if a.Shadowed != "" {
 		left, right, _ := strings.Cut(a.Shadowed, " = ")
-		found.Misses, found.Doubt = left != right, ""
+		if found.Misses, found.Doubt = left != right, ""; found.Holder == "" && len(a.Standings) > 0 {
+			found.Holder = "whoever passes the test for one tenant"
+		}
 		tied := len(a.Ties) > 0 && (command != catalog.Insert || slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }))
 		found.Severity = pick(found.Misses || tied, finding.Warning, finding.Error)
 	}
@@ -129,11 +131,11 @@ const globalFrom = 4
 // isGlobalByHabit reports whether policies ask for a role in no particular tenant
 // on many tables, and on more if some ask for it in the row's own.
 func (m *Model) isGlobalByHabit(test Test) bool {
-	return remember(&m.habits, test.Text, func() bool {
+	return remember(&m.habits, strings.Join(test.Values, "\x00"), func() bool {
 		var tables []*catalog.Relation
 		withinTenant := false
 		asks := func(p *Proof) bool {
-			return slices.ContainsFunc(p.Tests, func(t Test) bool { return t.Text == test.Text && !t.Inherited })
+			return slices.ContainsFunc(p.Tests, func(t Test) bool { return slices.Equal(t.Values, test.Values) && !t.Inherited })
 		}
 		m.eachWritten(func(r *catalog.Relation, _ Clause, a *Admission) {
 			if withinTenant = withinTenant || slices.ContainsFunc(a.Ties, asks); slices.ContainsFunc(a.Standings, asks) {

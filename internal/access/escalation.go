@@ -211,7 +211,8 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 		e.Doubt = "they need to know its id"
 	case !private && !namedLikeTenantColumn(rel.column) && !namedLikeTenantTable(e.Target.Name):
 		e.Doubt = "anybody can see " + e.Target.String() + ", so joining may be open on purpose"
-	case !member && (namedLikeRequest(r.Name.Name) || w.Command == catalog.Update):
+	case !member && namedLikeRequest(r.Name.Name),
+		w.Command == catalog.Update && !namedLikeMembership(r.Name.Name) && !o.IsProfile && !namedLikeTenantColumn(rel.column) && !namedLikeTenantTable(e.Target.Name):
 		e.Doubt = "they need to know its id"
 	}
 	return true

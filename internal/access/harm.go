@@ -38,6 +38,8 @@ type exposure struct {
 	// deliberate says that the policy's name announces it, and accidental that its
 	// name or its condition shows that a limit was meant.
 	deliberate, accidental bool
+	// misnamed says that a policy that is named for signed-in users admits anon too.
+	misnamed bool
 }
 
 // Weigh judges an open admission by what the table's rows are meant for.
@@ -47,9 +49,9 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	}
 	e := &exposure{Model: m, Admission: a, table: r, role: role, intent: m.Intent(r.Name), owners: m.Ownership(r.Name)}
 	if a.Policy != nil {
-		misnamed := m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) && !strings.Contains(strings.ToLower(a.Policy.Name), "anon")
-		e.deliberate = NamedForEveryone(a.Policy.Name) && !misnamed
-		e.accidental = (NamedForSome(a.Policy.Name) || misnamed) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
+		e.misnamed = m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) && !strings.Contains(strings.ToLower(a.Policy.Name), "anon")
+		e.deliberate = NamedForEveryone(a.Policy.Name) && !e.misnamed
+		e.accidental = NamedForSome(a.Policy.Name) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
 	}
 	var h Harm
 	switch {
@@ -136,12 +138,16 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Note, "")
 	case len(personal) > 0:
 		return Harm{finding.Error, "That exposes " + strings.Join(personal, ", "), personal}
-	case e.accidental && e.owners.Owned() && (!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
+	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) && (!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
 		return harm(finding.Error, "The policy reads as if it were a limit")
 	case e.accidental && (e.IsAnon(e.role) || e.owners.Owned()):
 		return harm(finding.Warning, "The policy reads as if it were a limit")
 	}
-	return e.byIntent(publication)
+	h := e.byIntent(publication)
+	if e.misnamed && h.Severity == finding.Note {
+		return harm(finding.Warning, "Its name says that it is for signed-in users")
+	}
+	return h
 }
 
 func (e *exposure) byIntent(publication Publication) Harm {

@@ -67,7 +67,7 @@ var (
 		(is_|has_)(pro|premium|paid|vip|subscribed|subscription)|
 		(\w+_)?credits(_remaining|_balance|_left)?|(credit_|wallet_|account_|token_|coin_)?balance(_cents)?)$`)
 
-	namedLikeSecret = named(`(^|_)(password|passwd|passcode|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|signing_key|license_key|
+	namedLikeSecret = named(`(^|_)(password|passwd|passcode|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|encrypted_key|signing_key|license_key|
 		otp|totp|credentials?|key_hash|pin_hash|code_hash|connection_string|
 		(verification|recovery|backup|reset|invite|invitation|join|access|confirmation|otp|auth|pin)_codes?)
 		(_hash|_hashed|_encrypted|_enc|_value|_digest)?$`)
