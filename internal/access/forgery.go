@@ -123,7 +123,8 @@ func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Se
 
 // NeedsMembership reports whether only somebody with a tie to a tenant can make the write.
 func (w Write) NeedsMembership() bool {
-	shared := func(p *Proof) bool { return !p.Own }
+	// A check that reads the caller's profile, to pin a column, asks for no tenant.
+	shared := func(p *Proof) bool { return !p.Own && !slices.ContainsFunc(p.Columns, NamedLikePrivilege) }
 	return slices.ContainsFunc(w.Check.Ties, shared) || w.Using != nil && slices.ContainsFunc(w.Using.Ties, shared)
 }
 

@@ -129,11 +129,15 @@ func (e *exposure) ofReading() Harm {
 	case e.intent.Public:
 		return harm(finding.Note, "The config declares it public")
 	case len(secret) > 0 && publication != Ownerless:
-		return Harm{finding.Error, "That exposes " + strings.Join(secret, ", "), secret}
+		// The code to join a public group may be meant for all as well.
+		invites := publication == Published && !slices.ContainsFunc(secret, func(c string) bool { return !namedLikeInvitation(c) })
+		return Harm{pick(invites, finding.Warning, finding.Error), "That exposes " + strings.Join(secret, ", "), secret}
 	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited && t.Column != "" }):
 		return Harm{}
-	case publication >= Ownerless && len(personal) > 0:
+	case len(personal) > 0 && (publication >= Ownerless || e.isDirectory()):
 		return Harm{finding.Warning, "That exposes " + strings.Join(personal, ", "), personal}
+	case publication == Ownerless && namedLikePrivateTable(e.table.Name.Name):
+		return harm(finding.Warning, "Those rows have no owner, but the table's name suggests that they are private")
 	case publication >= Ownerless:
 		return harm(finding.Note, "")
 	case len(personal) > 0:
@@ -148,6 +152,16 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Warning, "Its name says that it is for signed-in users")
 	}
 	return h
+}
+
+// isDirectory reports whether a policy announces that signed-in users see each other's profiles,
+// in an app that has no tenants.
+func (e *exposure) isDirectory() bool {
+	return !e.IsAnon(e.role) && e.Policy != nil && (e.deliberate || namedForSignedIn(e.Policy.Name)) && !e.accidental &&
+		namedLikeProfileTable(e.table.Name.Name) && e.ScopingPolicy(e.table) == nil &&
+		!slices.ContainsFunc(e.relations, func(r *catalog.Relation) bool {
+			return len(e.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)
+		})
 }
 
 func (e *exposure) byIntent(publication Publication) Harm {

@@ -63,17 +63,18 @@ var (
 
 	namedLikeAuthority = named(`^((user_|app_|system_|global_|platform_|account_|member_|org_|site_|team_)?(roles?|role_id|role_name|permissions?|access_level)|
 		(is_|has_)?(super_?|platform_|site_|system_|org_|global_)?(admin|administrator|staff|moderator|superuser)(_access)?|is_(owner|manager))$`)
-	namedLikeEntitlement = named(`^((subscription_|billing_|current_|account_|membership_|user_)?(plan|tier)(_id|_type|_name)?|subscription_status|
-		(is_|has_)(pro|premium|paid|vip|subscribed|subscription)|
-		(\w+_)?credits(_remaining|_balance|_left)?|(credit_|wallet_|account_|token_|coin_)?balance(_cents)?)$`)
+	namedLikeEntitlement = named(`^((subscription_|billing_|current_|account_|membership_|user_)?(plan|tier)(_id|_type|_name)?|
+		(subscription|kyc|verification)_status|trial_ends_at|(is_|has_)(pro|premium|paid|vip|subscribed|subscription|verified|approved|banned)|
+		(\w+_)?credits(_remaining|_balance|_left)?|(credit_|account_|token_|coin_)?balance(_cents)?|wallet_(balance|amount|total)|coins)$`)
 
 	namedLikeSecret = named(`(^|_)(password|passwd|passcode|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|encrypted_key|signing_key|license_key|
 		otp|totp|credentials?|key_hash|pin_hash|code_hash|connection_string|
 		(verification|recovery|backup|reset|invite|invitation|join|access|confirmation|otp|auth|pin)_codes?)
 		(_hash|_hashed|_encrypted|_enc|_value|_digest)?$`)
-	namedLikeNoSecret = named(`^(is|has|use|uses|requires?|show|allow|max|min|total|num|input|output|next|page|first|last)_|(^|_)(per|public|publishable|design|color|sync|page|payment|reward|base|quote)_|^credentials$`)
-	namedLikeCode     = named(`^(code|pin|key|hash|value)$`)
-	namedLikePersonal = named(`^((user|customer|client|patient|guest|buyer|billing|shipping|home|personal|recipient|sender|invitee|invited|applicant|author|parent|emergency_contact)_)?
+	namedLikeNoSecret   = named(`^(is|has|use|uses|requires?|show|allow|max|min|total|num|input|output|next|page|first|last)_|(^|_)(per|public|publishable|design|color|sync|page|payment|reward|base|quote)_|^credentials$`)
+	namedLikeInvitation = withWord(`invite invitation join`)
+	namedLikeCode       = named(`^(code|pin|key|hash|value)$`)
+	namedLikePersonal   = named(`^((user|customer|client|patient|guest|buyer|billing|shipping|home|personal|recipient|sender|invitee|invited|applicant|author|parent|emergency_contact)_)?
 		(e_?mail(_address)?|phone(_number)?|mobile(_number)?|telephone|street_address|address_line_?1)$|
 		(^|_)(ssn|social_security(_number)?|date_of_birth|dob|birth_?date|passport(_number)?|national_id|tax_id|iban|bank_account(_number)?|
 		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id)$|^(home|shipping|billing|delivery)_address$`)
@@ -112,10 +113,12 @@ var (
 	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
 	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config permission role provider`)
 
-	namedLikePrivateTable = withWord(`private invoice payment payout payslip payroll salary salarie transaction order subscription wallet billing
-		message conversation dm notification patient medical health prescription appointment booking contract ticket session token secret credential
-		otp api_key invitation invite audit address diary journal tax kyc identity passport statement receipt expense ledger customer lead
-		application scan resume cv backup export confidential`)
+	// Some words say so only as the table's subject: orders do, and a sort order does not.
+	namedLikePrivateTable = named(`(^|_)(private|invoice|payment|payout|payslip|payroll|salary|salarie|transaction|wallet|billing|conversation|dm|
+		patient|medical|health|prescription|contract|secret|credential|otp|api_key|diary|diarie|journal|tax|kyc|passport|statement|receipt|expense|
+		ledger|resume|confidential|audit)s?(_|$)|
+		(^|_)(orders|subscriptions|messages|notifications|appointments|bookings|tickets|tokens|invitations|invites|addresses|customers|leads|
+		applications|backups?|exports)$|^order_|^(user|auth|chat|login)_sessions$`)
 	namedLikePrivateBucket = withWord(`private invoice payslip payroll medical health patient prescription contract tax kyc identity id passport license
 		statement receipt scan resume cv backup export confidential document doc record verification application`)
 	namedLikePublicTable = endingIn(`profile post comment review rating like reaction vote upvote follow follower leaderboard score ranking article blog
@@ -137,7 +140,7 @@ func NamedLikePrivilege(column string) bool {
 // The words by which a policy's name says whom it was meant for.
 var (
 	namedForSome     = withWord(`own their owner admin`)
-	namedForServer   = named(`(^|_)(service_?role|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
+	namedForServer   = named(`(^|_)(service_?role|service_policy|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
 	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
 	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
 )

@@ -116,7 +116,8 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	if len(a.Parents) > 0 && command == catalog.Select {
 		return Harm{} // files follow the rows that describe them
 	}
-	scoping, byPath := m.bucketScoping(b.ID, a)
+	// That only owners may delete files does not show that others may not read them.
+	scoping, byPath := m.bucketScoping(b.ID, a, pick(command == catalog.Select, catalog.Select|catalog.Insert, catalog.RowCommands))
 	evidence := ""
 	switch {
 	case scoping != nil:
@@ -129,7 +130,8 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	case command == catalog.Select:
 		h = weighDownloads(b, a, evidence, m.IsAnon(role))
 	case command == catalog.Insert && byPath:
-		h = harm(finding.Error, evidence)
+		_, private := m.bucketScoping(b.ID, a, catalog.Select|catalog.Insert)
+		h = harm(pick(private, finding.Error, finding.Warning), evidence)
 	case command == catalog.Insert && m.IsAnon(role):
 		h = harm(pick(NamedForSome(a.Policy.Name), finding.Error, finding.Warning), evidence)
 	case command == catalog.Insert:
@@ -160,8 +162,8 @@ func weighDownloads(b Bucket, a *Admission, evidence string, anon bool) Harm {
 }
 
 // bucketScoping returns a policy that ties the same files to the caller, and whether one does so by their path.
-func (m *Model) bucketScoping(id string, open *Admission) (scoping *catalog.Policy, byPath bool) {
-	for _, command := range catalog.RowCommands.Each() {
+func (m *Model) bucketScoping(id string, open *Admission, commands catalog.Privilege) (scoping *catalog.Policy, byPath bool) {
+	for _, command := range commands.Each() {
 		for _, a := range m.BucketAdmissions(id, command, m.Stranger().Role) {
 			if len(a.Ties) == 0 || a.NamedBuckets() == nil || a.way.And(open.way) == nil {
 				continue

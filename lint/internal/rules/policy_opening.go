@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,7 +29,10 @@ func (c *policyCase) openings(keep func(grant) bool) []opening {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b opening) int { return int(b.Severity - a.Severity) })
+	slices.SortStableFunc(all, func(a, b opening) int {
+		// What can be done to the rows that are there matters more than what can be added.
+		return cmp.Or(int(b.Severity-a.Severity), cmp.Compare(a.command&catalog.Insert, b.command&catalog.Insert))
+	})
 	return all
 }
 
