@@ -14,7 +14,7 @@ import (
 // TestFromSource compiles HEAD three times, so it runs before a release only.
 func TestFromSource(t *testing.T) {
 	variables := os.Environ() // proxies and certificates
-	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY"} {
+	for _, name := range []string{"GOCACHE", "GOFLAGS", "GOMODCACHE", "GOPROXY"} {
 		value, err := exec.Command("go", "env", name).Output()
 		if err != nil {
 			t.Fatal(err)

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
@@ -17,22 +18,10 @@ func spellFunction(f *catalog.Function) string {
 	return fmt.Sprintf("%s %s(%s)", kind, quoted(f.Name), f.Signature())
 }
 
-// pinSearchPath keeps the schemas that the body resolves in today. An empty
-// path would be stricter, and would break each name that has no schema, in the
-// triggers that the function fires as well.
+// pinSearchPath takes the rule's statement, which keeps the schemas that the body resolves in today.
 func (d *drafter) pinSearchPath(r *remedy, f *catalog.Function) {
-	schemas := []string{"public"}
-	if d.Project.Supabase {
-		schemas = append(schemas, "extensions")
-	}
-	if !slices.Contains(schemas, f.Name.Schema) {
-		schemas = append(schemas, f.Name.Schema)
-	}
 	r.affects = d.usesOfFunction(f).Code
-	r.offer(step{
-		"A caller can no longer choose what its names mean. pg_temp goes last, or it would be searched first.",
-		fmt.Sprintf("alter %s set search_path = %s, pg_temp;", spellFunction(f), roleList(schemas)),
-	})
+	r.offer(step{"A caller can no longer choose what its names mean. CREATE OR REPLACE resets this.", r.findings[0].SuggestedSQL})
 }
 
 // closeFunction revokes where the project has shown that it wants to: by a
@@ -59,11 +48,26 @@ func (d *drafter) closeFunction(r *remedy, f *catalog.Function) {
 	case len(meant) > 0:
 		r.offer(d.revoke(function, catalog.Execute, meant, why)...)
 		r.leave("A policy, a view, another function or the app runs it with the caller's rights, and would fail.")
-	case len(r.affects) == 0:
-		r.offer(d.revoke(function, catalog.Execute, settings.APIRoles(), "")...)
-		r.leave("No code in this repository calls it. If no other client does, revoke it; otherwise check the caller in its body.")
+	default:
+		d.closeToVisitors(r, f, uses)
 	}
 }
+
+// closeToVisitors mends a function whose body checks the user, and lets a caller
+// with no user through. Whether that is all that is wrong shows in the trial.
+func (d *drafter) closeToVisitors(r *remedy, f *catalog.Function, uses usage.Usage) {
+	function, settings := target{spellFunction(f), f.ACL}, d.Project.Settings
+	r.doubt = "To mend it: " + r.findings[0].Help
+	if len(r.affects) == 0 && !d.needs(d.Access.Stranger().Role, f, uses) {
+		r.doubt = "No code in this repository calls it. If no other client does, revoke it; otherwise check the caller in its body."
+		r.suggestion = option(d.revoke(function, catalog.Execute, settings.APIRoles(), "")).sql()
+	}
+	if visitor := d.Access.Anon().Role; asksForUser.MatchString(f.Body) && slices.Contains(r.findings[0].Callers, visitor) && !d.needs(visitor, f, uses) {
+		r.offer(d.revoke(function, catalog.Execute, settings.AnonRoles, "Its body checks the user, so it is not meant for a caller who has none.")...)
+	}
+}
+
+var asksForUser = regexp.MustCompile(`(?i)\bauth"?\."?(uid|jwt)\b`)
 
 // meantToRevoke lists the API roles that can still call f although a revoke was aimed at them.
 func (d *drafter) meantToRevoke(f *catalog.Function) []string {

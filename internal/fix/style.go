@@ -55,7 +55,7 @@ func (s style) policyName(table *catalog.Relation, command catalog.Privilege, wh
 	return sqlast.QuoteIdent(fmt.Sprintf(format, sqlast.Clip(table.Name.Name, sqlast.MaxNameLength-len(format))))
 }
 
-var keywords = strings.Fields(`all alter and check create delete enable execute exists for from function grant in insert
+var keywords = strings.Fields(`all alter and check create delete drop enable execute exists for from function grant in insert
 	level on policy procedure revoke row security select set table to truncate update using view where`)
 
 // spell puts keywords in the project's case. Postgres folds any unquoted word, so the meaning stays.
