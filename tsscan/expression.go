@@ -23,9 +23,23 @@ func (l *lowering) expression(s syntax) *script.Node {
 	n := l.operand(s)
 	if n == nil {
 		n = l.operation(s)
+		hoistAwait(s, n)
 	}
 	l.depth--
 	return n
+}
+
+// hoistAwait moves an await to the end of its chain. The grammar reads
+// `await a.b<T>(x).c()` as if only a.b were awaited.
+func hoistAwait(s syntax, n *script.Node) {
+	if kind := s.kind(); kind != "call_expression" && kind != "member_expression" || len(n.Kids) == 0 {
+		return
+	}
+	if first := n.Kids[0]; first.Has(script.Awaited) && strings.HasPrefix(s.text(), "await") {
+		first.Flags &^= script.Awaited
+		n.Flags |= script.Awaited
+		n.Start = first.Start
+	}
 }
 
 // operand lowers names and literals, and returns nil for anything else.
@@ -126,11 +140,6 @@ func (l *lowering) call(s syntax) *script.Node {
 		return l.node(s, script.Tagged, "", callee, l.template(args))
 	}
 	n := optionalIf(s, l.arguments(l.node(s, script.Call, "", callee), s))
-	// The grammar reads `await f<T>(x)` as a call of `await f`.
-	if s.field("function").kind() == "await_expression" {
-		n.Flags |= script.Awaited
-		n.Start = callee.Start
-	}
 	if callee.Is(script.Name) && (callee.Text == "require" || callee.Text == "import") && len(n.Kids) > 1 && n.Kids[1].Is(script.String) {
 		l.file.Imports = append(l.file.Imports, script.Import{Range: n.Range, Specifier: n.Kids[1].Text, Name: script.Namespace, Dynamic: true})
 		return l.node(s, script.Require, n.Kids[1].Text)

@@ -69,6 +69,16 @@ func TestBody(t *testing.T) {
 	}
 }
 
+func TestAwaitCoversAChainWithTypeArguments(t *testing.T) {
+	n := scan(t, "a.ts", "await db.from('a').select<string, { id: 1 }>('b').eq('c', d)").Body[0]
+	n.Walk(func(inner *script.Node) bool {
+		if inner.Has(script.Awaited) != (inner == n) {
+			t.Errorf("%s: awaited is %v", show(inner), inner != n)
+		}
+		return true
+	})
+}
+
 func TestImportsAndExports(t *testing.T) {
 	file := scan(t, "a.ts", `"use client";
 import "effect";

@@ -111,6 +111,13 @@ func (m *machine) evalCall(n *script.Node) value {
 	if m.search != nil {
 		m.search.visit(n)
 	}
+	// Whichever of several builders this is, it gets the filter.
+	if len(receiver) > 1 && len(receiver.filter(is[*query])) == len(receiver) && !slices.Contains([]string{"then", "catch", "finally"}, call.method) {
+		for _, o := range receiver {
+			m.callMethod(o.thing, call)
+		}
+		return receiver
+	}
 	return m.each(receiver, func(t thing) value { return m.callMethod(t, call) })
 }
 

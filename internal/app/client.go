@@ -95,7 +95,7 @@ func (m *machine) clientsFor(key, options value, call *invocation, adjust func(*
 			c.Role, c.Key = m.roleOfKey(t)
 			if role, name := m.roleOfKey(token); role == RoleService {
 				c.Role, c.Key = role, name
-			} else if !isNullish(token) && role != RoleAnon {
+			} else if !isNullish(token) && role != RoleAnon || c.Role == RoleAnon && len(bearer) > 1 {
 				c.Role = RoleCaller
 			}
 			if schema, ok := m.at(options, "db", "schema").text(); ok {
@@ -114,7 +114,7 @@ func (m *machine) bearer(options value) value {
 		return one(computed)
 	}
 	headers := m.at(options, "global", "headers")
-	tokens := m.flatMap(headers, func(t thing) value {
+	return m.flatMap(headers, func(t thing) value {
 		switch t := t.(type) {
 		case *object:
 			if i := slices.IndexFunc(t.keys, func(key string) bool { return strings.EqualFold(key, "authorization") }); i >= 0 {
@@ -127,7 +127,6 @@ func (m *machine) bearer(options value) value {
 		}
 		return nothing
 	})
-	return tokens
 }
 
 // roleOfKey returns the role of a key, and the name of the variable that holds it.

@@ -51,6 +51,10 @@ func (s *symbol) alwaysTruthy() bool {
 	if s.provenance == fromIdentity || s.provenance == fromSession {
 		return s.parent == nil || slices.Contains([]string{"id", "sub", "user", "userId", "access_token"}, s.name)
 	}
+	if s.provenance == fromEnv {
+		// Without these the app could reach no database.
+		return strings.Contains(s.name, "SUPABASE") && !strings.Contains(s.name, "HOOK") || s.name == "DATABASE_URL"
+	}
 	return s.sample != "" || s.parent == nil && (s.provenance == fromRow || strings.Trim(s.pattern, Hole) != "")
 }
 

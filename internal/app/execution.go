@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -32,10 +33,7 @@ func (e *execution) holdsSecrets() bool {
 // execute sends a query, and returns its { data, error }.
 func (m *machine) execute(q *query) value {
 	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command}
-	e := &execution{use: use, kind: q.site.Kind, object: q.site.Object}
-	if len(q.tables) > 0 {
-		e.object = q.tables[0]
-	}
+	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object)}
 	known := m.facts
 	if m.request != nil {
 		known = known.and(m.request.recovering)
@@ -44,7 +42,6 @@ func (m *machine) execute(q *query) value {
 	}
 	use.Guard = known.guard()
 	byToken := m.describe(q, e, known)
-	m.expose(Forwarded, q.payload)
 
 	if m.request == nil {
 		return m.resultOf(q, e, nil)
@@ -72,7 +69,7 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 	chosen := false
 	pick := func(name string, v value) Binding {
 		b := m.binding(name, v, known)
-		if b.Origin == OriginRequest && !v.may(absent) && m.isToken(q, name, v) {
+		if b.Origin == OriginRequest && !v.may(absent) && m.isToken(e, name, v) {
 			b.Origin, byToken = OriginCaller, true
 		} else {
 			chosen = chosen || m.isChosen(v)
@@ -108,13 +105,13 @@ func (m *machine) isChosen(v value) bool {
 	return m.carries(func(s *symbol) bool { return s.isInput() || s.provenance == fromRow && !s.query.aboutCaller }, v)
 }
 
-func (m *machine) isToken(q *query, column string, v value) bool {
+func (m *machine) isToken(e *execution, column string, v value) bool {
+	name := e.object.Name
 	if column == "code" || column == "state" || column == "key" {
 		// These are as often a country's, an order's or a setting's.
-		return tokenTable.has(q.site.Object.Name)
+		return tokenTable.has(name)
 	}
-	return unguessable.has(column) || tokenTable.has(q.site.Object.Name) && m.carries((*symbol).isCredential, v) ||
-		q.site.Kind == RPCCall && gateName.has(q.site.Object.Name) && m.carries((*symbol).isCredential, v)
+	return unguessable.has(column) || (tokenTable.has(name) || e.kind != TableCall && gateName.has(name)) && m.carries((*symbol).isCredential, v)
 }
 
 // written returns the columns that a payload sets, in order. It notes in use a
@@ -277,15 +274,15 @@ func (m *machine) expose(how Exposure, values ...value) {
 
 // travels tells a row that gets out from a figure that was computed from one of its columns.
 func (s *symbol) travels(how Exposure, in *symbol) Exposure {
-	if s != in && s.parent != nil && in.pattern == "" || in.provenance == fromPackage {
-		return min(how, Forwarded)
+	if s != in && s.parent != nil && in.pattern == "" {
+		return Tested
 	}
 	return how
 }
 
 func (e *execution) expose(how Exposure, row *symbol, guard Guard) {
 	use := e.use
-	if how < use.Exposure {
+	if how < use.Exposure || how == Tested {
 		return
 	}
 	if how > use.Exposure {

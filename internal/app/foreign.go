@@ -157,7 +157,7 @@ func (m *machine) callForeign(s *symbol, call *invocation) value {
 	label := s.module + " " + s.path()
 	// What a service answers is not the key that it was called with.
 	result.parts = slices.DeleteFunc(m.sources(append([]value{one(s)}, call.args...)...), func(part *symbol) bool {
-		return part.provenance == fromEnv || part.provenance == fromPackage && part.gate == nil
+		return part.provenance == fromEnv || part.provenance == fromRow && !part.query.aboutCaller || part.provenance == fromPackage && part.gate == nil
 	})
 	if notAGate.has(label) {
 		result.gate = nil

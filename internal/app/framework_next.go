@@ -45,6 +45,9 @@ func sends(names ...string) behaviour {
 }
 
 func discoverNext(m *machine) {
+	// In a Remix app the directive is left over from elsewhere, and means nothing.
+	runsActions := !slices.ContainsFunc(m.Sources, func(file string) bool { return strings.HasSuffix(file, "app/root.tsx") }) ||
+		slices.ContainsFunc(m.Tree.Paths(), func(file string) bool { return strings.HasPrefix(path.Base(file), "next.config.") })
 	for _, file := range m.Sources {
 		if !isCode(file) || m.marks[file].clientOnly {
 			continue
@@ -56,7 +59,7 @@ func discoverNext(m *machine) {
 		} else if root, rest, ok := m.under(file, "pages"); ok && (strings.HasPrefix(rest, "api/") || m.marks[file].has("getServerSideProps")) {
 			m.nextPagesRoute(root, file, fileRoute(stem(rest)))
 		}
-		if m.marks[file].has("use server") {
+		if m.marks[file].has("use server") && runsActions {
 			m.nextActions(file)
 		}
 	}

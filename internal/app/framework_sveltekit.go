@@ -104,9 +104,7 @@ func (s svelteKitRoute) page(isPage bool) {
 		})
 		s.serve(s.mod, at, s.entry("PAGE"), func(r *request) value {
 			event := s.event(r)
-			if layout.Kind > s.facts.guard().Kind {
-				s.mayHaveRun(layout, "the check in the layout is enough, though a page's load can be run without it")
-			}
+			s.mayHaveRun(layout, "the check in the layout is enough, though a page's load can be run without it")
 			s.store(event, "parent", function(later(func(*machine, *invocation) value { return s.parentData(event, isPage) })), place{})
 			return s.invoke(load, r.from, event)
 		})

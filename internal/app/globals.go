@@ -92,6 +92,8 @@ func addGlobals(l library) {
 	l.add("", "JSON.stringify", stringify)
 	l.add("", "JSON.parse", parseJSON)
 	l.add("", "URL", newURL)
+	l.add("", "URLPattern", newURLPattern)
+	l.add("next urlpattern-polyfill", "URLPattern", newURLPattern)
 	l.add("", "fetch", fetch)
 	l.add("", "Proxy", newProxy)
 	l.add("", "RegExp", newRegExp)
@@ -226,7 +228,7 @@ func newURL(m *machine, call *invocation) value {
 func fetch(m *machine, call *invocation) value {
 	m.expose(Forwarded, call.args...)
 	answer := m.packageNamed("fetch", "").result(call)
-	answer.parts = slices.DeleteFunc(m.sources(call.args...), (*symbol).isSetting)
+	answer.parts = slices.DeleteFunc(m.sources(call.args...), func(s *symbol) bool { return !s.isInput() })
 	address, _ := spell(call.arg(0))
 	if m.carries((*symbol).isCredential, call.args...) && !notAGate.has(address[0]) && !strings.Contains(address[0], "siteverify") {
 		return m.passGate(answer, "fetch", call, false)

@@ -83,6 +83,8 @@ type Use struct {
 	Exposure Exposure
 	// Exposed lists the columns that travel, or holds "*".
 	Exposed []string
+	// CheckedLater says that on some path its rows are then shown to be the caller's.
+	CheckedLater bool
 	// Inspected lists the columns of its result that the code tests.
 	Inspected []string
 	// InMiddleware says that it runs before the entry point's own handler.

@@ -14,15 +14,16 @@ var (
 	// selfDeclared members of a user are theirs to set.
 	selfDeclared = vocabulary(`^(raw_)?(user|unsafe)_meta_?data$`)
 	// unguessable columns and arguments hold a value that serves as a password.
-	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|otp|password|passcode|` +
+	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|magic|otp|password|passcode|` +
 		`(invite|invitation|access|verification|confirmation|reset|share|join|auth|activation|claim|pairing|device|login|secret)_code|^code$|^state$`)
 	tokenTable = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
 	staffTable = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
 	// assertionName is that of a function which raises an error rather than return false.
 	assertionName = vocabulary(`^(assert|ensure|require)`)
 	// roleName holds one of several roles; staffFlag is true for staff alone.
-	roleName  = vocabulary(`roles?|permissions?|privileges?|(user|account|profile|member)_type|access_level|scopes?|groups|perfil|papel|cargo|rol|tipo(_usuario)?`)
-	staffFlag = vocabulary(`admins?|administrator|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
+	roleName       = vocabulary(`roles?|permissions?|privileges?|get_(my_|user_)?claims|(user|account|profile|member)_type|access_level|scopes?|groups|perfil|papel|cargo|rol|tipo(_usuario)?`)
+	permissionName = vocabulary(`permissions?|privileges?|capabilities|rights`)
+	staffFlag      = vocabulary(`admins?|administrator|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
 	// ordinaryRole is held by users who are not staff.
 	ordinaryRole = vocabulary(`^(|user|member|authenticated|anon|anonymous|viewer|guest|customer|client|student|free|basic|none|banned|blocked|suspended|pending)$`)
 	// gateName suggests that code which cannot be read may check the caller.

@@ -54,7 +54,7 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 	}
 	_, isNumber := number(constant)
 	switch {
-	case constant == nil && staffFlag.has(s.name),
+	case constant == nil && (staffFlag.has(s.name) || s.parent != nil && s.parent.holdsPermissions()),
 		isText && s.holdsRole() && !ordinaryRole.has(string(spelled)),
 		isText && staffFlag.has(string(spelled)),
 		isNumber && s.holdsRole(),
@@ -62,6 +62,11 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 		return m.staff(s)
 	}
 	return nil
+}
+
+// holdsPermissions reports whether each member of a symbol is a right that can be had or not.
+func (s *symbol) holdsPermissions() bool {
+	return permissionName.has(s.name) || s.parent != nil && s.parent.holdsPermissions()
 }
 
 func (s *symbol) holdsRole() bool {
@@ -177,6 +182,9 @@ func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
 		if s.provenance == fromIdentity || s.provenance == fromEnv || depth > maxNesting {
 			return
 		}
+		if s.provenance == fromRow {
+			s.query.use.CheckedLater = true
+		}
 		if s.tie == nil {
 			s.tie, s.vouchedBy = m.newFact(fact{tied: s}), table
 		} else if s.vouchedBy != table {
@@ -217,6 +225,9 @@ func (m *machine) originOf(s *symbol, known facts) Origin {
 	case fromIdentity:
 		return OriginCaller
 	case fromRequest:
+		if len(s.parts) == 1 && s.parts[0].isTied(known) {
+			return OriginCaller
+		}
 		return OriginRequest
 	case fromSession:
 		if known.proves(GuardUser) {

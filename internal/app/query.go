@@ -24,11 +24,12 @@ type query struct {
 	// filters have been applied on some path. Each one's cell says on which.
 	filters []*filter
 	// scoped is true on the paths where some filter is the caller's.
-	scoped  cell
+	scoped, made cell
 	payload value
 	// single says that no row is an error, and atMostOne that a row is not in an array.
 	single, atMostOne, throws bool
-	// tables and command are those of raw SQL.
+	// These are raw SQL's. The subject is its first table, or else its function.
+	subject catalog.Name
 	tables  []catalog.Name
 	command string
 }
@@ -43,6 +44,8 @@ func (m *machine) newQuery(c *client, site Call, call *invocation) *query {
 	m.noteEffect()
 	site.At = call.span()
 	q := &query{client: c, site: m.sites.record(site, m.actingAs(c)), scoped: cell{initial: one(absent)}}
+	q.scoped.owner = &q.made
+	m.set(&q.made, boolean(true))
 	if m.request != nil {
 		q.path = m.callPath()
 	}
@@ -185,7 +188,7 @@ func (m *machine) orFilter(q *query, call *invocation) {
 }
 
 func (m *machine) addFilter(q *query, column string, operand value) {
-	f := &filter{column, cell{initial: one(absent)}}
+	f := &filter{column, cell{initial: one(absent), owner: &q.made}}
 	q.filters = append(q.filters, f)
 	m.set(&f.cell, operand)
 	if m.origin(operand, m.facts) == OriginCaller {

@@ -112,7 +112,10 @@ func (m *machine) describeSQL(q *query, sql string, params []value) {
 		shape = shapeOf(sql)
 		m.statements[sql] = shape
 	}
-	q.tables, q.command = shape.tables, shape.command
+	q.tables, q.command, q.subject = shape.tables, shape.command, shape.function
+	if len(q.tables) > 0 {
+		q.subject = q.tables[0]
+	}
 	payload := &object{}
 	for i, v := range params {
 		if column, ok := shape.written[i+1]; ok {
@@ -127,6 +130,7 @@ func (m *machine) describeSQL(q *query, sql string, params []value) {
 // A sqlShape is what one statement does with its parameters, by their numbers.
 type sqlShape struct {
 	tables            []catalog.Name
+	function          catalog.Name
 	command           string
 	compared, written map[int]string
 	// ignored are those of LIMIT and OFFSET.
@@ -148,6 +152,9 @@ func shapeOf(sql string) sqlShape {
 			shape.tables = append(shape.tables, nameOfRelation(n))
 		case *pg.SelectStmt:
 			shape.ignored[parameter(n.GetLimitCount())], shape.ignored[parameter(n.GetLimitOffset())] = true, true
+		case *pg.FuncCall:
+			schema, name := sqlast.SplitName(n.GetFuncname())
+			shape.function = cmp.Or(shape.function, catalog.Name{Schema: cmp.Or(schema, "public"), Name: name})
 		case *pg.A_Expr:
 			shape.compared[parameter(n.GetRexpr())] = sqlast.ExprName(n.GetLexpr())
 		default:

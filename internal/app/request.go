@@ -44,7 +44,9 @@ type request struct {
 	undecided bool
 	// recovering is what the enclosing try blocks checked, while a catch block runs.
 	recovering facts
-	actions    []inlineAction
+	// avoidable is the strongest guard that may have run, but need not have.
+	avoidable Guard
+	actions   []inlineAction
 	// event is the framework's own object for the request, if its code can ask for it.
 	event value
 }
@@ -66,6 +68,9 @@ func (m *machine) serve(mod *module, at script.Range, entry Entry, handle func(*
 	r := m.rehearse(mod, at, &entry, handle)
 	entry.Uses = r.uses
 	for i, use := range r.uses {
+		if g := &use.Guard; g.Kind < r.avoidable.Kind && g.Kind != GuardSession && g.Doubt.Message == "" {
+			g.Kind, g.Doubt = max(g.Kind, GuardUnknown), r.avoidable.Doubt
+		}
 		if i == 0 || entry.Guard.Kind > use.Guard.Kind {
 			entry.Guard = use.Guard
 		}
@@ -256,10 +261,11 @@ func (m *machine) before(middleware value, args ...value) {
 	}
 }
 
-// mayHaveRun turns the guard of code that a caller can get around into a doubt.
+// mayHaveRun notes the guard of code that a caller can get around. It becomes a
+// doubt about each call that has a weaker one.
 func (m *machine) mayHaveRun(guard Guard, unless string) {
-	if guard.Kind > GuardSession {
-		m.assume(m.proof(doubtful(guard.At, unless)))
+	if guard.Kind > max(GuardSession, m.request.avoidable.Kind) {
+		m.request.avoidable = Guard{Kind: guard.Kind, Doubt: finding.Place{At: guard.At, Message: unless}}
 	}
 }
 

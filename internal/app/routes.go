@@ -26,7 +26,7 @@ func routeRegex(pattern string, prefix bool) regex {
 		}
 		modifier := ""
 		if rest[0] == '*' {
-			modifier = "?"
+			modifier, after = "?", strings.TrimPrefix(after, "?")
 		} else if after != "" && strings.Contains("*+?", after[:1]) {
 			modifier, after = after[:1], after[1:]
 		}
@@ -85,6 +85,30 @@ func (m *machine) matchesAny(patterns value, path string) value {
 		m.request.undecided = true
 	}
 	return answer
+}
+
+// A urlPattern is a URLPattern, of which only the path is read.
+type urlPattern struct{ pathname value }
+
+func newURLPattern(m *machine, call *invocation) value {
+	return one(&urlPattern{m.union(call.arg(0).filter(is[text]), m.member(call.arg(0).filter(is[*object]), "pathname")).present()})
+}
+
+func (p *urlPattern) respond(m *machine, call *invocation) value {
+	if m.request == nil {
+		return unknown
+	}
+	m.noteEffect()
+	matched := m.matchesAny(p.pathname, m.request.path)
+	if call.method == "test" {
+		return matched
+	}
+	return m.flatMap(matched, func(t thing) value {
+		if t == no {
+			return one(null)
+		}
+		return one(record(map[string]value{"pathname": one(record(map[string]value{"groups": m.request.sent("params")}))}))
+	})
 }
 
 // under splits a file at a routing folder, such as "app" or "src/routes". The

@@ -9,6 +9,9 @@ type cell struct {
 	written bool
 	// gone marks a variable that no code can read any more.
 	gone bool
+	// owner is written when the thing that has this cell is made. On a path that
+	// did not make it, the cell has no value at all.
+	owner *cell
 	// slot is its place in the merge that last met it.
 	merge, slot int
 }
@@ -151,6 +154,9 @@ func (m *machine) mergeWrites(joined *state, paths []outcome, apart []facts) {
 	for slot, c := range cells {
 		var before, v value
 		for i, written := range latest[slot*len(paths):][:len(paths)] {
+			if o := c.owner; o != nil && o.merge == m.merges && latest[o.slot*len(paths)+i] == nil && shared.get(o) == nil {
+				continue
+			}
 			if written == nil && before == nil {
 				before = shared.get(c)
 			}

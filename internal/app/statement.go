@@ -104,33 +104,45 @@ func (m *machine) loop(n *script.Node) {
 			return
 		}
 	}
-	m.iterate(func() { m.exec(n.Kids[1]) })
+	m.iterate(1, func(int) { m.exec(n.Kids[1]) })
 }
 
+// forEach runs the body for each element of a short list that is known, and
+// otherwise once for all that the list may hold.
 func (m *machine) forEach(n *script.Node) {
-	items := m.items(m.eval(n.Kids[1]))
-	if len(items) == 0 {
+	subject := m.eval(n.Kids[1])
+	elements, exact := m.elements(subject)
+	if !exact || len(elements) > maxMapped || int(n.End-n.Start)*len(elements) > maxUnrolled {
+		elements = []value{m.items(subject)}
+	}
+	if len(elements) == 0 || len(elements[0]) == 0 {
 		m.revive(n.Kids[2])
 		return
 	}
 	start, outer := m.state, m.scope
-	m.scope = outer.child()
-	m.iterate(func() {
-		m.bind(n.Kids[0], items, m.scope.declare)
+	m.iterate(len(elements), func(i int) {
+		m.scope = outer.child()
+		m.bind(n.Kids[0], elements[i], m.scope.declare)
 		m.exec(n.Kids[2])
 	})
-	m.scope = outer
-	if m.dead {
+	if m.scope = outer; m.dead && !exact {
 		m.state = start
 	}
 }
 
-func (m *machine) iterate(body func()) {
+// maxUnrolled bounds the bytes of code that repeating a loop's body may come to.
+const maxUnrolled = 8000
+
+func (m *machine) iterate(times int, body func(i int)) {
 	f := m.frame
 	breaks, continues := f.breaks, f.continues
-	f.breaks, f.continues = nil, nil
-	body()
-	m.merge(append(append(f.breaks, f.continues...), m.outcome(nil))...)
+	f.breaks = nil
+	for i := 0; i < times && !m.dead; i++ {
+		f.continues = nil
+		body(i)
+		m.merge(append(f.continues, m.outcome(nil))...)
+	}
+	m.merge(append(f.breaks, m.outcome(nil))...)
 	f.breaks, f.continues = breaks, continues
 }
 

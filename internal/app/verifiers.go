@@ -5,8 +5,12 @@ import "strings"
 // verification starts a check of the caller. When the test passes, the facts
 // hold and the value is who they are.
 func (m *machine) verification(kind GuardKind, call *invocation) (test *fact, proved facts, identity value) {
-	test = m.newTest()
-	return test, m.proof(Guard{Kind: kind, At: call.span()}), one(newSymbol(root{provenance: fromIdentity, at: call.span()}))
+	test, proved = m.newTest(), m.proof(Guard{Kind: kind, At: call.span()})
+	// What else is read from a token that has been verified can be trusted too.
+	if token, ok := first[*symbol](call.arg(0)); ok && token.isCredential() && len(token.members) == 0 {
+		proved = proved.and(m.tie(token))
+	}
+	return test, proved, one(newSymbol(root{provenance: fromIdentity, at: call.span()}))
 }
 
 func verifiesOrNull(m *machine, call *invocation) value {
@@ -52,7 +56,7 @@ func addVerifiers(l library) {
 	l.add("stripe", "constructEventAsync", later(verifiesSignature))
 	l.add("svix standardwebhooks resend", "verify", verifiesSignature)
 	l.add("@polar-sh/sdk @paddle/paddle-node-sdk @mux/mux-node openai @clerk", "validateEvent unmarshal unwrap verifyWebhook", verifiesSignature)
-	l.add("twilio @octokit/webhooks @octokit/webhooks-methods @upstash/qstash razorpay discord-interactions tweetnacl node:crypto",
+	l.add("twilio @octokit/webhooks @octokit/webhooks-methods @upstash/qstash razorpay discord-interactions tweetnacl @noble node:crypto",
 		"validateRequest verify verifyKey validateWebhookSignature", checksSignature)
 	l.add("", "crypto.subtle.verify", checksSignature)
 	l.add("@upstash/qstash", "verifySignature verifySignatureAppRouter verifySignatureEdge", wrapsWith(verifiesSignature))

@@ -101,15 +101,23 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 	}
 	stake := c.weigh()
 	if use.IsRead() && use.Exposure == app.Forwarded {
-		if c.scope == app.OriginServer {
+		if c.scope == app.OriginServer || use.CheckedLater || use.InMiddleware || stake.Severity < finding.Error || !c.forwardsMuch() {
 			return Stake{}
 		}
-		stake = stake.atMost(finding.Warning, "what is done with the result, which is not returned as it is, tells the caller nothing")
+		stake = stake.atMost(finding.Warning, "the service that is given the result does no harm with it")
 	}
 	if c.scope == app.OriginUnknown {
 		stake = stake.atMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")
 	}
 	return stake
+}
+
+// forwardsMuch reports whether whole rows, or their secrets, go to another service.
+func (c weighing) forwardsMuch() bool {
+	intent := c.Access.Intent(c.use.Call.Object)
+	return slices.ContainsFunc(c.use.Exposed, func(column string) bool {
+		return column == "*" || slices.Contains(intent.Secret, column) || slices.Contains(intent.Personal, column)
+	}) || len(c.use.Exposed) > 2
 }
 
 // A weighing is one call, for one caller.

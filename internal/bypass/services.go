@@ -66,8 +66,14 @@ func (c weighing) authAdmin() Stake {
 		}
 	default:
 		stake.Action, stake.Commands = "create accounts", catalog.Insert
-		if !c.isAnon() && c.use.Call.Operation != "createUser" {
+		// Signing up is open to all, unless it hands out more than an account.
+		grants := slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return (b.Name == "app_metadata" || b.Name == "role") && isChosen(b) })
+		if !grants && (!c.isAnon() || c.use.Guard.Kind == app.GuardToken) {
 			return Stake{}
+		}
+		if grants {
+			stake.Action += " with any role"
+			return stake
 		}
 		return stake.atMost(finding.Warning, "it is the sign-up form")
 	}

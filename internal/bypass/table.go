@@ -16,7 +16,9 @@ var (
 	publication = regexp.MustCompile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
 	// inbox names a table that takes what visitors send, or what the server notes of them.
 	inbox = regexp.MustCompile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
-		`(^|_)(logs?|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
+		`(^|_)(logs?|stats|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
+	// form names a table that visitors often add to, in a tenant's name.
+	form = regexp.MustCompile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report`)
 	// showcase names a column that identifies a person or a tenant to others.
 	showcase = regexp.MustCompile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
 )
@@ -176,7 +178,7 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 		if inbox.MatchString(name.Name) && stake.Commands == catalog.Insert {
 			return stake.atMost(finding.Note, "the table is there to take what visitors send")
 		}
-		if c.isAnon() && stake.Commands == catalog.Insert && !c.namesUser(name, column) {
+		if c.isAnon() && stake.Commands == catalog.Insert && !c.namesUser(name, column) && form.MatchString(name.Name) {
 			return stake.atMost(finding.Warning, "it is a public form")
 		}
 		return stake
@@ -188,10 +190,11 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 	if inbox.MatchString(name.Name) || c.Access.Intent(name).Public {
 		return Stake{}
 	}
-	if !c.steered() {
-		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+	// What everybody reads and nobody may add to is curated.
+	if c.steered() && (c.readsAll(name, c.Access.Stranger()) || !form.MatchString(name.Name) && !c.Access.Ownership(name).Owned()) {
+		return stake.atMost(finding.Warning, "it is a public form")
 	}
-	return stake.atMost(finding.Warning, "it is a public form")
+	return stake.atMost(finding.Note, "it is a public form")
 }
 
 func (c weighing) namesUser(table catalog.Name, column string) bool {
