@@ -163,7 +163,7 @@ func TestMCPTools(t *testing.T) {
 	a.call("db_rpc", arguments{"name": "role_in", "argTypes": []string{"UUID"}}, `definer`, `from public.memberships`, `authenticated`)
 	a.call("db_rpc", arguments{"name": "role_in", "argTypes": []string{"int"}}, `^error: .*role_in\(uuid\)`)
 	a.call("trace_rpc", arguments{"name": "rename_organization"}, `route.ts:13`, `"touches":\[{[^}]*"object":"public.organizations","operation":"update"`)
-	a.call("route_context", arguments{"route": "PATCH /api/organizations/7"}, `"kind":"user"`, `"clients":\["caller"\]`, `owners update`, `!"GET"`)
+	a.call("route_context", arguments{"route": "PATCH /api/organizations/7"}, `"kind":"user"`, `"clients":\["caller"\]`, `"reaches":\["update public.organizations"\]`, `owners update`, `!"GET"`)
 	a.call("flow_map", arguments{"from": "/api/organizations/[id]", "to": "organizations"},
 		`"lib/organizations.ts","public.organizations"\]`, `"public.rename_organization\(\)","public.organizations"\]`)
 	a.call("flow_map", arguments{"from": "lib/organizations.ts"}, `"GET /api/organizations/\[id\]"`, `!PATCH`)
@@ -184,6 +184,23 @@ func TestMCPTools(t *testing.T) {
 	a.write("rlsvet.toml", "")
 	a.write(billingMigration, "create function call_out() returns text language sql as $$ select 'sb_secret_"+"Zq3vT8mKw1Lr5Yb7Nd2Hc9_Fj4Gs6Pu' $$;")
 	a.call("db_rpc", arguments{"name": "call_out"}, `sb_secret_\*+`, `!Zq3v`)
+}
+
+func TestMCPKeepsAnswersShort(t *testing.T) {
+	a := newAgent(t)
+	var sql strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&sql, "create function long(%s) returns text language sql as $$ select '%s' $$;\n", strings.Repeat("int,", i)+"int", strings.Repeat("x", 2000))
+	}
+	a.write(billingMigration, sql.String())
+	a.connect().call("db_rpc", arguments{"name": "long"}, `"next_offset":12`, `"totals":{"overloads":40}`)
+}
+
+func TestMCPPicksAProject(t *testing.T) {
+	a := newAgent(t)
+	a.write("shop/supabase/migrations/1_init.sql", "create table carts (id int);")
+	a.connect().call("db_table_schema", arguments{"table": "carts"}, `^error: .*"project".*shop/supabase`)
+	a.call("db_table_schema", arguments{"table": "carts", "project": "shop"}, `shop/supabase/migrations/1_init.sql:1`)
 }
 
 func TestMCPLive(t *testing.T) {

@@ -136,7 +136,7 @@ func Read(tree *source.Tree) *Setup {
 }
 
 // toolFolder matches the folder at the end of a path in which a tool keeps its files.
-var toolFolder = regexp.MustCompile(`(^|/)\.[\w-]+(/(workflows|scripts|hooks|actions/[^/]+))?$`)
+var toolFolder = regexp.MustCompile(`(^|/)\.[\w-]+(/(workflows|scripts|hooks|settings|actions/[^/]+))?$`)
 
 // isSample reports whether a file is a fixture or a dependency's, which no agent of this project loads.
 func isSample(file string) bool {
@@ -179,6 +179,9 @@ func (c *config) entries() object {
 		c.values.child("mcp"), c.values.child("mcp").child("servers"),
 	} {
 		maps.Copy(all, servers)
+	}
+	if len(all) == 0 && path.Base(c.path) == ".mcp.json" {
+		return c.values // a plugin's file has them at the top
 	}
 	return all
 }

@@ -163,10 +163,19 @@ func (a *Analysis) makesClients(file string) bool {
 func (a *Analysis) publicVariables(settings *settings) []Key {
 	var keys []Key
 	for _, file := range a.in.Sources {
-		s := a.siteOf(file)
-		isPublic := func(name string) bool { return settings.judge(s, keyRead{name: name, fromEnv: true}).Cause != "" }
 		// Edge functions get their variables from the platform, whatever folder they are in.
-		if s.framework == library || strings.Contains(file, "supabase/functions/") || !slices.ContainsFunc(a.outline(file).keyNames, isPublic) {
+		if len(a.outline(file).keyNames) == 0 || strings.Contains(file, "supabase/functions/") {
+			continue
+		}
+		s, isPublic := a.siteOf(file), false
+		for _, app := range settings.apps {
+			// A package that is no app may be imported by any.
+			inlines := func(name string) bool { return settings.judge(app, keyRead{name: name, fromEnv: true}).Cause != "" }
+			if (s == app || s.framework == library) && slices.ContainsFunc(a.outline(file).keyNames, inlines) {
+				s, isPublic = app, true
+			}
+		}
+		if !isPublic {
 			continue
 		}
 		facts := a.in.Files.Load(file)

@@ -14,6 +14,7 @@ import (
 
 // settings is what the apps' config files make public.
 type settings struct {
+	apps []site
 	// keys are the service keys that a config names.
 	keys []Key
 	// openings holds, for each app's folder, the variables that its config inlines.
@@ -77,19 +78,18 @@ type configReader struct {
 
 func (a *Analysis) readSettings() *settings {
 	s := &settings{openings: map[string][]opening{}}
-	var dirs []string
 	for _, file := range a.in.Sources {
-		if app := a.siteOf(file); app.framework != library && !slices.Contains(dirs, app.dir) {
-			dirs = append(dirs, app.dir)
+		if app := a.siteOf(file); app.framework != library && !slices.Contains(s.apps, app) {
+			s.apps = append(s.apps, app)
 		}
 	}
-	for _, dir := range dirs {
+	for _, app := range s.apps {
 		for _, name := range []string{"next.config", "vite.config", "nuxt.config", "astro.config", "app.config", "src/env"} {
-			file := a.in.Modules.Resolve(path.Join(dir, "package.json"), "./"+name).File
+			file := a.in.Modules.Resolve(path.Join(app.dir, "package.json"), "./"+name).File
 			if file == "" || name != "vite.config" && len(a.outline(file).keyNames) == 0 {
 				continue
 			}
-			r := configReader{a, s, a.in.Files.Load(file), dir}
+			r := configReader{a, s, a.in.Files.Load(file), app.dir}
 			a.walkFile(file, func(n *script.Node) bool {
 				if n.Is(script.Property) {
 					r.option(name, n)

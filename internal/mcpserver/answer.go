@@ -11,6 +11,8 @@ import (
 const (
 	defaultPageSize = 50
 	maxPageSize     = 500
+	// maxAnswerSize is about 8,000 tokens. Clients cut or refuse much longer answers.
+	maxAnswerSize = 32 << 10
 )
 
 // An answer is a JSON object.
@@ -18,10 +20,8 @@ type answer = map[string]any
 
 // answerSchema declares what every answer has. The rest depends on the tool.
 var answerSchema = json.RawMessage(`{"type": "object", "required": ["source", "as_of"], "properties": {
-	"source": {"type": "string", "description": "migrations, live, or index for the git index"},
-	"as_of": {"type": "string", "description": "when the source was read"},
-	"totals": {"type": "object", "description": "the full length of each list that was cut"},
-	"next_offset": {"type": "integer", "description": "the offset of the next page, if there is one"}}}`)
+	"source": {"enum": ["migrations", "live", "index"]}, "as_of": {"type": "string"},
+	"totals": {"type": "object"}, "next_offset": {"type": "integer"}}}`)
 
 // compact merges the JSON forms of some values, and shortens the result for a
 // model: a location becomes "at": "file:line", and nulls and empty strings go.
@@ -73,14 +73,23 @@ func shorten(value any) any {
 // A Page selects a part of each list at the top of an answer.
 type Page struct {
 	Offset uint `json:"offset,omitempty" jsonschema:"the next_offset of the previous page"`
-	Limit  uint `json:"limit,omitempty" jsonschema:"items of each list, 50 by default"`
+	Limit  uint `json:"limit,omitempty" jsonschema:"items of each list; by default 50, or as many as fit"`
 }
 
-func (p Page) apply(a answer) {
-	size := min(p.Limit, maxPageSize)
-	if size == 0 {
-		size = defaultPageSize
+func (p Page) apply(whole answer) answer {
+	if p.Limit > 0 {
+		return cut(whole, p.Offset, min(p.Limit, maxPageSize))
 	}
+	for size := uint(defaultPageSize); ; size /= 2 {
+		page := cut(whole, p.Offset, size)
+		if text, _ := json.Marshal(page); len(text) <= maxAnswerSize || size == 1 {
+			return page
+		}
+	}
+}
+
+func cut(whole answer, offset, size uint) answer {
+	a := maps.Clone(whole)
 	totals, more := answer{}, false
 	for key, field := range a {
 		list, isList := field.([]any)
@@ -88,7 +97,7 @@ func (p Page) apply(a answer) {
 			continue
 		}
 		length := uint(len(list))
-		start := min(p.Offset, length)
+		start := min(offset, length)
 		end := min(start+size, length)
 		if a[key] = list[start:end]; end-start < length {
 			totals[key], more = length, more || end < length
@@ -98,6 +107,7 @@ func (p Page) apply(a answer) {
 		a["totals"] = totals
 	}
 	if more {
-		a["next_offset"] = p.Offset + size
+		a["next_offset"] = offset + size
 	}
+	return a
 }

@@ -27,6 +27,7 @@ type stamp struct {
 // A reading is the analysis of the files on disk at one moment.
 type reading struct {
 	*analysis.Result
+	memos  map[*analysis.Unit]*memo
 	stamps map[string]stamp
 	// verified is when the files were last seen to be as stamps says.
 	verified time.Time
@@ -35,14 +36,16 @@ type reading struct {
 // read returns the analysis of the files as they are now, which is the earlier
 // reading's if none has changed.
 func read(ctx context.Context, w *workspace.Workspace, opts analysis.Options, earlier reading) (reading, error) {
-	now := reading{Result: earlier.Result, verified: time.Now()}
+	now := reading{Result: earlier.Result, memos: earlier.memos, verified: time.Now()}
 	tree, err := w.WorkingTree(ctx)
 	if err != nil {
 		return reading{}, err
 	}
 	now.stamps = stampFiles(w, tree, earlier)
 	if now.Result == nil || !maps.EqualFunc(now.stamps, earlier.stamps, func(a, b stamp) bool { return a.digest == b.digest }) {
+		w.Cache.Flush()
 		now.Result, err = analysis.Run(ctx, tree, opts)
+		now.memos = map[*analysis.Unit]*memo{}
 	}
 	if err != nil {
 		return reading{}, err

@@ -73,7 +73,7 @@ type result struct {
 }
 
 // paged is the arguments of a tool, which embed a Page.
-type paged interface{ apply(answer) }
+type paged interface{ apply(answer) answer }
 
 // addTool registers a read-only tool.
 func addTool[In paged](s *server, protocol *mcp.Server, name, description string, run func(context.Context, In) (result, error)) {
@@ -94,7 +94,7 @@ func addTool[In paged](s *server, protocol *mcp.Server, name, description string
 		if err != nil {
 			return nil, nil, errors.New(report.Block(err.Error()))
 		}
-		in.apply(a)
+		a = in.apply(a)
 		// The SDK's own text would spend tokens on escaping < and >.
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
@@ -106,7 +106,6 @@ func addTool[In paged](s *server, protocol *mcp.Server, name, description string
 
 // guarded keeps a bug in one tool from ending the session.
 func (s *server) guarded(work func() (answer, error)) (a answer, err error) {
-	defer s.Workspace.Cache.Flush()
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.last, err = reading{}, fmt.Errorf("internal error, please report it: %v", cause)

@@ -138,6 +138,7 @@ func (v view) ownedTables() []ownedTable {
 
 func (s *server) precommit(ctx context.Context, _ Page) (result, error) {
 	now := time.Now()
+	s.Workspace.Cache.Flush()
 	outcome, err := checker.Run(ctx, s.Workspace, checker.Options{Options: s.Analysis, Staged: true})
 	if err != nil {
 		return result{}, err
@@ -167,6 +168,7 @@ func (s *server) preview(ctx context.Context, in draftArguments) (result, error)
 	if err != nil {
 		return result{}, err
 	}
+	s.Workspace.Cache.Flush()
 	// The brackets keep the name from any real file's.
 	after, draft := before, path.Join(before.reading.Start, "<draft>.sql")
 	if after.Unit, err = before.WithDraft(ctx, draft, in.SQL); err != nil {

@@ -74,7 +74,34 @@ func (s *server) routeContext(ctx context.Context, in routeArguments) (result, e
 			tables = append(tables, v.policiesOf(object.Name))
 		}
 	}
-	return v.answer(answer{"routes": routes, "tables": tables}), nil
+	// Only the lists at the top of an answer are paged.
+	calls := []routeCall{}
+	for i, route := range routes {
+		for _, call := range route.Calls {
+			calls = append(calls, summarise(route, call))
+		}
+		routes[i].Calls = nil
+	}
+	return v.answer(answer{"routes": routes, "calls": calls, "tables": tables}), nil
+}
+
+// A routeCall is a call with its route, and what it reaches in brief.
+type routeCall struct {
+	usage.Call
+	Route   string   `json:"route"`
+	Reaches []string `json:"reaches,omitempty"`
+}
+
+func summarise(route usage.Route, call usage.Call) routeCall {
+	brief := routeCall{Call: call, Route: route.Method + " " + route.Route}
+	for _, r := range call.Reaches {
+		text := r.Operation + " " + r.Object
+		if r.AsOwner {
+			text += " as owner"
+		}
+		brief.Reaches = append(brief.Reaches, text)
+	}
+	return brief
 }
 
 type flowArguments struct {

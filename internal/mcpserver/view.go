@@ -109,10 +109,37 @@ func (v view) answer(values ...any) result {
 
 func (v view) relative(file string) string { return source.Relative(v.reading.Start, file) }
 
-func (v view) index() *usage.Index { return usage.New(v.Unit, v.reading.Start) }
+// A memo keeps what several tools work out from one project.
+type memo struct {
+	index  *usage.Index
+	judged *finding.Report
+}
 
-// judge applies the rules to this project alone.
+// memo is new each time for a live catalog or a draft, which are not asked about again.
+func (v view) memo() *memo {
+	if !slices.Contains(v.reading.Units, v.Unit) {
+		return &memo{}
+	}
+	if v.reading.memos[v.Unit] == nil {
+		v.reading.memos[v.Unit] = &memo{}
+	}
+	return v.reading.memos[v.Unit]
+}
+
+func (v view) index() *usage.Index {
+	m := v.memo()
+	if m.index == nil {
+		m.index = usage.New(v.Unit, v.reading.Start)
+	}
+	return m.index
+}
+
+// judge applies the rules to this project alone. The report is shared.
 func (v view) judge() *finding.Report {
+	m := v.memo()
+	if m.judged != nil {
+		return m.judged
+	}
 	only := *v.reading.Result
 	only.Tree, only.Units, only.Unselected = v.Tree, []*analysis.Unit{v.Unit}, slices.Clone(only.Unselected)
 	for _, other := range v.reading.Units {
@@ -120,7 +147,8 @@ func (v view) judge() *finding.Report {
 			only.Unselected = append(only.Unselected, other.Project)
 		}
 	}
-	return lint.Judge(&only)
+	m.judged = lint.Judge(&only)
+	return m.judged
 }
 
 // find returns the object that a tool's arguments name, whether or not it exists.
