@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlbind"
 )
 
 func (r *replayer) rename(s *pg.RenameStmt) {
@@ -89,8 +90,8 @@ func (r *replayer) renamePart(rel *catalog.Relation, s *pg.RenameStmt) {
 			r.renameConstraint(rel, c, s.Newname)
 		}
 	case pg.ObjectType_OBJECT_POLICY:
+		claimPolicyName(rel, s.Newname)
 		if policy := policyNamed(rel, s.Subname); policy != nil {
-			claimPolicyName(rel, s.Newname)
 			set(r, &policy.Name, s.Newname)
 		} else {
 			r.missingPart(rel, "policy", s.Subname)
@@ -172,7 +173,7 @@ func (r *replayer) setSchema(s *pg.AlterObjectSchemaStmt) {
 // moveRelation gives a relation another name or schema. It keeps its grants.
 func (r *replayer) moveRelation(rel *catalog.Relation, to catalog.Name) {
 	if assumed := r.Catalog.Relations[to]; assumed != nil && assumed != rel && assumed.Origin == catalog.FromElsewhere {
-		r.unlistRelation(assumed) // it was used too early, and did not exist after all
+		r.supersede(assumed, rel)
 	}
 	if other := r.Catalog.Relations[to]; other != nil && to.Schema != rel.Name.Schema {
 		refuseDuplicate(Subject{Class: "relation", Object: to}, other.CreatedAt, duplicateTable, `relation "%s" already exists in schema "%s"`, to.Name, to.Schema)
@@ -204,6 +205,24 @@ func (r *replayer) moveRelation(rel *catalog.Relation, to catalog.Name) {
 		substitute(r, publication.Tables, t.Object, to)
 	}
 	r.removed(catalog.Removal{Kind: "relation", Object: rel.ID, Name: t.Object, NewName: to})
+}
+
+// supersede points at rel whatever used its new name too early.
+func (r *replayer) supersede(assumed, rel *catalog.Relation) {
+	r.unlistRelation(assumed)
+	redirect := func(e *catalog.Expr, _ sqlbind.Env) {
+		if e != nil && pull(r, &e.Uses, func(use catalog.Use) bool { return use.Object == assumed.ID }) {
+			push(r, &e.Uses, catalog.Use{Object: rel.ID})
+		}
+	}
+	for _, user := range r.users(relationTarget(assumed)).relations {
+		eachExpr(user, redirect)
+		redirect(user.Query, sqlbind.Env{})
+		r.link(user.ID, rel.ID)
+		if user == rel {
+			pull(r, &rel.Parents, is(assumed.Name))
+		}
+	}
 }
 
 func (r *replayer) moveFunction(f *catalog.Function, to catalog.Name) {

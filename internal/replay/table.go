@@ -67,6 +67,7 @@ func (r *replayer) createTable(s *pg.CreateStmt, server string) {
 	} else if s.Partspec != nil {
 		kind = catalog.PartitionedTable
 	}
+	r.qualifyModels(s)
 	rel := r.createRelation(s.Relation, kind, s.IfNotExists)
 	if rel == nil {
 		return
@@ -101,6 +102,17 @@ func (r *replayer) createTable(s *pg.CreateStmt, server string) {
 		finish()
 	}
 	r.did(tag, objectType, rel.ID)
+}
+
+// qualifyModels resolves the tables that a new one is made from, before it can hide one of them.
+func (r *replayer) qualifyModels(s *pg.CreateStmt) {
+	for _, node := range slices.Concat(s.InhRelations, s.TableElts) {
+		if name := cmp.Or(node.GetRangeVar(), node.GetTableLikeClause().GetRelation()); name != nil {
+			if model := r.findRelation(name); model != nil {
+				name.Schemaname = model.Name.Schema
+			}
+		}
+	}
 }
 
 func (r *replayer) dropAtCommit(rel *catalog.Relation, action pg.OnCommitAction) {

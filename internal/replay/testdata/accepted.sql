@@ -1,6 +1,7 @@
 -- Postgres accepts each of these after setup.sql.
 create table t (like notes including all, extra int constraint x default 1 + 2 not null unique deferrable, c text default 'a' collate "C");
 create table t (r int4range, s text, exclude using gist (r with &&, (r * r) with &&) where (s <> '') initially deferred);
+create temp table notes (like notes);
 create table t of pair (a with options primary key);
 create temp table t (id serial) on commit drop;
 create table t (a, b) as select id, name from orgs with no data;

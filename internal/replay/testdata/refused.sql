@@ -39,6 +39,7 @@ alter table notes rename to orgs;
 alter table notes rename body to author;
 alter table plain set schema app;
 alter policy members on notes rename to writers;
+alter policy nothing on notes rename to writers;
 alter index orgs_slug rename to notes;
 alter function twice(int) rename to twice;
 alter schema app rename to public;
