@@ -131,6 +131,9 @@ func (m *Model) holdersOf(standing *Proof) []Caller {
 	if !found {
 		if base.Name = standing.Claim; standing.Holder() != nil {
 			base.Name, base.Table = standing.Holder().Name.Name, standing.Holder().Name
+			if o := m.Ownership(base.Table); o.Membership != nil && !o.IsProfile {
+				base.Name = "member_elsewhere"
+			}
 		}
 		return pick(base.Name == "", nil, []Caller{base})
 	}

@@ -25,8 +25,7 @@ type Looseness struct {
 // Uncorrelated judges whether an admission asks for a place in some tenant
 // where it should ask for one in the row's.
 func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, role string, a *Admission) Looseness {
-	if slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }) && a.Shadowed == "" ||
-		slices.ContainsFunc(a.way.Rows, func(row *logic.Row) bool { return row.Table.ColumnsPartial }) {
+	if slices.ContainsFunc(a.way.Rows, func(row *logic.Row) bool { return row.Table.ColumnsPartial }) {
 		return Looseness{}
 	}
 	var found Looseness
@@ -75,7 +74,9 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	switch profile := m.Ownership(member.Table).IsProfile; {
 	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil || keyed && !m.usedWithinTenant(test) && !row.Table.Column(member.Tenant.Column).NotNull):
 		return Looseness{} // a role on a profile is the whole service's until a policy shows otherwise
-	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant):
+	case keyed && !profile && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.reads(member.Table) && !p.Inherited() }) && !m.isGlobalByHabit(test):
+		found.Severity, found.Doubt = finding.Warning, "That holds for the tenants that they are members of"
+	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant), slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }):
 		return Looseness{}
 	case !sameTenant && !m.Intent(r.Name).Private && (command == catalog.Select || r.Name == StorageObjects && command == catalog.Insert):
 		return Looseness{}

@@ -39,6 +39,8 @@ const (
 	TakesLink
 	// TakesRow is a place in a list, such as that of the staff.
 	TakesRow
+	// TakesOwnership is the place of the owner of a tenant that they are a member of.
+	TakesOwnership
 )
 
 // Escalations lists what a policy's writes let signed-in users give themselves,
@@ -46,7 +48,7 @@ const (
 // TrustedByCode names the table's columns that the application's guards test.
 func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCode []string) []Escalation {
 	var found []Escalation
-	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name))+len(trustedByCode) == 0 {
+	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name))+len(trustedByCode)+len(m.Ownership(r.Name).Members) == 0 {
 		return nil
 	}
 	add := func(e *Escalation) {
@@ -69,6 +71,7 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCod
 					add(m.escalation(r, w, rel))
 				}
 			}
+			add(m.takeover(r, w))
 			for _, c := range r.Columns {
 				add(m.suspectedEscalation(r, w, c.Name, slices.Contains(trustedByCode, c.Name)))
 			}
@@ -114,6 +117,7 @@ func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalat
 	}
 	for _, a := range []*Admission{written, w.Using, rel.admission} {
 		if a != nil && a.Unknown != "" {
+			gains = gains && e.Doubt == "" // two doubts are too many to be worth reading
 			e.Doubt = a.Unknown + " could not be worked out"
 		}
 	}
@@ -200,7 +204,8 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	// A tie to the tenant by another column holds this one to rows that the caller administers.
 	guarded := tiedElsewhere(r, written)
 	conditional := slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
-	reads := rel.admission.Policy.Commands != catalog.Insert
+	// Being let to add rows gains little, unless they are memberships.
+	reads := rel.admission.Policy.Commands != catalog.Insert || m.Ownership(rel.unlocks.Name).Membership != nil
 	private := m.catalog.Relations[e.Target] == nil || !m.isShown(e.Target)
 	switch {
 	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member, guarded && (member || !m.isOrdinary(w)):
@@ -246,6 +251,22 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 func (m *Model) joinsUnasked(r *catalog.Relation, w Write) bool {
 	return !slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return !p.Direct() && (p.Own || p.reads(r.Name) || len(p.Tests) > 0) }) &&
 		!slices.ContainsFunc(w.Check.Filters, func(t Test) bool { return t.Column == "" })
+}
+
+// takeover finds that any member of a tenant can name themselves its owner.
+func (m *Model) takeover(r *catalog.Relation, w Write) *Escalation {
+	o := m.Ownership(r.Name)
+	if len(o.Members) == 0 || w.Using == nil || !w.NeedsMembership() || !m.isOrdinary(w) || w.Using.Unknown != "" {
+		return nil
+	}
+	for _, u := range o.UserColumns {
+		if u.Grants && strings.HasPrefix(snake(u.Column), "owner") && w.Using.TieOn(u.Column) == nil {
+			if a := m.Chooses(r, w, u.Column); a != nil && a.Unknown == "" {
+				return &Escalation{Kind: TakesOwnership, Write: w, Column: u.Column}
+			}
+		}
+	}
+	return nil
 }
 
 // IsStaffRole reports whether a role's value stands for the people who run the whole service.

@@ -66,8 +66,7 @@ var orderings = []string{"<", ">", "<=", ">="}
 // joinOf returns nil for a class that relates nothing: one that is NULL, unknown or denied.
 func joinOf(class *logic.Class) *join {
 	first := class.Terms[0]
-	if len(class.Terms) == 1 && (!class.NotNull || first.Has(logic.Unknown) ||
-		first.Kind == logic.Apply && (class.Values == nil || !class.Allows("true") && len(cellsOf(first)) > 0 && isPredicate(first))) {
+	if len(class.Terms) == 1 && (!class.NotNull || first.Has(logic.Unknown) || first.Kind == logic.Apply && len(cellsOf(first)) > 0 && denies(class)) {
 		return nil
 	}
 	j := &join{class: class}
@@ -78,8 +77,15 @@ func joinOf(class *logic.Class) *join {
 	return j
 }
 
-func isPredicate(t *logic.Term) bool {
-	return t.Text != logic.Element && t.Text != "->" && !slices.Contains(orderings, t.Text)
+// denies reports whether the class of one call says that it found no match.
+func denies(class *logic.Class) bool {
+	switch name := class.Terms[0].Text; {
+	case name == logic.Element || name == "->":
+		return false
+	case slices.Contains(orderings, name):
+		return class.Values == nil
+	}
+	return slices.Equal(class.Values, []string{"false"}) || slices.Equal(class.Values, []string{"0"}) || slices.Contains(class.Except, "true")
 }
 
 func (j *join) add(t *logic.Term, ordering bool) {

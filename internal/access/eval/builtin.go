@@ -21,6 +21,9 @@ var pure = strings.Fields(`
 	transaction_timestamp translate trunc unaccent upper uuid_generate_v4
 	foldername filename extension allow_only_operation allow_any_operation operation`)
 
+// searching lists those of them that give NULL when they find nothing.
+var searching = []string{"array_position", "regexp_match", "substring"}
+
 // spreading lists the functions that return one row for each member of their argument.
 var spreading = []string{
 	"unnest", "json_array_elements", "json_array_elements_text", "jsonb_array_elements", "jsonb_array_elements_text",
@@ -135,6 +138,9 @@ func (e *Evaluator) strict(name string, args []value) value {
 		// Folding case or trimming does not change whom a name or an address stands for.
 		if len(terms) == 1 && slices.Contains([]string{"lower", "upper", "btrim"}, name) && terms[0].Kind == logic.User {
 			return terms[0]
+		}
+		if slices.Contains(searching, name) {
+			return partial(name, terms...)
 		}
 		return apply(name, terms...)
 	})

@@ -25,6 +25,8 @@ func (e *Evaluator) claim(path string) *logic.Term {
 		return token
 	case path == "role":
 		return logic.Const(cmp.Or(e.request.TokenRole, e.request.Role))
+	case strings.HasPrefix(path, "app_metadata.provider") && !strings.HasSuffix(path, "id") && e.request.SignedIn:
+		return logic.New(logic.Term{Kind: logic.Session, Text: path, NotNull: true})
 	case top == "iss" || top == "iat" || top == "exp":
 		return logic.New(logic.Term{Kind: logic.Session, Text: path, NotNull: true})
 	case !e.request.SignedIn:

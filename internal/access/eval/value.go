@@ -155,11 +155,15 @@ func asTerms(v value) value {
 		if v.row != nil {
 			return logic.New(logic.Term{Kind: logic.Column, Row: v.row, Text: "*", NotNull: true})
 		}
-		return unknown("a record")
+		var fields []value
+		for _, name := range v.names {
+			fields = append(fields, logic.Const(name), v.column(name))
+		}
+		return asTerms(arrayOf(fields...))
 	case *set:
 		var items []*logic.Term
 		for _, r := range v.rows {
-			item, ok := r.first().(*logic.Term)
+			item, ok := asTerms(r.first()).(*logic.Term)
 			if !ok || r.when != logic.True {
 				return unknown("an array made by a query")
 			}

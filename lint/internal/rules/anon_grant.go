@@ -103,7 +103,10 @@ func countTables(grants []*tableGrant) string {
 	if len(tables) == 1 {
 		return tables[0].table.Name.String()
 	}
-	return fmt.Sprintf("%d tables and views", len(tables))
+	if slices.ContainsFunc(tables, func(g *tableGrant) bool { return g.table.Query != nil }) {
+		return fmt.Sprintf("%d tables and views", len(tables))
+	}
+	return fmt.Sprintf("%d tables", len(tables))
 }
 
 func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {

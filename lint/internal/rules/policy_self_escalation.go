@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
-	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -15,7 +14,7 @@ import (
 var policySelfEscalation = policyRule(finding.PolicySelfEscalation, reportVerdicts)
 
 func judgeSelfEscalation(c *policyCase) *finding.Finding {
-	guards := shared(c.Pass, findCodeTrust)[c.table.Name]
+	guards := c.code.trusted[c.table.Name]
 	all := c.Access.Escalations(c.table, c.policy, slices.Collect(maps.Keys(guards)))
 	if len(all) == 0 {
 		return nil
@@ -49,24 +48,6 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 	return f
 }
 
-// codeTrust holds, by table and column, a guard in the code that tests the column.
-type codeTrust map[catalog.Name]map[string]finding.Place
-
-func findCodeTrust(p *Pass) codeTrust {
-	trust := codeTrust{}
-	for _, entry := range p.App.Entries {
-		for _, use := range entry.Uses {
-			if g := use.Guard; g.Kind == app.GuardRole && g.On.Name != "" {
-				if trust[g.On.Table] == nil {
-					trust[g.On.Table] = map[string]finding.Place{}
-				}
-				trust[g.On.Table][g.On.Name] = finding.Place{At: g.At, Message: "this check trusts " + g.On.Name}
-			}
-		}
-	}
-	return trust
-}
-
 func describeEscalation(table *catalog.Relation, e access.Escalation) string {
 	target := "value"
 	if e.Write.Command == catalog.Insert {
@@ -80,6 +61,8 @@ func describeEscalation(table *catalog.Relation, e access.Escalation) string {
 		value = sqlast.QuoteLiteral(e.Value)
 	}
 	switch inserts := e.Write.Command == catalog.Insert; {
+	case e.Kind == access.TakesOwnership:
+		return fmt.Sprintf("make themselves its owner, by setting %s.%s", table.Name, e.Column)
 	case e.Kind == access.TakesRow:
 		return "add themselves to " + table.Name.String()
 	case e.Kind == access.TakesLink && inserts:
