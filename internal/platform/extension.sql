@@ -13,7 +13,9 @@ begin
   if harmless and exists (select from pg_available_extensions where name = wanted) then
     execute format('create extension %I schema %I cascade', wanted, target);
   else
-    execute format('create schema if not exists %I', target);
+    if to_regnamespace(quote_ident(target)) is null then
+      execute format('create schema %I', target);
+    end if;
     extension := pg_nextoid('pg_extension', 'oid', 'pg_extension_oid_index');
     insert into pg_extension (oid, extname, extowner, extnamespace, extrelocatable, extversion)
     select extension, wanted, (select oid from pg_roles where rolname = current_user), oid, true, 'stand-in'

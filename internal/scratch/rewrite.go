@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/platform"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
@@ -118,7 +119,7 @@ func withoutExecute(code string) string {
 func mayNeedHelp(sql string) bool {
 	first := sqllex.Next(sql, 0)
 	return first.IsAny("grant", "revoke", "comment") || first.IsAny("create", "alter", "drop") &&
-		sqllex.Next(sql, first.End()).IsAny("role", "user", "group", "database", "extension", "event", "publication", "foreign", "index", "unique")
+		sqllex.Next(sql, first.End()).IsAny("role", "user", "group", "database", "default", "extension", "event", "publication", "foreign", "index", "unique")
 }
 
 // replacement returns PL/pgSQL that does the work of sql, or "" if sql can run as it is.
@@ -127,8 +128,14 @@ func (s *session) replacement(ctx context.Context, sql string) (string, error) {
 		return "", nil
 	}
 	node, _ := sqlast.ParseStatement(sql) // Postgres reports a syntax error itself
+	if defaults := node.GetAlterDefaultPrivilegesStmt(); defaults != nil {
+		return s.withoutMaintain(node, defaults.Action), nil
+	}
 	if index := node.GetIndexStmt(); index != nil {
 		return s.optionalIndex(node, index), nil
+	}
+	if code := s.optionalGrant(node); code != "" {
+		return code, nil
 	}
 	approved, err := s.vet(ctx, node)
 	if approved == "" || err != nil {
@@ -154,6 +161,40 @@ func (s *session) optionalIndex(node *pg.Node, index *pg.IndexStmt) string {
 	name := strings.TrimSpace(index.Idxname + " on " + index.Relation.GetRelname())
 	return fmt.Sprintf("begin execute %s; exception when undefined_object then raise info using errcode = '%s', message = %s; end",
 		sqlast.QuoteLiteral(sql), skippedIndex, sqlast.QuoteLiteral(name))
+}
+
+// withoutMaintain leaves out a privilege that came with PostgreSQL 17, and that opens no rows.
+func (s *session) withoutMaintain(node *pg.Node, grant *pg.GrantStmt) string {
+	isMaintain := func(p *pg.Node) bool { return p.GetAccessPriv().GetPrivName() == "maintain" }
+	if s.Major >= 17 || !slices.ContainsFunc(grant.GetPrivileges(), isMaintain) {
+		return ""
+	}
+	if grant.Privileges = slices.DeleteFunc(grant.Privileges, isMaintain); len(grant.Privileges) == 0 {
+		return "null"
+	}
+	return "execute " + sqlast.QuoteLiteral(deparse(node))
+}
+
+// optionalGrant lets a dump's grants on an extension's functions pass over those
+// that its stand-in lacks.
+func (s *session) optionalGrant(node *pg.Node) string {
+	grant := node.GetGrantStmt()
+	switch {
+	case grant == nil:
+	case grant.Objtype == pg.ObjectType_OBJECT_TABLE:
+		return s.withoutMaintain(node, grant)
+	case grant.Objtype == pg.ObjectType_OBJECT_FUNCTION && len(grant.Objects) == 1 && len(s.extensions) > 0:
+		schema, name := sqlast.SplitName(grant.Objects[0].GetObjectWithArgs().GetObjname())
+		if schema == "" {
+			return "" // a dump qualifies every name
+		}
+		// Only where a stand-in lives, and only a name that no migration has defined.
+		return fmt.Sprintf(`begin execute %s; exception when undefined_function or undefined_object then
+			if not exists (select from pg_catalog.pg_extension e where extversion = '%s' and extnamespace = pg_catalog.to_regnamespace(%s))
+			or exists (select from pg_catalog.pg_proc where proname = %s and proowner = current_user::pg_catalog.regrole) then raise; end if; end`,
+			sqlast.QuoteLiteral(deparse(node)), platform.StandInVersion, sqlast.QuoteLiteral(sqlast.QuoteIdent(schema)), sqlast.QuoteLiteral(name))
+	}
+	return ""
 }
 
 func (db *Database) noteSkippedIndex(_ *pgconn.PgConn, notice *pgconn.Notice) {

@@ -89,6 +89,7 @@ func TestMigrationsCannotLeaveTheDatabase(t *testing.T) {
 		`alter role postgres superuser`,
 		`alter role current_user superuser`,
 		`create role boss superuser`,
+		`alter role supabase_admin rename to boss`,
 		`grant supabase_admin to postgres`,
 		`grant pg_execute_server_program to postgres`,
 		`grant anon, pg_read_server_files to current_user`,
@@ -139,6 +140,11 @@ func TestReservedStatementsRunOnTheMigrationsBehalf(t *testing.T) {
 		create event trigger protect on ddl_command_end when tag in ('CREATE TABLE') execute function protect();
 		create table notes (title citext, body text);
 		create index concurrently notes_search on notes using pgroonga (body);
+		create extension pg_cron with schema pg_catalog;
+		grant all on function extensions.pgroonga_score(record, cstring) to anon;
+		grant select, maintain on notes to editor;
+		alter default privileges revoke maintain on tables from anon;
+		create role old_name; alter role old_name rename to new_name;
 		create type mood as enum ('sad');`, `
 		alter type mood add value 'glad';
 		select 'glad'::mood;
@@ -153,7 +159,7 @@ one
 		t.Errorf("the event trigger did not fire, or the guard shows: %v", c.EventTriggers)
 	}
 	standIns, err := db.StandIns(t.Context())
-	if err != nil || !slices.Equal(standIns, []string{"pgroonga"}) || !slices.Equal(db.SkippedIndexes, []string{"notes_search on notes"}) {
+	if err != nil || !slices.Equal(standIns, []string{"pg_cron", "pgroonga"}) || !slices.Equal(db.SkippedIndexes, []string{"notes_search on notes"}) {
 		t.Errorf("stand-ins %v, skipped indexes %v, %v", standIns, db.SkippedIndexes, err)
 	}
 	conn, err := db.Connect(t.Context())

@@ -73,6 +73,8 @@ func (s *session) isHarmless(node *pg.Node) bool {
 		return s.mayChange(statement.Role.GetRolename()) && s.confine(&statement.Options)
 	case *pg.DropRoleStmt:
 		return all(roleNames(statement.Roles), s.mayChange)
+	case *pg.RenameStmt:
+		return statement.RenameType == pg.ObjectType_OBJECT_ROLE && s.mayChange(statement.Subname) && s.mayChange(statement.Newname)
 	case *pg.GrantRoleStmt:
 		// Every later grant would depend on this one's grantor, whom Close could then not drop.
 		statement.Grantor = nil

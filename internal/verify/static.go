@@ -75,23 +75,25 @@ func compare(findings []finding.Finding, observed *isolation.Result) []Static {
 func status(f finding.Finding, observed *isolation.Result) Status {
 	commands := commandsOf(f)
 	// Whoever can write a row one way or another holds what it grants.
-	if commands == 0 || f.Rule == finding.PolicySelfEscalation || f.Rule == finding.DefinerUnguarded {
+	if commands&catalog.AllTablePrivileges == 0 || f.Rule == finding.PolicySelfEscalation || f.Rule == finding.DefinerUnguarded {
 		commands = catalog.AllTablePrivileges
 	}
 	refused := catalog.Privilege(0)
+	partial := slices.ContainsFunc(observed.Untested, func(u isolation.Untested) bool { return u.Object == f.Object })
 	for _, claim := range claims[f.Rule] {
 		for _, command := range append(commands.Each(), 0) {
-			switch held, tried := observed.Facts[isolation.Fact{Object: f.Object, Claim: claim, Command: command}]; {
-			case held:
+			switch evidence := observed.Facts[isolation.Fact{Object: f.Object, Claim: claim, Command: command}]; {
+			case evidence == isolation.Shown:
 				return Confirmed
-			case tried && command == 0:
+			case evidence == isolation.Unclear:
+				partial = true
+			case evidence == isolation.Disproved && command == 0:
 				refused = commands
-			case tried:
+			case evidence == isolation.Disproved:
 				refused |= command
 			}
 		}
 	}
-	partial := slices.ContainsFunc(observed.Untested, func(u isolation.Untested) bool { return u.Object == f.Object })
 	every := refused == commands || refused != 0 && len(f.Commands) == 0
 	// A finding about some rows may be about others than ours.
 	if every && !partial && f.Reach != finding.ReachSomeRows && slices.Contains(refutable, f.Rule) {

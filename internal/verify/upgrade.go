@@ -41,14 +41,11 @@ func (s *session) upgrade(ctx context.Context, report *finding.Report) ([]findin
 		return findings, nil
 	}
 	s.Progress("checking that old rows are kept")
-	var watch *upgrade.Watch
-	err := s.withDatabase(ctx, func(db *scratch.Database) (err error) {
-		if watch, err = s.fillBase(ctx, db); err != nil {
-			return err
-		}
-		db.AfterStatement = watch.After
-		return db.Apply(ctx, s.unit.Tree, added)
-	})
+	watch, err := s.migrate(ctx, added, true)
+	if _, failed := errors.AsType[*scratch.MigrationError](err); failed && watch != nil {
+		// The migration may rightly count on some state not being in use.
+		watch, err = s.migrate(ctx, added, false)
+	}
 	// The same files ran on an empty database, so a failure now is about rows, or about the base.
 	switch failure, isMigration := errors.AsType[*scratch.MigrationError](err); {
 	case err != nil && !isMigration:
@@ -74,7 +71,19 @@ func (s *session) upgrade(ctx context.Context, report *finding.Report) ([]findin
 
 var addsColumn = regexp.MustCompile(`(?is)^alter\s+table\b.*\badd\b.*\bnot\s+null\b`)
 
-func (s *session) fillBase(ctx context.Context, db *scratch.Database) (*upgrade.Watch, error) {
+// migrate returns no Watch if the base revision could not be built.
+func (s *session) migrate(ctx context.Context, added []project.Migration, varied bool) (watch *upgrade.Watch, err error) {
+	err = s.withDatabase(ctx, func(db *scratch.Database) (err error) {
+		if watch, err = s.fillBase(ctx, db, varied); err != nil {
+			return err
+		}
+		db.AfterStatement = watch.After
+		return db.Apply(ctx, s.unit.Tree, added)
+	})
+	return watch, err
+}
+
+func (s *session) fillBase(ctx context.Context, db *scratch.Database, varied bool) (*upgrade.Watch, error) {
 	base := s.unit.Committed
 	if err := db.Apply(ctx, base.Tree, scratch.Files(base.Project)); err != nil {
 		return nil, err
@@ -95,7 +104,7 @@ func (s *session) fillBase(ctx context.Context, db *scratch.Database) (*upgrade.
 	}
 	defer owner.Close(ctx)
 	return upgrade.Start(ctx, owner, skipped, func() error {
-		_, err := s.fill(ctx, db, owner, base.Tree, true)
+		_, err := s.fill(ctx, db, owner, base.Tree, varied)
 		return err
 	})
 }

@@ -46,38 +46,19 @@ func (r *run) arguments(p catalog.Parameter, tables []*synth.Table) []argument {
 		return r.constants(p, name)
 	}
 	var named, others []argument
-	add := func(match bool, row *synth.Row, column string, user bool) {
-		a := argument{Parameter: p, value: row.Values[column], row: row}
-		c := row.Table.Column(column)
-		if a.value.Null || c.Type != kind && kind != "text" && !(strings.Contains(c.Type, "int") && strings.Contains(kind, "int")) {
-			return
-		}
-		choices := &others
-		if match {
-			choices = &named
-		}
-		if !slices.ContainsFunc(*choices, func(other argument) bool { return other.value.Same(a.value) }) {
-			if *choices = append(*choices, a); user && match && kind == "uuid" {
-				*choices = append(*choices, argument{Parameter: p, value: a.value, caller: true})
-			}
-		}
-	}
-	for _, t := range tables {
-		for _, row := range t.RowsOf(synth.A)[:min(len(t.RowsOf(synth.A)), 1)] {
-			if key := row.KeyAmong(anyColumn); len(key) == 1 && !t.IsLink(key[0]) && t.Origin == catalog.FromProject {
-				add(stem != "" && strings.Contains(synth.Snake(t.Name.Name), strings.TrimSuffix(stem, "y")), row, key[0], false)
-			}
-			for _, l := range t.Links {
-				match := idSuffix.ReplaceAllString(synth.Snake(l.Column()), "") == stem || l == t.Owner && userParameter.MatchString(name)
-				if l.Kind == synth.ToScope && l.Parent != nil && len(l.Parent.RowsOf(synth.A)) > 0 && len(l.Columns) == 1 {
-					add(match, l.Parent.RowsOf(synth.A)[0], l.RefColumns[0], false)
-				} else if l.Kind != synth.ToShared {
-					add(match, row, l.Column(), l.Kind == synth.ToUser)
-				}
-			}
-		}
-		if author := r.Cast(synth.A).Author.Row(t); t.Origin != catalog.FromProject && author != nil {
-			add(userParameter.MatchString(name), author, "id", true)
+	for _, id := range r.ids(tables) {
+		a := argument{Parameter: p, value: id.row.Values[id.column], row: id.row}
+		held := id.row.Table.Column(id.column).Type
+		fits := held == kind || kind == "text" || strings.Contains(held, "int") && strings.Contains(kind, "int")
+		known := func(other argument) bool { return other.value.Same(a.value) }
+		switch match := id.isCalled(stem) || id.isOwner && userParameter.MatchString(name); {
+		case a.value.Null || !fits || slices.ContainsFunc(named, known):
+		case match && id.isUser && kind == "uuid":
+			named = append(named, a, argument{Parameter: p, value: a.value, caller: true})
+		case match:
+			named = append(named, a)
+		case !slices.ContainsFunc(others, known):
+			others = append(others, a)
 		}
 	}
 	switch {
@@ -87,6 +68,48 @@ func (r *run) arguments(p catalog.Parameter, tables []*synth.Table) []argument {
 		return others
 	}
 	return r.constants(p, name)
+}
+
+// An id is a key of side A's that a function might take.
+type id struct {
+	row    *synth.Row
+	column string
+	// Either via, the column that refers to it, or the row's table gives it its name.
+	via             string
+	isUser, isOwner bool
+}
+
+func (i id) isCalled(stem string) bool {
+	if i.via != "" {
+		return idSuffix.ReplaceAllString(synth.Snake(i.via), "") == stem
+	}
+	return stem != "" && strings.Contains(synth.Snake(i.row.Table.Name.Name), strings.TrimSuffix(stem, "y"))
+}
+
+// ids lists the keys of the tables' plain rows, and those that the rows refer to.
+func (r *run) ids(tables []*synth.Table) []id {
+	var ids []id
+	for _, t := range tables {
+		rows := t.RowsOf(synth.A)
+		if t.Origin != catalog.FromProject {
+			ids = append(ids, id{row: r.Cast(synth.A).Author.Row(t), column: "id", isUser: true, isOwner: true})
+			continue
+		}
+		if len(rows) == 0 {
+			continue
+		}
+		if key := rows[0].KeyAmong(anyColumn); len(key) == 1 && !t.IsLink(key[0]) {
+			ids = append(ids, id{row: rows[0], column: key[0]})
+		}
+		for _, l := range t.Links {
+			if l.Kind == synth.ToScope && l.Parent != nil && len(l.Parent.RowsOf(synth.A)) > 0 && len(l.Columns) == 1 {
+				ids = append(ids, id{row: l.Parent.RowsOf(synth.A)[0], column: l.RefColumns[0], via: l.Column()})
+			} else if l.Kind != synth.ToShared {
+				ids = append(ids, id{rows[0], l.Column(), l.Column(), l.Kind == synth.ToUser, l == t.Owner})
+			}
+		}
+	}
+	return ids
 }
 
 func (r *run) constants(p catalog.Parameter, name string) []argument {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -81,12 +80,19 @@ func (r *run) cell(t *synth.Table, command catalog.Privilege, p *synth.Person) *
 	o := r.settled[shared]
 	if o == nil {
 		o = r.request(t, p, r.targets(t, command, p)).do(command)
-		if o.verdict == failed && o.recursed() || o.verdict == refused && !r.holds(p, t.Relation, command, "") {
+		if o.verdict == failed && o.recursed() || o.verdict == refused && !r.couldPass(t, command, p) {
 			r.settled[shared] = o
 		}
 	}
 	r.cells[cell{t, command, p}] = o
 	return o
+}
+
+// couldPass reports whether a caller's database role has the grant, and a policy that might admit them.
+func (r *run) couldPass(t *synth.Table, command catalog.Privilege, p *synth.Person) bool {
+	role := p.Caller.Role
+	return role != "" && r.holds(p, t.Relation, command, "") && (!t.RLS || r.Catalog.ActsAs(role, t.Relation.Owner) || r.Catalog.Roles[role].BypassRLS ||
+		slices.ContainsFunc(t.Policies, func(policy *catalog.Policy) bool { return policy.Permissive && r.Model.Applies(policy, role, command) }))
 }
 
 // targets returns the rows that a person's request aims at.
@@ -176,7 +182,10 @@ func personal(t *synth.Table) bool {
 
 // powers lists what a person was seen to do to other people's rows and a stranger was not.
 func (r *run) powers(p *synth.Person) []cell {
-	var powers []cell
+	powers, known := r.ranks[p]
+	if known {
+		return slices.Clone(powers)
+	}
 	for _, t := range r.tables {
 		for _, command := range commands {
 			o := r.cells[cell{t, command, p}]
@@ -185,7 +194,8 @@ func (r *run) powers(p *synth.Person) []cell {
 			}
 		}
 	}
-	return powers
+	r.ranks[p] = powers
+	return slices.Clone(powers)
 }
 
 // beyond lists the rows that one outcome reached and another did not.
@@ -199,7 +209,10 @@ func beyond(o, other *outcome, command catalog.Privilege) []*synth.Row {
 
 // ranked lists side A's members that bear on a table, those who can do least first.
 func (r *run) ranked(t *synth.Table) []*synth.Person {
-	members := slices.DeleteFunc(r.insiders(t), func(p *synth.Person) bool { return r.isStaff(p) })
+	return r.byPower(slices.DeleteFunc(r.insiders(t), r.isStaff))
+}
+
+func (r *run) byPower(members []*synth.Person) []*synth.Person {
 	rank := map[*synth.Person]int{}
 	for _, p := range members {
 		rank[p] = len(r.powers(p))
@@ -235,108 +248,9 @@ func (r *run) looksStaffOnly() bool {
 		switch stranger := r.cell(t, catalog.Select, r.Stranger); {
 		case stranger.allowed() && t.RLS && !r.cell(t, catalog.Select, r.Anon).allowed():
 			open++
-		case stranger.refused() && !t.Ownership.IsProfile && t.Ownership.Owned() && len(t.Policies) > 0 && r.cell(t, catalog.Select, r.Cast(synth.A).Founder).allowed():
+		case stranger.refused() && !t.Ownership.IsProfile && t.Owned() && len(t.Policies) > 0 && r.cell(t, catalog.Select, r.Cast(synth.A).Founder).allowed():
 			return false
 		}
 	}
 	return open >= fewestStaffTables
-}
-
-// A self is the user whom some rows name.
-type self struct {
-	person *synth.Person
-	rows   []*synth.Row
-	// drafts says that the rows are not stored, and each probe adds its own.
-	drafts   bool
-	outcomes map[catalog.Privilege]*outcome
-}
-
-func (r *run) self(t *synth.Table) *self {
-	if _, chosen := r.selves[t]; !chosen {
-		if r.selves[t] = r.chooseSelf(t); r.selves[t] != nil {
-			r.selves[t].outcomes = map[catalog.Privilege]*outcome{}
-		}
-	}
-	return r.selves[t]
-}
-
-func (r *run) chooseSelf(t *synth.Table) *self {
-	rows, cast := t.RowsOf(synth.A), r.Cast(synth.A)
-	if t.Ownership.Membership != nil {
-		for _, p := range r.ranked(t) {
-			if row := p.Row(t); row != nil {
-				return &self{person: p, rows: []*synth.Row{row}}
-			}
-		}
-	}
-	owned := rows[0]
-	for owned != nil && owned.Table.Owner == nil {
-		owned = owned.Parent
-	}
-	if owned == nil || owned.User == nil || owned != rows[0] && !owned.Table.Owner.Grants {
-		return nil
-	}
-	stored := func(p *synth.Person) *self {
-		return &self{person: p, rows: slices.DeleteFunc(slices.Clone(rows), func(row *synth.Row) bool { return t.Owner != nil && row.User != p })}
-	}
-	if t.Owner == nil || personal(t) {
-		return stored(owned.User)
-	}
-	line, declared := r.expectation(t, "self")
-	for _, p := range slices.Concat([]*synth.Person{r.Stranger}, r.ranked(t), []*synth.Person{cast.Author, cast.Founder, cast.Partner}) {
-		s := stored(p)
-		if len(s.rows) == 0 {
-			s.rows, s.drafts = r.draftsFor(t, p), true
-		}
-		// Where users do not add their own rows, the least that lets them see one will do.
-		if declared && line.Commands&catalog.Insert == 0 {
-			if r.asSelf(t, s, func(q request) *outcome { return q.read() }).allowed() {
-				return s
-			}
-		} else if r.cell(t, catalog.Insert, p).allowed() && (p != r.Stranger || !r.intrudes(t, p)) {
-			return s
-		}
-	}
-	return stored(owned.User)
-}
-
-func (r *run) selfCell(t *synth.Table, s *self, command catalog.Privilege) *outcome {
-	switch {
-	case s.outcomes[command] != nil:
-	case command == catalog.Insert && t.Ownership.Membership != nil && !t.Ownership.IsProfile:
-		s.outcomes[command] = &outcome{}
-	case command == catalog.Insert:
-		s.outcomes[command] = r.cell(t, command, s.person)
-	default:
-		s.outcomes[command] = r.asSelf(t, s, func(q request) *outcome { return q.do(command) })
-	}
-	return s.outcomes[command]
-}
-
-// asSelf makes a request on a user's own rows.
-func (r *run) asSelf(t *synth.Table, s *self, do func(request) *outcome) *outcome {
-	if len(s.rows) == 0 {
-		return &outcome{}
-	}
-	if !s.drafts {
-		return do(r.request(t, s.person, s.rows))
-	}
-	o := &outcome{}
-	for _, draft := range s.rows {
-		if o.add(do(r.request(t, s.person, []*synth.Row{draft}, storing(draft)))); o.allowed() {
-			break
-		}
-	}
-	return o
-}
-
-// storing adds a draft as it is, in place of any row with one of its keys.
-func storing(draft *synth.Row) probe.Step {
-	sql := ""
-	for _, index := range draft.Table.Indexes {
-		if index.Unique && !slices.Contains(index.Columns, "") && !slices.ContainsFunc(index.Columns, func(name string) bool { return !draft.Table.IsLink(name) }) {
-			sql += "delete from " + draft.Table.SQL() + " where " + draft.Matching(index.Columns...) + ";\n"
-		}
-	}
-	return arrange(synth.Unchecked(sql + draft.InsertSQL()))
 }

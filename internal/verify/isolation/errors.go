@@ -28,38 +28,71 @@ func (r *run) judgeErrors(t *synth.Table) {
 		works := false
 		for _, p := range people {
 			o := outcomes[p]
-			if works = works || o.allowed(); o.failure != nil {
+			if works = works || o.allowed(); !o.validated() {
 				r.reportError(t.Relation, command, p, o)
 			}
 			// A BEFORE INSERT trigger runs ahead of the policies, so an outsider's refusal shows nothing.
-			if blocked == nil && o.verdict == rejected && (command != catalog.Insert || p.Side == synth.A && permits(t, command)) {
+			if blocked == nil && o.verdict == rejected && (command != catalog.Insert || p.Side == synth.A && r.couldPass(t, command, p)) {
 				blocked = p
 			}
 			if fact := (Fact{t.Name.String(), Recurses, command}); o.verdict != notTried && p != r.Anon {
-				r.Facts[fact] = r.Facts[fact] || o.failure != nil && o.failure.recursed()
+				r.conclude(fact, o.failure != nil && o.failure.recursed())
 			}
 		}
-		if blocked != nil && !works && t.RLS {
+		switch {
+		case works || !t.RLS || !r.meantToWork(t, command):
+		case blocked != nil:
 			r.reportBlocked(t, command, blocked, outcomes[blocked])
+		default:
+			r.reportStuck(t, command, people, outcomes)
 		}
 	}
 }
 
-func permits(t *synth.Table, command catalog.Privilege) bool {
-	return slices.ContainsFunc(t.Policies, func(p *catalog.Policy) bool {
-		return p.Permissive && p.Commands&command != 0 && !slices.Equal(p.Roles, []string{"service_role"})
+// meantToWork reports whether nobody's being able to use a command would be news.
+func (r *run) meantToWork(t *synth.Table, command catalog.Privilege) bool {
+	reported := slices.ContainsFunc(r.Failures, func(f *Failure) bool {
+		return f.Object == t.Name && f.Rule == finding.OperationBroken && f.Commands&command != 0
 	})
+	return !reported && (!r.declared(t.Name) || slices.ContainsFunc(r.Model.Expectations(t.Name), allows(command)))
 }
 
+// reportStuck looks for the refusals that no policy meant: a right that the policy itself lacks, or a trigger that drops the change.
+func (r *run) reportStuck(t *synth.Table, command catalog.Privilege, people []*synth.Person, outcomes map[*synth.Person]*outcome) {
+	for i, p := range people {
+		o := outcomes[p]
+		if p.Side != synth.A || o.verdict != refused || !r.couldPass(t, command, p) {
+			continue
+		}
+		f := Failure{Rule: finding.OperationBroken, Claim: Fails, Object: t.Name, Commands: command}
+		if o.err != nil && lackedRight.MatchString(o.err.Message) && !strings.HasSuffix(o.err.Message, " "+t.Name.Name) {
+			f.Detail, f.Help = o.err.Message, "grant that right to the role, or move the lookup into a security definer function"
+			f.Message = fmt.Sprintf("Nobody can {commands} rows of %s, although a policy allows it: %s", t.Name, o.err)
+			r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))
+			return
+		}
+		if o.err != nil || !hasTrigger(t, command) || r.inspectsValues(t, command) {
+			continue
+		}
+		untriggered := func(q request) *outcome {
+			return q.after(arrange("set local session_replication_role = replica")).do(command)
+		}
+		without := untriggered(r.request(t, p, r.targets(t, command, p)))
+		if s := r.self(t); s != nil && i == 0 && command != catalog.Insert {
+			without = r.asSelf(t, s, untriggered)
+		}
+		if without.allowed() {
+			f.Detail, f.Help = "discarded", "return NEW from a trigger before an insert or an update, and OLD before a delete"
+			f.Message = fmt.Sprintf("Nobody can {commands} rows of %s, although a policy allows it: a trigger discards the change", t.Name)
+			r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))
+			return
+		}
+	}
+}
+
+var lackedRight = regexp.MustCompile(`^permission denied for (function|table|sequence|view|schema)`)
+
 func (r *run) reportBlocked(t *synth.Table, command catalog.Privilege, p *synth.Person, o *outcome) {
-	if slices.ContainsFunc(r.Failures, func(f *Failure) bool {
-		return f.Object == t.Name && f.Rule == finding.OperationBroken && f.Commands&command != 0
-	}) {
-		return
-	}
-	if r.declared(t.Name) && !slices.ContainsFunc(r.Model.Expectations(t.Name), allows(command)) {
-		return // the trigger does what the config asks
-	}
 	trigger := triggerOf(t.Relation, o.err)
 	f := Failure{
 		Rule: finding.OperationBroken, Claim: Fails, Object: t.Name, Commands: command, Detail: trigger.Name, Trigger: trigger.Function,

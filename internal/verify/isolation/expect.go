@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
@@ -153,6 +154,9 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 	case o.verdict == notTried, o.verdict == untested, o.verdict == rejected && command == catalog.Insert && t.Unvalidated && r.inspectsValues(t, command):
 		r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", what, caller, because(o)))
 		return
+	case o.verdict == refused && r.couldPass(t, command, who) && turnsOnValues(t, command):
+		r.untested(t.Name.String(), fmt.Sprintf("%s by %s was refused, but a policy tests values that our rows may lack", what, caller))
+		return
 	case !o.allowed():
 		f := Failure{
 			Rule: finding.OperationBroken, Claim: Unexpected, Object: t.Name, Commands: command, Detail: caller + " " + column, Caller: caller,
@@ -167,8 +171,26 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 		}
 		failure = r.fail(f, who, o)
 	}
-	r.Facts[fact] = r.Facts[fact] || failure != nil
+	r.conclude(fact, failure != nil)
 	r.mustAllow(t.Name, caller+" can "+what, o, failure)
+}
+
+// openToAll reports whether an outcome is no more than a stranger rightly gets.
+func (r *run) openToAll(t *synth.Table, command catalog.Privilege, o *outcome) bool {
+	stranger := r.cell(t, command, r.Stranger)
+	return stranger.allowed() && (command != catalog.Insert || !personal(t)) && (!stranger.onlyPublished() || o.onlyPublished()) &&
+		r.trespass(t, command, r.Stranger, stranger).Severity == accepted
+}
+
+var inequality = regexp.MustCompile(` (<|<=|>|>=|~|~~|~\*|~~\*) `)
+
+// turnsOnValues reports whether a command's policies test a value that we made up without regard to them, such as a date.
+func turnsOnValues(t *synth.Table, command catalog.Privilege) bool {
+	return slices.ContainsFunc(t.Policies, func(p *catalog.Policy) bool {
+		return p.Commands&command != 0 && slices.ContainsFunc([]*catalog.Expr{p.Using, p.WithCheck}, func(e *catalog.Expr) bool {
+			return e != nil && inequality.MatchString(e.SQL) && slices.ContainsFunc(e.Uses, func(use catalog.Use) bool { return use.Object == t.ID && t.IsArbitrary(use.Column) })
+		})
+	})
 }
 
 func because(o *outcome) string {
@@ -186,7 +208,7 @@ func (r *run) expectRefused(t *synth.Table, caller string, command catalog.Privi
 		o := p.does(command)
 		var failure *Failure
 		// What is published to everybody is not the role's doing.
-		if o.allowed() && (command != catalog.Select || !o.onlyPublished()) {
+		if o.allowed() && (command != catalog.Select || !o.onlyPublished()) && !r.openToAll(t, command, o) {
 			whose := "other people's"
 			if caller == "self" || command == catalog.Insert {
 				whose = "their own"
@@ -196,7 +218,7 @@ func (r *run) expectRefused(t *synth.Table, caller string, command catalog.Privi
 				Message: fmt.Sprintf("The caller %s can {commands} %s rows of %s, which [expect] does not allow", caller, whose, t.Name),
 				Help:    "narrow the policy that lets them, or correct rlsvet.toml",
 			}, p.person, o)
-			r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = true
+			r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = Shown
 		}
 		if o.verdict == untested {
 			r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", verbs(command), caller, because(o)))

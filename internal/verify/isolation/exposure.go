@@ -81,9 +81,9 @@ func (r *run) hidden(p *synth.Person, all []sighting) []sighting {
 	if known == "" {
 		var text strings.Builder
 		for _, t := range r.tables {
-			for _, row := range t.RowsOf(synth.A) {
+			for _, row := range slices.DeleteFunc(t.RowsOf(synth.A), func(row *synth.Row) bool { return !r.sees(p, row) }) {
 				for column, value := range row.Values {
-					if r.sees(p, row) && r.holds(p, t.Relation, catalog.Select, column) {
+					if r.holds(p, t.Relation, catalog.Select, column) {
 						text.WriteString(value.Text + "\n")
 					}
 				}
@@ -92,15 +92,35 @@ func (r *run) hidden(p *synth.Person, all []sighting) []sighting {
 		known = text.String() + "\n"
 		r.known[p] = known
 	}
-	return slices.DeleteFunc(all, func(s sighting) bool {
+	return slices.DeleteFunc(slices.Clone(all), func(s sighting) bool {
 		t := s.row.Table
 		intent := r.Model.Intent(t.Name)
-		return strings.Contains(known, s.Text) || t.Origin == catalog.FromProject && (intent.Public || !intent.Private && !t.Ownership.Owned())
+		return strings.Contains(known, s.Text) || t.Origin == catalog.FromProject && (intent.Public || !intent.Private && !t.Owned())
 	})
 }
 
-// weighSightings judges what an outsider saw of hidden rows, and names the worst of it.
-func (r *run) weighSightings(seen, wanted []sighting) (finding.Severity, sighting) {
+// An exposure is what a view or a function shows to an outsider.
+type exposure struct {
+	// shown is the search for all of side A's rows, and leak that for the hidden ones.
+	shown, leak *outcome
+	severity    finding.Severity
+	worst       sighting
+}
+
+func (r *run) expose(p *synth.Person, from string, tables []*synth.Table, setup ...probe.Step) exposure {
+	// What the caller passed in gives nothing away.
+	all := slices.DeleteFunc(markers(tables, p), func(s sighting) bool { return strings.Contains(r.Literal(from), s.Text) })
+	shown, seen := r.search(p, from, all, setup...)
+	e := exposure{shown: shown, leak: shown}
+	if shown.allowed() {
+		e.severity, e.worst = r.weighSightings(p, seen, all)
+		e.leak, _ = r.search(p, from, r.hidden(p, all), setup...)
+	}
+	return e
+}
+
+// weighSightings judges what an outsider saw, and names the worst of it.
+func (r *run) weighSightings(p *synth.Person, seen, wanted []sighting) (finding.Severity, sighting) {
 	// Whatever shows a table's published rows and no others was written to publish them, with what they refer to.
 	publishes, filters := false, false
 	for _, s := range seen {
@@ -111,14 +131,15 @@ func (r *run) weighSightings(seen, wanted []sighting) (finding.Severity, sightin
 		})
 	}
 	worst, severity := sighting{}, accepted
-	for _, s := range seen {
+	for _, s := range r.hidden(p, seen) {
 		t, weight := s.row.Table, finding.Error
 		intent := r.Model.Intent(t.Name)
 		switch {
 		case t.Origin != catalog.FromProject || slices.Contains(intent.Secret, s.Column):
 		case publishes, t.Ownership.IsProfile && !slices.Contains(intent.Personal, s.Column) && slices.Equal(t.Owner.Columns, s.row.KeyAmong(anyColumn)):
 			weight = accepted
-		case filters || !intent.Private:
+		// Policies that show some of a table's rows and hide the others leave no doubt.
+		case filters || intent.Published && (!slices.Contains(r.tables, t) || !r.cell(t, catalog.Select, r.Stranger).allowed()):
 			weight = finding.Warning
 		}
 		if weight > severity || weight == severity && !isText(worst) {

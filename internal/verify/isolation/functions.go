@@ -8,7 +8,6 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -55,12 +54,9 @@ func (r *run) readThrough(f *catalog.Function, c call, tables []*synth.Table, p 
 	if f.Returns == "void" || f.Returns == "boolean" {
 		return false
 	}
-	from := "(select " + c.sql(p, synth.A) + ")"
-	// What the caller passed in gives nothing away.
-	wanted := slices.DeleteFunc(r.hidden(p, markers(tables, p)), func(s sighting) bool { return strings.Contains(r.Literal(from), s.Text) })
-	o, seen := r.search(p, from, wanted)
+	e := r.expose(p, "(select "+c.sql(p, synth.A)+")", tables)
+	o, severity, worst := e.leak, e.severity, e.worst
 	o.probe[0].Plain = "select " + c.sql(p, synth.A)
-	severity, worst := r.weighSightings(seen, wanted)
 	if severity == finding.Error && !isText(worst) && strings.HasPrefix(f.Returns, "uuid") {
 		severity = finding.Warning // a helper for policies, which gives away no more than ids
 	}
@@ -70,7 +66,7 @@ func (r *run) readThrough(f *catalog.Function, c call, tables []*synth.Table, p 
 		return true
 	}
 	r.mustRefuse(f.Name, p.Name+" cannot read hidden rows", o, nil)
-	return o.err == nil && len(seen) == 0 && r.measureThrough(f, c, tables, p)
+	return o.err == nil && !e.shown.allowed() && r.measureThrough(f, c, tables, p)
 }
 
 // measureThrough catches a figure, which has no marker: it differs from the one for an id that nobody has.
@@ -112,7 +108,7 @@ func (r *run) writeThrough(f *catalog.Function, c call, tables []*synth.Table, p
 	for _, t := range tables {
 		q := r.request(t, p, nil)
 		for _, row := range t.RowsOf(synth.A) {
-			if t.Ownership.Owned() || t.Origin != catalog.FromProject {
+			if t.Owned() || t.Origin != catalog.FromProject {
 				rows, values = append(rows, row), append(values, q.stored(wholeRow)(row))
 			}
 		}
@@ -158,56 +154,4 @@ func (r *run) joinThrough(f *catalog.Function, act probe.Step, tables []*synth.T
 		}
 	}
 	return false
-}
-
-// A call is a function with a choice of arguments.
-type call struct {
-	function  *catalog.Function
-	arguments []argument
-}
-
-// An argument is a constant, or the id of a user or a row.
-type argument struct {
-	catalog.Parameter
-	value synth.Value
-	// row is what value is the id of. It is nil for a constant.
-	row *synth.Row
-	// caller says that the caller's own id goes in its place.
-	caller bool
-}
-
-func (c call) rows() []*synth.Row {
-	var rows []*synth.Row
-	for _, a := range c.arguments {
-		if a.row != nil {
-			rows = append(rows, a.row)
-		}
-	}
-	return rows
-}
-
-// sql spells the call, with side A's ids or with ids that nobody has.
-func (c call) sql(p *synth.Person, side synth.Side) string {
-	var list []string
-	for _, a := range c.arguments {
-		value := a.value.SQL()
-		switch {
-		case a.caller && p.ID != "":
-			value = sqlast.QuoteLiteral(p.ID)
-		case a.row != nil && side != synth.A && strings.HasPrefix(a.Type, "uuid"):
-			value = "'00000000-0000-4000-8000-000000000000'"
-		case a.row != nil && side != synth.A:
-			value = "'0'"
-		}
-		if value += "::" + strings.TrimSuffix(a.Type, "[]"); strings.HasSuffix(a.Type, "[]") {
-			value = "array[" + value + "]"
-		}
-		if a.Mode == "variadic" {
-			value = "variadic " + value
-		} else if a.Name != "" && len(c.arguments) < len(c.function.Inputs()) {
-			value = sqlast.QuoteIdent(a.Name) + " => " + value
-		}
-		list = append(list, value)
-	}
-	return fmt.Sprintf("%s(%s)", sqlast.QuoteName(c.function.Name.Schema, c.function.Name.Name), strings.Join(list, ", "))
 }

@@ -21,10 +21,19 @@ type Result struct {
 	Checks   []Check
 	Untested []Untested
 	Matrix   []Access
-	// Facts says for each object and claim whether any probe bore the claim out.
-	// A claim that no probe settled is absent.
-	Facts map[Fact]bool
+	Facts    map[Fact]Evidence
 }
+
+// Evidence is what the probes say of a Fact. Of several probes, the greatest counts.
+type Evidence int
+
+// The kinds of evidence.
+const (
+	NotProbed Evidence = iota
+	Disproved
+	Unclear
+	Shown
+)
 
 // A Check is a probe with the outcome that it should have.
 type Check struct {
@@ -85,6 +94,7 @@ type run struct {
 	// settled holds the outcomes that are the same for every caller with a database role.
 	settled map[settlement]*outcome
 	drafts  map[draftKey][]*synth.Row
+	ranks   map[*synth.Person][]cell
 	selves  map[*synth.Table]*self
 	// unblocking holds the foreign keys that keep a table's rows from being deleted.
 	unblocking map[*synth.Table]probe.Probe
@@ -100,10 +110,10 @@ var commands = catalog.RowCommands.Each()
 // Run probes a filled database.
 func Run(world *synth.World, runner *probe.Runner, opts Options) (*Result, error) {
 	r := &run{
-		Result: Result{Facts: map[Fact]bool{}}, Options: opts, World: world, runner: runner,
+		Result: Result{Facts: map[Fact]Evidence{}}, Options: opts, World: world, runner: runner,
 		cells: map[cell]*outcome{}, settled: map[settlement]*outcome{}, drafts: map[draftKey][]*synth.Row{},
 		selves: map[*synth.Table]*self{}, unblocking: map[*synth.Table]probe.Probe{}, tenantRoles: map[string]bool{},
-		known: map[*synth.Person]string{},
+		known: map[*synth.Person]string{}, ranks: map[*synth.Person][]cell{},
 	}
 	for _, t := range world.Tables {
 		if t.Problem != "" {
@@ -146,10 +156,20 @@ func (r *run) untested(object, reason string) {
 
 // note records what an outcome shows of a claim.
 func (r *run) note(fact Fact, o *outcome) {
-	if o.allowed() {
-		r.Facts[fact] = true
-	} else if _, known := r.Facts[fact]; !known && o.refused() {
-		r.Facts[fact] = false
+	switch {
+	case o.allowed():
+		r.Facts[fact] = Shown
+	// What a function refuses may depend on the row.
+	case o.verdict == refused && (o.err == nil || len(o.err.Functions) == 0):
+		r.conclude(fact, false)
+	case o.verdict != notTried:
+		r.Facts[fact] = max(r.Facts[fact], Unclear)
+	}
+}
+
+func (r *run) conclude(fact Fact, holds bool) {
+	if r.Facts[fact] = max(r.Facts[fact], Disproved); holds {
+		r.Facts[fact] = Shown
 	}
 }
 

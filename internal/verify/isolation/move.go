@@ -35,6 +35,11 @@ func (r *run) editors(t *synth.Table) []request {
 			editors = append(editors, r.request(t, p, o.tried[:1])) // only the new row was refused
 		}
 	}
+	// The other party to a row, such as a message's recipient, may be able to update it too.
+	partner := r.Cast(synth.A).Partner
+	if row := t.RowsOf(synth.A)[0]; row.User != partner && row.Names(partner) && personal(t) {
+		editors = append(editors, r.request(t, partner, []*synth.Row{row}))
+	}
 	return slices.DeleteFunc(editors, func(q request) bool { return !q.may(catalog.Update, "") })
 }
 
@@ -48,7 +53,7 @@ func (q request) set(values map[string]synth.Value) *outcome {
 // tryMoving changes whose a row is: its owner, and its tenant.
 func (r *run) tryMoving(t *synth.Table) {
 	if r.failed(t, OutsiderReaches, catalog.Update) {
-		r.Facts[Fact{t.Name.String(), Forgeable, catalog.Update}] = true
+		r.Facts[Fact{t.Name.String(), Forgeable, catalog.Update}] = Shown
 		return
 	}
 	for _, q := range r.editors(t) {
@@ -103,16 +108,17 @@ func (q request) tryReassigning(l *synth.Link) {
 // grants access by it, declares the table's access, or checks the column on insert.
 func (q request) reliedOn(l *synth.Link, holder *synth.Person) bool {
 	t := q.table
-	checked, tried := q.Facts[Fact{t.Name.String(), Forgeable, catalog.Insert}]
+	onInsert := q.Facts[Fact{t.Name.String(), Forgeable, catalog.Insert}]
+	checked := onInsert == Disproved || onInsert == Unclear
 	switch {
 	case l != t.Owner:
-		return t.Ownership.Membership == nil && (l.Grants || q.declared(t.Name) && tried && !checked)
-	case !l.Authorship() && holder != q.as && checked && !q.failed(t, Forgeable, catalog.Insert):
+		return t.Ownership.Membership == nil && (l.Grants || q.declared(t.Name) && checked)
+	case !l.Authorship() && holder != q.as && onInsert == Shown && !q.failed(t, Forgeable, catalog.Insert):
 		return false // they may add a row about anybody
 	case !l.Authorship() && holder != q.as && !plainUser.MatchString(synth.Snake(l.Column())) && !l.Grants:
 		return false
 	}
-	return l.Grants || q.declared(t.Name) || tried && !checked && q.insertsWork(t)
+	return l.Grants || q.declared(t.Name) || checked && q.insertsWork(t)
 }
 
 func (r *run) insertsWork(t *synth.Table) bool {
@@ -122,15 +128,16 @@ func (r *run) insertsWork(t *synth.Table) bool {
 // placeIn returns the values that put a row of a table under a side's parents, by all of some links.
 func (r *run) placeIn(t *synth.Table, side synth.Side, links ...*synth.Link) map[string]synth.Value {
 	values := map[string]synth.Value{}
-	for _, row := range t.RowsOf(side) {
-		for _, l := range links {
-			for _, column := range l.Columns {
-				if value := row.Values[column]; !value.Null && (t.Owner == nil || column != t.Owner.Column()) {
-					values[column] = value
-				}
+	rows := t.RowsOf(side)
+	if len(rows) == 0 {
+		return values
+	}
+	for _, l := range links {
+		for _, column := range l.Columns {
+			if value := rows[0].Values[column]; !value.Null && (t.Owner == nil || column != t.Owner.Column()) {
+				values[column] = value
 			}
 		}
-		break
 	}
 	return values
 }
@@ -138,13 +145,13 @@ func (r *run) placeIn(t *synth.Table, side synth.Side, links ...*synth.Link) map
 func (q request) tryLeavingTenant() {
 	t := q.table
 	values := q.placeIn(t, synth.B, t.Scopes()...)
-	if len(values) == 0 || t.Ownership.Membership == nil && (q.cell(t, catalog.Insert, q.Stranger).allowed() || !q.sharedWithTenant(t)) {
+	if len(values) == 0 || t.Ownership.Membership == nil && q.cell(t, catalog.Insert, q.Stranger).allowed() || !q.sharedWithTenant(t) {
 		return
 	}
 	o := q.set(values)
 	// A grant may leave only some of the columns open.
 	for _, l := range t.Scopes() {
-		if one := q.placeIn(t, synth.B, l); l.IsTenant() && len(one) > 0 && len(one) < len(values) && !o.allowed() && (!q.table.PolicySource.Mentions(l.Column()) || o.err != nil) && q.onlyTenant(l) {
+		if one := q.placeIn(t, synth.B, l); l.IsTenant() && len(one) > 0 && len(one) < len(values) && o.err != nil && q.onlyTenant(l) {
 			o.add(q.set(one))
 		}
 	}

@@ -33,6 +33,8 @@ type outcome struct {
 	// positions are those in atStake that the probe reached.
 	positions []int
 	err       *probe.Error
+	// drafts holds an insert's outcome for each draft.
+	drafts []*outcome
 	// failure is a probe that failed, even if another was allowed.
 	failure *outcome
 }
@@ -135,6 +137,11 @@ func triggerOf(on *catalog.Relation, err *probe.Error) *catalog.Trigger {
 		}
 	}
 	return nil
+}
+
+// validated reports whether a trigger raised an error on some of our values or states only.
+func (o *outcome) validated() bool {
+	return o.failure != nil && o.failure.err.Raised() && (o.allowed() || len(o.failure.atStake[0].Traits) > 0)
 }
 
 func (o *outcome) recursed() bool {

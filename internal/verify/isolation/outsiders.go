@@ -37,7 +37,12 @@ func (r *run) outsiderLine(object catalog.Name, p *synth.Person) (access.Expecta
 	if p == r.Anon {
 		return r.line(object, "anon")
 	}
-	return r.line(object, "stranger")
+	line, declared := r.line(object, "stranger")
+	// Whatever anon is meant to do, somebody who signs in may.
+	if anon, _ := r.line(object, "anon"); line.Implied {
+		line.Commands |= anon.Commands
+	}
+	return line, declared
 }
 
 func (r *run) judgeOutsiders(t *synth.Table) {
@@ -83,7 +88,7 @@ func (r *run) trespass(t *synth.Table, command catalog.Privilege, p *synth.Perso
 		Message: "{who} can {commands} other people's rows of " + t.Name.String(),
 		Help:    "limit the table's policies to the rows' owners, or declare the access under [expect] if it is meant",
 	}
-	if !t.Ownership.Owned() {
+	if !t.Owned() {
 		f.Message = "{who} can {commands} the rows of " + t.Name.String()
 	}
 	if !t.RLS {
@@ -108,7 +113,7 @@ func (r *run) trespass(t *synth.Table, command catalog.Privilege, p *synth.Perso
 		f.Severity = finding.Error
 	}
 	if declared && f.Severity == finding.Error {
-		r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = true
+		r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = Shown
 	}
 	return f
 }
@@ -116,7 +121,8 @@ func (r *run) trespass(t *synth.Table, command catalog.Privilege, p *synth.Perso
 // showsDrafts reports whether a caller saw a plain row although there is a flag to publish one.
 func showsDrafts(o *outcome) bool {
 	return !o.onlyPublished() && slices.ContainsFunc(o.tried, func(row *synth.Row) bool {
-		return slices.ContainsFunc(row.Traits, func(t synth.Trait) bool { return t.Kind == synth.Published && draftFlag.MatchString(t.Condition) })
+		return (row.Parent == nil || len(row.Parent.Traits) == 0) &&
+			slices.ContainsFunc(row.Traits, func(t synth.Trait) bool { return t.Kind == synth.Published && draftFlag.MatchString(t.Condition) })
 	})
 }
 
@@ -126,7 +132,8 @@ func (r *run) weighRead(f Failure, t *synth.Table, p *synth.Person, o *outcome, 
 	secret := slices.IndexFunc(intent.Secret, readable)
 	someColumns := r.Catalog.RelationPrivileges(p.Caller.Role, t.Relation)&catalog.Select == 0 && secret < 0 && !slices.ContainsFunc(intent.Personal, readable)
 	// Rows that no stranger sees are not public, whatever they look like.
-	selective := claimOf(p) == OutsiderReaches && t.Ownership.Owned() && len(beyond(o, r.cell(t, catalog.Select, r.Stranger), catalog.Select)) > 0
+	selective := claimOf(p) == OutsiderReaches && t.Owned() && len(beyond(o, r.cell(t, catalog.Select, r.Stranger), catalog.Select)) > 0
+	private := intent.Private || t.IsTenant || r.hiddenParent(o.reached[0], p) && len(o.reached[0].Markers()) > 0
 	switch {
 	case intent.Public:
 	case o.onlyPublished() && secret >= 0 && !sharesBy(o, intent.Secret[secret]):
@@ -136,14 +143,26 @@ func (r *run) weighRead(f Failure, t *synth.Table, p *synth.Person, o *outcome, 
 	case o.onlyPublished():
 	case declared || selective:
 		f.Severity = finding.Error
-	case someColumns || !intent.Private && !r.hiddenParent(o.reached[0], p):
-	case o.conditional():
+	case someColumns:
+	case showsDrafts(o) && t.Owned() && !t.Ownership.IsProfile:
+		f.Severity = finding.Error
+		if !intent.Private {
+			f.Message = "{who} can read rows of " + t.Name.String() + " that are not published"
+		}
+	case !private && (intent.Published || !t.Owned()):
+	case o.conditional() || !private && slices.ContainsFunc(t.Policies, announcesPublic):
 		f.Severity = finding.Warning
-		f.Message = fmt.Sprintf("{who} can read some of other people's rows of %s", t.Name)
 	default:
 		f.Severity = finding.Error
 	}
 	return f
+}
+
+var publicName = regexp.MustCompile(`(?i)public|everyone|everybody|anyone|anybody|all users`)
+
+// announcesPublic reports whether a policy opens a table for reading, and says that it means to.
+func announcesPublic(p *catalog.Policy) bool {
+	return p.Commands == catalog.Select && (publicName.MatchString(p.Name) || slices.Contains(p.Roles, "anon"))
 }
 
 // sharesBy reports whether a column is the very flag that published the rows.
@@ -153,7 +172,7 @@ func sharesBy(o *outcome, column string) bool {
 
 // hiddenParent reports whether a row belongs to a tenant or a parent that the caller cannot see.
 func (r *run) hiddenParent(row *synth.Row, p *synth.Person) bool {
-	return row.Parent != nil && row.Table.Ownership.Owned() && slices.ContainsFunc(row.Table.Scopes(), (*synth.Link).IsTenant) &&
+	return row.Parent != nil && row.Table.Owned() && slices.ContainsFunc(row.Table.Scopes(), (*synth.Link).IsTenant) &&
 		slices.Contains(r.tables, row.Parent.Table) && r.cell(row.Parent.Table, catalog.Select, p).verdict != failed && !r.sees(p, row.Parent)
 }
 
@@ -164,60 +183,6 @@ func (r *run) sees(p *synth.Person, row *synth.Row) bool {
 	o := r.cell(row.Table, catalog.Select, p)
 	// A few rows stand for all the plain ones of a table that has one for each user.
 	return slices.Contains(o.reached, row) || !slices.Contains(o.tried, row) && o.allowed() && !o.onlyPublished()
-}
-
-// intrudes reports whether an outsider's insert is one that the table is not meant to take.
-func (r *run) intrudes(t *synth.Table, p *synth.Person) bool {
-	return r.trespass(t, catalog.Insert, p, r.cell(t, catalog.Insert, p)).Severity != accepted
-}
-
-func (r *run) weighInsert(t *synth.Table, p *synth.Person, o *outcome, declared bool) finding.Severity {
-	draft := o.reached[0]
-	byName := t.Owner != nil && !draft.Values[t.Owner.Column()].Null
-	ownLine, _ := r.expectation(t, "self")
-	switch {
-	case !t.RLS, p == r.Anon && byName:
-		return finding.Error
-	case len(scopeColumns(draft)) == 0 && declared:
-		return finding.Error
-	case len(scopeColumns(draft)) == 0 && r.cell(t, catalog.Select, p).allowed() && len(t.Ownership.Members) == 0 && t.Owner == nil:
-		return finding.Warning
-	case len(scopeColumns(draft)) == 0:
-		return accepted // a contact form, or a tenant of their own
-	case byName && r.isCustomerRow(t, draft, p) && (!declared || ownLine.Commands&catalog.Insert != 0):
-		return accepted
-	case byName && !r.sharedWithTenant(t):
-		return accepted // such as a bookmark, which nobody else sees
-	case declared:
-		return finding.Error
-	case !byName && inbox.MatchString(synth.Snake(t.Name.Name)) && !r.cell(t, catalog.Select, p).allowed():
-		if draft.Parent != nil && r.sees(p, draft.Parent) {
-			return accepted
-		}
-		if r.cell(t, catalog.Insert, r.Anon).allowed() {
-			return finding.Warning
-		}
-	}
-	return finding.Error
-}
-
-var madeBy = regexp.MustCompile(`_by(_id)?$`)
-
-// isCustomerRow reports whether a row is the caller's own, on a parent that is open to them: an order, a review.
-func (r *run) isCustomerRow(t *synth.Table, draft *synth.Row, p *synth.Person) bool {
-	return draft.Parent != nil && r.sees(p, draft.Parent) && (draft.Parent.Has(synth.Published) || !madeBy.MatchString(synth.Snake(t.Owner.Column())))
-}
-
-// sharedWithTenant reports whether a row's tenant sees or relies on it, beyond the user whom it names.
-func (r *run) sharedWithTenant(t *synth.Table) bool {
-	cast := r.Cast(synth.A)
-	if t.Owner == nil || t.Ownership.Membership != nil || slices.ContainsFunc(r.ranked(t), func(p *synth.Person) bool { return r.cell(t, catalog.Select, p).allowed() }) {
-		return true
-	}
-	drafts := r.draftsFor(t, r.Newcomer)
-	return len(drafts) > 0 && slices.ContainsFunc([]*synth.Person{cast.Founder, cast.Author}, func(p *synth.Person) bool {
-		return r.request(t, p, drafts[:1], storing(drafts[0])).read().allowed()
-	})
 }
 
 // judgeReadOnlyRoles goes by a role's name where no [expect] table says what it may do.

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func (r *run) fail(f Failure, who *synth.Person, o *outcome) *Failure {
 	f.Rule, f.Severity = cmp.Or(f.Rule, finding.IsolationBroken), cmp.Or(f.Severity, finding.Error)
 	f.who, f.Probe = who, o.probe
 	for _, command := range f.Commands.Each() {
-		r.Facts[Fact{f.Object.String(), f.Claim, command}] = true
+		r.Facts[Fact{f.Object.String(), f.Claim, command}] = Shown
 	}
 	i := slices.IndexFunc(r.Failures, func(other *Failure) bool {
 		return other.Object == f.Object && other.Function == f.Function && other.Rule == f.Rule && other.Claim == f.Claim &&
@@ -44,6 +45,13 @@ func (f *Failure) Text() string {
 
 // mustRefuse makes a check of an outcome. With no failure, the rows that it reached are accepted.
 func (r *run) mustRefuse(object catalog.Name, name string, o *outcome, f *Failure) {
+	// A later policy may let only one of the drafts in.
+	if f == nil && len(o.drafts) > 1 {
+		for i, draft := range o.drafts {
+			r.mustRefuse(object, fmt.Sprintf("%s (%d)", name, i+1), draft, nil)
+		}
+		return
+	}
 	var rows []int
 	for i, row := range o.atStake {
 		if f != nil || !slices.Contains(o.reached, row) {
@@ -114,67 +122,4 @@ func list(names []string) string {
 		return strings.Join(names, "")
 	}
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-}
-
-// Access is what one kind of caller could do to one tenant's rows of a table or view.
-type Access struct {
-	Object string `json:"object"`
-	Caller string `json:"caller"`
-	// Each is "yes", "some", "no", "error" or "untested", or "" if it was not tried.
-	Select string `json:"select"`
-	Insert string `json:"insert"`
-	Update string `json:"update"`
-	Delete string `json:"delete"`
-}
-
-var answers = []string{"", "no", "untested", "error", "some", "yes"}
-
-// enter puts an outcome in the matrix. Of several callers of one kind, the one that got furthest counts.
-func (r *run) enter(object, caller string, command catalog.Privilege, o *outcome) {
-	i := len(r.Matrix) - 1
-	for i >= 0 && r.Matrix[i].Object == object && r.Matrix[i].Caller != caller {
-		i--
-	}
-	if i < 0 || r.Matrix[i].Object != object {
-		i, r.Matrix = len(r.Matrix), append(r.Matrix, Access{Object: object, Caller: caller})
-	}
-	line := &r.Matrix[i]
-	place := map[catalog.Privilege]*string{
-		catalog.Select: &line.Select, catalog.Insert: &line.Insert, catalog.Update: &line.Update, catalog.Delete: &line.Delete,
-	}[command]
-	if answer := o.answer(command); slices.Index(answers, answer) > slices.Index(answers, *place) {
-		*place = answer
-	}
-}
-
-func (o *outcome) answer(command catalog.Privilege) string {
-	switch {
-	case o.allowed() && (o.onlyPublished() || command == catalog.Select && len(o.reached) < len(o.tried)):
-		return "some"
-	case o.allowed():
-		return "yes"
-	case o.refused():
-		return "no"
-	case o.verdict == failed:
-		return "error"
-	case o.verdict == untested:
-		return "untested"
-	}
-	return ""
-}
-
-func (r *run) tabulate(t *synth.Table) {
-	for _, p := range slices.Concat(r.outsiders(t), r.insiders(t)) {
-		for _, command := range commands {
-			// What somebody adds to a personal table is their own, and not the tenant's.
-			if command != catalog.Insert || p == r.Anon || !personal(t) {
-				r.enter(t.Name.String(), key(p), command, r.cell(t, command, p))
-			}
-		}
-	}
-	if s := r.self(t); s != nil {
-		for _, command := range commands {
-			r.enter(t.Name.String(), "self", command, r.selfCell(t, s, command))
-		}
-	}
 }

@@ -207,6 +207,8 @@ func (q request) write(statement string, values map[string]synth.Value, w witnes
 	one := q.on(q.rows[0]).after(arrange(fmt.Sprintf("declare %[1]s cursor for select from %[2]s where %[3]s for update; move %[1]s", cursor, q.table.SQL(), q.rows[0].Where())))
 	if aimed := one.clearing(values, w, statement+filterOnCursor); aimed.allowed() {
 		o.add(aimed)
+	} else if o.verdict == refused && o.err == nil && aimed.verdict == refused {
+		o = aimed.add(o) // it may show that only the new row was refused
 	}
 	return o
 }
@@ -220,7 +222,8 @@ func (q request) clearing(values map[string]synth.Value, w witness, statement st
 		if !found || slices.Contains(q.setup, step) {
 			break
 		}
-		if q = q.after(step); values == nil && !slices.Contains(q.unblocking[q.table], step) {
+		// A table cannot be altered once a cursor is open on it.
+		if q.setup = slices.Concat(probe.Probe{step}, q.setup); values == nil && !slices.Contains(q.unblocking[q.table], step) {
 			q.unblocking[q.table] = append(q.unblocking[q.table], step)
 		}
 		o = q.probe(q.act(statement), q.inspection(w))
@@ -229,7 +232,7 @@ func (q request) clearing(values map[string]synth.Value, w witness, statement st
 }
 
 func (q request) obstacle(o *outcome, values map[string]synth.Value) (probe.Step, bool) {
-	if o.violated(foreignKeyViolation, restrictViolation) && values == nil {
+	if o.violated(foreignKeyViolation, restrictViolation) && (values == nil || o.err.Table != q.table.Name.Name) {
 		// Deleting the children instead could take the caller's membership with them.
 		return arrange(fmt.Sprintf("alter table %s drop constraint if exists %s",
 			sqlast.QuoteName(o.err.Schema, o.err.Table), sqlast.QuoteIdent(o.err.Constraint))), true
@@ -272,6 +275,7 @@ func (q request) insert(named bool, columns ...string) *outcome {
 		if next.err != nil && next.err.Code != insufficientPrivilege && q.table.Unvalidated && q.inspectsValues(q.table, catalog.Insert) && len(next.err.Functions) > 0 {
 			next.verdict, next.failure = untested, nil // the trigger refused our values from the owner too
 		}
+		o.drafts = append(o.drafts, next)
 		if o.add(next); o.allowed() && !o.onlyPublished() || next.recursed() || !q.may(catalog.Insert, "") {
 			break
 		}

@@ -50,8 +50,8 @@ func (r *run) readable(view *catalog.Relation, p *synth.Person) string {
 }
 
 func (r *run) readView(view *catalog.Relation, tables []*synth.Table, p *synth.Person, setup probe.Probe) {
-	from := r.readable(view, p)
-	shown, _ := r.search(p, from, markers(tables, p), setup...)
+	e := r.expose(p, r.readable(view, p), tables, setup...)
+	shown, o, severity, worst := e.shown, e.leak, e.severity, e.worst
 	r.enter(view.Name.String(), key(p), catalog.Select, shown)
 	if shown.verdict == untested {
 		r.untested(view.Name.String(), "it could not be read"+because(shown))
@@ -63,12 +63,6 @@ func (r *run) readView(view *catalog.Relation, tables []*synth.Table, p *synth.P
 	if fact := (Fact{view.Name.String(), claimOf(p), catalog.Select}); shown.allowed() || shown.err != nil {
 		r.note(fact, shown)
 	}
-	wanted := r.hidden(p, markers(tables, p))
-	o, seen := shown, []sighting(nil)
-	if shown.allowed() {
-		o, seen = r.search(p, from, wanted, setup...)
-	}
-	severity, worst := r.weighSightings(seen, wanted)
 	line, declared := r.outsiderLine(view.Name, p)
 	f := Failure{Claim: OutsiderReaches, Object: view.Name, Commands: catalog.Select, Severity: severity, Help: viewHelp}
 	switch {

@@ -36,7 +36,8 @@ func (w *World) fillBuckets() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(public)) {
 		if w.Catalog.Buckets[id] == nil {
-			w.commit(nil, "insert into storage.buckets (id, name) values ("+quote(id)+", "+quote(id)+") on conflict do nothing", triggersOn)
+			// If this fails so do the files, and the bucket is then left out.
+			_, _ = w.commit(nil, "insert into storage.buckets (id, name) values ("+quote(id)+", "+quote(id)+") on conflict do nothing", triggersOn)
 		}
 		policies := slices.DeleteFunc(slices.Clone(objects.Policies), func(p *catalog.Policy) bool {
 			source := w.Read(policySQL(p)...)

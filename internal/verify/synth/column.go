@@ -19,8 +19,6 @@ type column struct {
 	kind    valueType
 	notNull bool
 	link    *Link
-	// foreign marks a key of a table that has no rows of ours.
-	foreign bool
 	// preset is the default, if that is a constant.
 	preset *Value
 	// checks are the conditions on this column alone.
@@ -122,6 +120,23 @@ func (w *World) planChecks(t *Table) {
 		expr, _ := sqlast.ParseExpr(sql) // Postgres printed it
 		for _, conjunct := range conjuncts(expr) {
 			t.addCondition(conjunct)
+			w.learnFromFunctions(t, conjunct)
+		}
+	}
+}
+
+// learnFromFunctions takes the constants of the project's functions that a check on one column calls.
+func (w *World) learnFromFunctions(t *Table, check *pg.Node) {
+	refs := sqlast.Find[*pg.ColumnRef](check)
+	if len(refs) != 1 || len(sqlast.Find[*pg.FuncCall](check)) == 0 {
+		return
+	}
+	_, name := sqlast.SplitName(refs[0].Fields)
+	if c := t.column(name); c != nil {
+		for _, text := range w.Read(sqlast.DeparseExpr(check)).strings {
+			if c.literals = appendNew(c.literals, text); strings.HasPrefix(text, "^") {
+				c.patterns = appendNew(c.patterns, text)
+			}
 		}
 	}
 }

@@ -20,6 +20,8 @@ type Spec struct {
 	Pins map[string]Value
 	// Minimal leaves out all that it can, as an application would.
 	Minimal bool
+	// Loose also leaves out the parents that the row can do without.
+	Loose bool
 }
 
 // A promise is the key of a row that a cycle of foreign keys needs before it exists.
@@ -139,7 +141,7 @@ func (t *Table) promise(spec Spec, column string) promise {
 
 func (w *World) bindLink(l *Link, b *binding) error {
 	open := slices.DeleteFunc(slices.Clone(l.Columns), func(name string) bool { _, set := b.values[name]; return set })
-	essential := l == l.table.Owner || l.Kind == ToScope && l.Parent != l.table && b.spec.Side != Neither
+	essential := l == l.table.Owner || l.Kind == ToScope && l.Parent != l.table && b.spec.Side != Neither && !b.spec.Loose
 	if len(open) == 0 && (len(l.Columns) == 1 || w.frozen) {
 		return nil
 	}
@@ -283,76 +285,4 @@ func (w *World) promiseKey(t *Table, spec Spec, name string) Value {
 		}
 	}
 	return w.promised[key]
-}
-
-// Variants lists the ways in which a table's rows differ from its plain one: by
-// a trait of their own, or by belonging to a parent that has one.
-func (t *Table) Variants(side Side) []Spec {
-	var specs []Spec
-	if t.Ownership.Membership != nil || t.privileged {
-		return nil
-	}
-	var open *Row
-	for _, l := range t.Scopes() {
-		if l.Parent == nil {
-			continue
-		}
-		for _, parent := range l.Parent.RowsOf(side) {
-			consulted := t.PolicySource.Mentions(l.Parent.Name.Name) && len(l.Parent.Ownership.Members) == 0
-			if (parent.Has(Published) || len(parent.Traits) > 0 && consulted) && len(specs) < mostVariants/2 {
-				specs = append(specs, Spec{Side: side, Parent: parent})
-				if open == nil && parent.Has(Published) {
-					open = parent
-				}
-			}
-		}
-	}
-	for i, trait := range t.variants {
-		specs = append(specs, Spec{Side: side, Traits: []Trait{trait}})
-		if i == 0 && open != nil && trait.Kind == Published {
-			specs = append(specs, Spec{Side: side, Traits: []Trait{trait}, Parent: open})
-		}
-	}
-	return specs
-}
-
-// A Change is a new value for one ordinary column.
-type Change struct {
-	Column string
-	Value  Value
-}
-
-// Changes lists harmless edits of a table's rows, those likeliest to be allowed first.
-func (w *World) Changes(t *Table) []Change {
-	if t.changes != nil {
-		return t.changes
-	}
-	columns := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool {
-		return c.link != nil || c.foreign || c.Identity != "" || slices.Contains(t.primaryKey, c.Name) || touchedColumn.in(c.Name)
-	})
-	slices.SortStableFunc(columns, func(a, b *column) int { return a.sensitivity() - b.sensitivity() })
-	t.changes = []Change{}
-	for _, c := range columns {
-		// A value is of use only if some row does not have it yet.
-		candidates := slices.DeleteFunc(c.candidates(t.serial+2), func(text string) bool {
-			return c.plain != nil && c.plain.Text == text || c.plain == nil && c.preset != nil && c.preset.Text == text
-		})
-		for _, value := range w.fitting(c, candidates, max(1, min(len(c.choices), 4))) {
-			t.changes = append(t.changes, Change{c.Name, value})
-		}
-	}
-	return t.changes
-}
-
-func (c *column) sensitivity() int {
-	score := 0
-	for weight, holds := range []bool{
-		!c.kind.isText() || c.plain != nil, c.table.inUniqueKey(c.Name), c.table.inJointCheck(c.Name),
-		c.kind.isTime() || c.table.PolicySource.Mentions(c.Name), privilegedName.in(c.Name),
-	} {
-		if holds {
-			score += 1 << weight
-		}
-	}
-	return score
 }

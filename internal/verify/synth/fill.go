@@ -72,7 +72,7 @@ func (w *World) ownerOf(t *Table, side Side) *Person {
 
 func (w *World) populate(t *Table) {
 	// A made-up row in a table of permissions or settings would change what the policies mean.
-	if len(t.seeded) > 0 && !t.Ownership.Owned() && (w.consulted(t) || len(t.Links) > 0) {
+	if len(t.seeded) > 0 && !t.Owned() && (w.consulted(t) || len(t.Links) > 0) {
 		t.adoptSeeded()
 		return
 	}
@@ -119,6 +119,9 @@ func (w *World) specs(t *Table) []Spec {
 			people = appendNew(people, p)
 		}
 	}
+	if t.privileged && w.hasOrdinaryRole(t) {
+		people = appendNew(people, w.Stranger)
+	}
 	var specs []Spec
 	for _, p := range people {
 		spec := Spec{Side: p.Side, User: p}
@@ -136,6 +139,19 @@ func (w *World) specs(t *Table) []Spec {
 	return specs
 }
 
+// hasOrdinaryRole reports whether a plain row in a table of roles gives nothing, so that anybody may have one.
+func (w *World) hasOrdinaryRole(t *Table) bool {
+	ordinary := false
+	for _, p := range w.People {
+		if c := t.column(p.Caller.Column); p.Caller.Table == t.Name {
+			if ordinary = c != nil && c.plain != nil && c.plain.Text != p.Caller.Value; !ordinary {
+				return false
+			}
+		}
+	}
+	return ordinary
+}
+
 // isUserTable reports whether everybody needs a row in a table that has at most one for each user.
 func (w *World) isUserTable(t *Table) bool {
 	return w.consulted(t) || slices.ContainsFunc(w.Tables, func(other *Table) bool {
@@ -146,7 +162,11 @@ func (w *World) isUserTable(t *Table) bool {
 func (w *World) placeVariants(t *Table) {
 	cast := w.casts[A]
 	extras := cast.extras
-	for _, spec := range t.Variants(A) {
+	specs := t.Variants(A)
+	if t.varied && !t.perUser() && !t.privileged {
+		specs = append(specs, Spec{Side: A, Minimal: true, Loose: true})
+	}
+	for _, spec := range specs {
 		spec.User = w.ownerOf(t, A)
 		if t.perUser() || t.Ownership.IsProfile {
 			if len(extras) == 0 || !slices.ContainsFunc(spec.Traits, func(trait Trait) bool { return trait.Kind != Other }) {

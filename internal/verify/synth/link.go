@@ -124,16 +124,12 @@ func (w *World) addLink(t *Table, columns []string, parent catalog.Name, refColu
 	if slices.ContainsFunc(columns, func(name string) bool { return t.column(name) == nil }) {
 		return
 	}
+	if r := w.Catalog.Relations[parent]; enforced && r != nil && w.tables[parent] == nil && r.IsTable() {
+		w.planPlatformTable(r)
+	}
 	l := &Link{Columns: columns, RefColumns: refColumns, Parent: w.tables[parent], table: t, enforced: enforced}
 	if !enforced && l.Parent != nil && (l.Parent == t || l.Parent.column(refColumns[0]) == nil) {
 		l.Parent = nil
-	}
-	// The rows of a platform table, such as storage.objects, are not ours to make.
-	if enforced && l.Parent == nil {
-		for _, name := range columns {
-			t.column(name).foreign = true
-		}
-		return
 	}
 	for _, name := range columns {
 		if c := t.column(name); c.link == nil || len(c.link.Columns) > len(columns) {
@@ -143,30 +139,34 @@ func (w *World) addLink(t *Table, columns []string, parent catalog.Name, refColu
 	t.Links = append(t.Links, l)
 }
 
+// planPlatformTable plans a table such as storage.objects, which gets rows only because the project's refer to it.
+func (w *World) planPlatformTable(r *catalog.Relation) {
+	t := w.planTable(r)
+	w.planLinks(t)
+	for _, l := range t.Links {
+		w.classify(l)
+	}
+	w.planChecks(t)
+	w.readSeeded(t)
+}
+
 func (w *World) classifyLinks() {
 	for _, t := range w.Tables {
 		for _, l := range t.Links {
-			w.classify(l)
-		}
-		t.chooseOwner()
-	}
-	// A row is owned if any row that it hangs from is, and tenants are owned even if nobody is a member.
-	tenants := map[*Table]bool{}
-	for changed := true; changed; {
-		changed = false
-		for _, t := range w.Tables {
-			for _, l := range t.Links {
-				switch {
-				case l.Parent == nil || l.Kind == ToUser:
-				case l.Kind == ToScope && !tenants[l.Parent]:
-					tenants[l.Parent], changed = true, true
-				case l.Kind == ToShared && (tenants[l.Parent] || l.Parent.Ownership.Owned()):
-					l.Kind, changed = ToScope, true
-				}
+			if w.classify(l); l.Kind == ToScope && l.Parent != nil && !l.Parent.Ownership.Owned() {
+				l.Parent.IsTenant = true
 			}
+		}
+		if t.chooseOwner(); t.Owner == nil {
+			t.Ownership.Membership = nil // we could put nobody in it
 		}
 	}
 	for _, t := range w.Tables {
+		for _, l := range t.Links {
+			if l.Kind == ToShared && l.Parent != nil && l.Parent.Owned() {
+				l.Kind = ToScope
+			}
+		}
 		// Composite keys go first, so that the single ones agree with them, and the tenant before its rows.
 		slices.SortStableFunc(t.Links, func(a, b *Link) int { return a.order() - b.order() })
 	}

@@ -26,7 +26,7 @@ func (w *World) place(t *Table, spec Spec) (*Row, error) {
 		return nil, err
 	}
 	var row *Row
-	if t.perUser() {
+	if t.perUser() || t.privileged {
 		identity := slices.Clone(t.Owner.Columns)
 		if l := t.TenantLink(); l != nil && !t.Ownership.IsProfile {
 			identity = appendNew(identity, l.Columns...)
@@ -44,7 +44,7 @@ func (w *World) place(t *Table, spec Spec) (*Row, error) {
 	for _, l := range b.waiting {
 		w.deferred = append(w.deferred, deferredLink{row, l, spec})
 	}
-	if t.perUser() && spec.User != nil {
+	if (t.perUser() || t.privileged) && spec.User != nil {
 		t.Rows = slices.DeleteFunc(t.Rows, func(old *Row) bool { return old == spec.User.rows[t] && t.Ownership.IsProfile })
 		spec.User.rows[t] = row
 	}
@@ -118,7 +118,7 @@ func (w *World) adopt(t *Table, b *binding, identity []string) *Row {
 		return nil
 	}
 	where := Matching(b.values, identity)
-	if !t.perUser() && slices.ContainsFunc(t.Rows, func(row *Row) bool { return w.Literal(row.Matching(identity...)) == w.Literal(where) }) {
+	if !t.perUser() && !t.privileged && slices.ContainsFunc(t.Rows, func(row *Row) bool { return w.Literal(row.Matching(identity...)) == w.Literal(where) }) {
 		return nil
 	}
 	rows, _ := w.query(fmt.Sprintf("select %s from %s where %s limit 1", strings.Join(t.selectList(), ", "), t.SQL(), where))

@@ -100,17 +100,20 @@ func (t *Table) inJointCheck(name string) bool {
 func (w *World) options(c *column, r recipe) []Value {
 	joint := c.table.inJointCheck(c.Name)
 	leftNull := !c.notNull && (c.plain != nil && c.plain.Null || r.minimal && c.Default == nil && c.plain == nil)
-	if c.foreign || leftNull && !joint {
+	if leftNull && !joint {
 		return []Value{Null}
 	}
 	wanted := 1
 	if joint {
 		wanted = max(jointOptions, len(c.choices))
 	}
-	fits := w.fitting(c, c.candidates(r.serial), wanted+r.skip[c.Name])
+	candidates := c.candidates(r.serial)
+	fits := w.fitting(c, candidates, wanted+r.skip[c.Name])
 	switch fits = fits[min(r.skip[c.Name], max(len(fits)-1, 0)):]; {
 	case leftNull:
 		return slices.Insert(fits, 0, Null)
+	case len(fits) == 0 && c.notNull && len(candidates) > 0:
+		return []Value{Text(candidates[0])}
 	case len(fits) == 0:
 		return []Value{Null}
 	case c.notNull:

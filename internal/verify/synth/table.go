@@ -16,6 +16,8 @@ type Table struct {
 	*catalog.Relation
 	Ownership access.Ownership
 	Links     []*Link
+	// IsTenant says that other tables have it as their tenant, even if it has no members or owner.
+	IsTenant bool
 	// Owner is the user column that says whose a row is, or nil.
 	Owner *Link
 	Rows  []*Row
@@ -32,6 +34,8 @@ type Table struct {
 	variants   []Trait
 	// privileged marks a table in which a row may make its user an administrator.
 	privileged bool
+	// varied asks for a row in every state, whether or not it bears on access.
+	varied bool
 	// seeded are the rows that the migrations left.
 	seeded  []*Row
 	state   fillState
@@ -46,6 +50,9 @@ func (t *Table) SQL() string { return sqlast.QuoteName(t.Name.Schema, t.Name.Nam
 func (t *Table) RowsOf(side Side) []*Row {
 	return slices.DeleteFunc(slices.Clone(t.Rows), func(r *Row) bool { return r.Side != side })
 }
+
+// Owned reports whether the table's rows are some user's or tenant's.
+func (t *Table) Owned() bool { return t.Ownership.Owned() || t.IsTenant }
 
 // Scopes lists the links to the rows that a row belongs to.
 func (t *Table) Scopes() []*Link {
@@ -109,7 +116,8 @@ func (w *World) planTables(varied bool) {
 	w.classifyLinks()
 	for _, t := range w.Tables {
 		w.planChecks(t)
-		t.planVariants(readers, varied)
+		t.varied = varied
+		t.planVariants(readers)
 		w.readSeeded(t)
 	}
 }
@@ -161,6 +169,13 @@ func (t *Table) indexed(index *catalog.Index) []string {
 
 func (t *Table) inUniqueKey(name string) bool {
 	return slices.ContainsFunc(t.Indexes, func(i *catalog.Index) bool { return i.Unique && slices.Contains(t.indexed(i), name) })
+}
+
+// IsArbitrary reports whether the column with that number gets a value that is neither a key nor one of its known states.
+func (t *Table) IsArbitrary(number int) bool {
+	return slices.ContainsFunc(t.columns, func(c *column) bool {
+		return c.Number == number && c.link == nil && c.plain == nil && !slices.Contains(t.primaryKey, c.Name)
+	})
 }
 
 // Ordinary lists the columns whose values we make up.

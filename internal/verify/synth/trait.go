@@ -35,18 +35,18 @@ func newTrait(kind TraitKind, c *column, value Value) Trait {
 }
 
 // planVariants settles the plain row, which is live and private, and the ways in which other rows differ.
-func (t *Table) planVariants(readers *Source, varied bool) {
+func (t *Table) planVariants(readers *Source) {
 	everything := Trait{Kind: Published, Values: map[string]Value{}}
 	var published []string
 	for _, c := range t.columns {
-		if c.link != nil || c.foreign || c.kind.dimensions > 0 || slices.Contains(t.primaryKey, c.Name) && len(c.choices) == 0 {
+		if c.link != nil || c.kind.dimensions > 0 || slices.Contains(t.primaryKey, c.Name) && len(c.choices) == 0 {
 			continue
 		}
 		read := readers.Mentions(t.Name.Name) && readers.Mentions(c.Name) || t.PolicySource.Mentions(c.Name)
 		states := c.states(readers, read)
 		for _, value := range states {
 			kind := c.meaning(value)
-			if membership := t.Ownership.Membership != nil; membership && kind != Ended || !membership && !read && !varied && kind != Published {
+			if membership := t.Ownership.Membership != nil; membership && kind != Ended || !membership && !read && !t.varied && kind != Published {
 				continue
 			}
 			t.variants = append(t.variants, newTrait(kind, c, value))
@@ -61,7 +61,7 @@ func (t *Table) planVariants(readers *Source, varied bool) {
 	}
 	rank := func(v Trait) int { return slices.Index([]TraitKind{Published, Ended, Other}, v.Kind) }
 	slices.SortStableFunc(t.variants, func(a, b Trait) int { return rank(a) - rank(b) })
-	if !varied {
+	if !t.varied {
 		t.variants = t.variants[:min(len(t.variants), mostVariants)]
 	}
 }
@@ -122,13 +122,12 @@ func (c *column) sharingToken() []Value {
 // plainness ranks a value as that of an ordinary row: not ended, not published, not privileged.
 func (c *column) plainness(v Value) int {
 	score := 0
-	member := c.table.perUser() || len(c.table.Ownership.Members) > 0
 	switch kind := c.meaning(v); {
 	case kind == Ended:
 		score -= 16
 	case kind == Published:
 		score -= 8
-	case member && statusColumn.in(c.Name) && liveValue.MatchString(v.Text), activeColumn.in(c.Name) && v.Text == "true":
+	case c.table.holdsStanding() && statusColumn.in(c.Name) && liveValue.MatchString(v.Text), activeColumn.in(c.Name) && v.Text == "true":
 		score += 8
 	}
 	if c.preset != nil && c.preset.Same(v) {
@@ -158,6 +157,8 @@ func (c *column) meaning(v Value) TraitKind {
 		return kindIf(Ended, set)
 	case membership:
 		return kindIf(Ended, !set && activeColumn.in(c.Name))
+	case activeColumn.in(c.Name) && c.table.holdsStanding():
+		return Other
 	case publicColumn.in(c.Name):
 		return kindIf(Published, set)
 	}
@@ -168,15 +169,20 @@ func (c *column) meaningOfLabel(label string, membership bool) TraitKind {
 	switch {
 	case endedValue.MatchString(label):
 		return Ended
-	case membership:
+	case membership, liveValue.MatchString(label) && c.table.holdsStanding():
 		return Other
 	case sharingColumn.in(c.Name):
 		return kindIf(Published, !closedValue.in(label))
 	case strings.EqualFold(label, "active"):
 		// Where the other state is a draft, active is how a row goes on show.
-		return kindIf(Published, slices.ContainsFunc(c.choices, closedValue.in) && len(c.table.Ownership.Members) == 0)
+		return kindIf(Published, slices.ContainsFunc(c.choices, closedValue.in))
 	}
 	return kindIf(Published, publicValue.in(label) && !strings.EqualFold(label, "open"))
+}
+
+// holdsStanding reports whether a row is a person's or a tenant's own, whose approval lets them act and publishes nothing.
+func (t *Table) holdsStanding() bool {
+	return t.perUser() || t.Ownership.IsProfile || len(t.Ownership.Members) > 0 && !slices.ContainsFunc(t.Links, (*Link).IsTenant)
 }
 
 func kindIf(kind TraitKind, is bool) TraitKind {
@@ -198,4 +204,36 @@ func (t *Table) Endings() []Trait {
 		}
 		return v.Kind != Ended
 	})
+}
+
+// Variants lists the ways in which a table's rows differ from its plain one: by
+// a trait of their own, or by belonging to a parent that has one.
+func (t *Table) Variants(side Side) []Spec {
+	var specs []Spec
+	if t.Ownership.Membership != nil || t.privileged {
+		return nil
+	}
+	var open *Row
+	for _, l := range t.Scopes() {
+		if l.Parent == nil {
+			continue
+		}
+		for _, parent := range l.Parent.RowsOf(side) {
+			consulted := t.PolicySource.Mentions(l.Parent.Name.Name) && len(l.Parent.Ownership.Members) == 0
+			if (parent.Has(Published) || len(parent.Traits) > 0 && consulted) && len(specs) < mostVariants/2 ||
+				t.varied && len(parent.Traits) == 1 && len(specs) < mostVariants {
+				specs = append(specs, Spec{Side: side, Parent: parent})
+				if open == nil && parent.Has(Published) {
+					open = parent
+				}
+			}
+		}
+	}
+	for i, trait := range t.variants {
+		specs = append(specs, Spec{Side: side, Traits: []Trait{trait}})
+		if i == 0 && open != nil && trait.Kind == Published {
+			specs = append(specs, Spec{Side: side, Traits: []Trait{trait}, Parent: open})
+		}
+	}
+	return specs
 }

@@ -32,6 +32,7 @@ var (
 
 	privilegedName = words(`admins?|administrators?|superadmins?|superusers?|super|staff|moderators?|operators?|roles?|permissions?|owners?`)
 	ordinaryRole   = regexp.MustCompile(`(?i)^(member|user|editor|edit|write|writer|contributor|customer|basic|free|employee|student)$`)
+	profileName    = words(`profiles?|users?|accounts?|settings|preferences`)
 	touchedColumn  = words(`(updated|modified|edited|changed)_(at|on|time|date)|last_(updated|modified)`)
 	tenantKey      = words(`(org|organi[sz]ation|tenant|team|workspace|company|account|clinic|school|store|shop)s?(_ids?)?`)
 	userKey        = words(`(user|member|profile|actor)(_id)?|uid|sub`)

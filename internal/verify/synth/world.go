@@ -40,7 +40,8 @@ type World struct {
 	// Tables are the project's, by name.
 	Tables []*Table
 	People []*Person
-	// Anon is not signed in. Stranger and Newcomer are, and belong to neither side.
+	// Anon is not signed in, and has no role if there are no such requests.
+	// Stranger and Newcomer are signed in, and belong to neither side.
 	Anon, Stranger, Newcomer *Person
 	// Buckets hold the files in Supabase Storage.
 	Buckets []*Bucket
@@ -102,8 +103,8 @@ func Fill(ctx context.Context, conn *pgx.Conn, opts Options) (*World, error) {
 	}
 	w.fillBuckets()
 	w.refresh()
-	w.issueTokens()
 	w.frozen = true
+	w.issueTokens()
 	return w, w.err
 }
 

@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -81,7 +82,10 @@ func (c comparison) table(oid uint32, old *table) []Loss {
 	return losses
 }
 
-// changes counts the values that a column lost. Filling in a null loses nothing.
+// state matches the columns whose null says something: not deleted, never expires.
+var state = regexp.MustCompile(`(?i)(deleted|revoked|removed|archived|banned|suspended|disabled|expires|published)_?(at|on)$`)
+
+// changes counts the values that a column lost. Filling in any other null loses nothing.
 func changes(loss Loss, was, is *column, rows [][2]int) Loss {
 	loss.Kind, loss.Column, loss.Rows = ValuesChanged, was.name, 0
 	if is == nil {
@@ -89,7 +93,7 @@ func changes(loss Loss, was, is *column, rows [][2]int) Loss {
 	}
 	for _, row := range rows {
 		old := was.values[row[0]]
-		if old.null || is != nil && old.same(is.values[row[1]]) {
+		if old.null && (is == nil || !state.MatchString(was.name)) || is != nil && old.same(is.values[row[1]]) {
 			continue
 		}
 		if loss.Rows++; loss.Rows == 1 && is != nil {
