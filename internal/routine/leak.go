@@ -171,6 +171,9 @@ func start(r *route) *Leak {
 	case r.checked:
 		leak.Flaw = OtherRows
 	}
+	if r.bearer {
+		leak.atMost(finding.Warning, "the caller must know a value that may be hard to guess")
+	}
 	if r.unknown != "" {
 		leak.atMost(finding.Warning, "it could not be worked out whether "+r.unknown+" checks the caller")
 	}

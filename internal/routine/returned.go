@@ -24,6 +24,9 @@ func showings(flows []eval.Flow) []*showing {
 	var all []*showing
 	var visit func(path *eval.Path, t *logic.Term, summed bool)
 	visit = func(path *eval.Path, t *logic.Term, summed bool) {
+		if hides(t) {
+			return
+		}
 		for _, argument := range t.Args {
 			visit(path, argument, summed || t.Text == logic.Total)
 		}
@@ -51,6 +54,14 @@ func showings(flows []eval.Flow) []*showing {
 		}
 	}
 	return all
+}
+
+// hides reports whether a call gives away nothing of its arguments, as far as is known.
+func hides(t *logic.Term) bool {
+	if t.Kind == logic.Unknown {
+		return !isAboutData(t.Text)
+	}
+	return t.Kind == logic.Apply && slices.Contains([]string{"hmac", "digest", "crypt", "md5", "sha256", "length"}, t.Text)
 }
 
 // returned judges what a function hands back.
@@ -121,6 +132,8 @@ func (j judge) shown(s *showing, r *route) *Leak {
 	switch {
 	case table.Name.Schema == "vault" && namesAddress(r.facts.ClassOf(s.row, "name")):
 		leak.atMost(finding.Note, "the secret is named like a public address")
+	case len(secret) > 0 && slices.Contains([]string{"integer", "bigint", "numeric"}, j.function.Returns):
+		leak.atMost(finding.Warning, "only a number comes back")
 	case len(secret) > 0:
 	case len(telling)+len(s.totals) == 0:
 		leak.atMost(finding.Note, "only keys, roles and dates come back")
@@ -159,7 +172,7 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 }
 
 var (
-	labelName     = regexp.MustCompile(`(^|_)(name|slug|logo|avatar|color|domain|status|state|type|kind|conclusion|at|url)$`)
+	labelName     = regexp.MustCompile(`(^|_)(name|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
 	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )
 

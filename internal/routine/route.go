@@ -2,6 +2,7 @@ package routine
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,6 +62,10 @@ type route struct {
 	filtered, published []*logic.Row
 	// void is what is sent and names no row, so that it reaches none.
 	void []node
+	// self lists the arguments that must be the caller's id.
+	self []string
+	// bearer says that it asks for a value which may be hard to guess, though it is no secret.
+	bearer bool
 	// checked says that it asks for some tie or membership of the caller.
 	checked bool
 	// enrolled says that it asks for a record of the caller, which not everybody may have.
@@ -116,7 +121,7 @@ func (r *route) and(other *route) *route {
 	return &route{
 		links: added(r.links, other.links...), facts: facts, rows: added(r.rows, other.rows...), missing: added(r.missing, other.missing...),
 		filtered: added(r.filtered, other.filtered...), published: added(r.published, other.published...), void: added(r.void, other.void...),
-		checked: r.checked || other.checked, enrolled: r.enrolled || other.enrolled,
+		self: added(r.self, other.self...), bearer: r.bearer || other.bearer, checked: r.checked || other.checked, enrolled: r.enrolled || other.enrolled,
 		metadata: r.metadata || other.metadata, unknown: cmp.Or(r.unknown, other.unknown),
 	}
 }
@@ -178,7 +183,18 @@ func (a *Analysis) newRun(role string, trace func(*run) *eval.Trace) *run {
 	return u
 }
 
-func (u *run) isOpen(p *eval.Path) bool { return len(u.routes(p)) > 0 }
+// IsOpen reports whether a caller with no privilege can take a path.
+func (u *run) IsOpen(p *eval.Path) bool { return len(u.routes(p)) > 0 }
+
+// IsCaller reports whether an argument can only be the caller's id, or NULL, on a path.
+func (u *run) IsCaller(p *eval.Path, argument *logic.Term) bool {
+	routes := u.routes(p)
+	isSelf := func(r *route) bool { return slices.Contains(r.self, argument.Text) }
+	return slices.ContainsFunc(routes, isSelf) && !slices.ContainsFunc(routes, func(r *route) bool {
+		class := r.facts.ClassOfTerm(argument)
+		return !isSelf(r) && (class == nil || !class.Null)
+	})
+}
 
 // routes returns none if every way along a path takes a privilege, or there is no way.
 func (u *run) routes(p *eval.Path) []*route {
@@ -200,7 +216,7 @@ func (u *run) routes(p *eval.Path) []*route {
 		}
 	}
 	if p.Holds != nil && len(routes) > 0 {
-		routes = product(routes, u.through(p.Holds))
+		routes = product(routes, u.through(p.Holds, p.Holds.Mentions(isAboutCaller)))
 	}
 	u.paths[p] = routes
 	return routes
@@ -210,15 +226,36 @@ func isAboutCaller(t *logic.Term) bool {
 	return t.Kind == logic.User || t.Kind == logic.Claim || t.Kind == logic.Header
 }
 
-func (u *run) through(f *logic.Formula) []*route {
+// namesCaller matches "argument = auth.uid()", which changes what the rest of a condition says.
+func namesCaller(f *logic.Formula) bool {
+	return len(f.Conjuncts()) == 1 && len(f.Alternatives()) == 0 && f.Mentions(func(t *logic.Term) bool { return t.Kind == logic.User }) &&
+		!f.Mentions(func(t *logic.Term) bool { return t.Kind == logic.Column && t.Row.ID != logic.SubjectID })
+}
+
+// through returns the routes through a part of a condition, given whether the whole is about the caller.
+func (u *run) through(f *logic.Formula, aboutCaller bool) []*route {
 	routes, done := u.formulas[f]
 	if done {
 		return routes
 	}
-	aboutCaller := f.Mentions(isAboutCaller)
-	for _, way := range u.evaluator.Expand(withoutOptions(f)) {
-		if r := u.read(way, aboutCaller); r != nil {
-			routes = append(routes, r)
+	// Expanding is what costs, so it is done on the smallest pieces that can be read alone.
+	switch groups := logic.Independent(f.Conjuncts()); {
+	case len(f.Alternatives()) > 0:
+		for _, alternative := range f.Alternatives() {
+			routes = append(routes, u.through(alternative, aboutCaller)...)
+		}
+	case len(groups) > 1 && !slices.ContainsFunc(groups, namesCaller):
+		routes = []*route{{facts: &logic.Way{}}}
+		for _, group := range groups {
+			if len(routes) > 0 {
+				routes = product(routes, u.through(group, aboutCaller))
+			}
+		}
+	default:
+		for _, way := range u.evaluator.Expand(withoutOptions(f)) {
+			if r := u.read(way, aboutCaller); r != nil {
+				routes = append(routes, r)
+			}
 		}
 	}
 	u.formulas[f] = pruned(routes)
@@ -232,7 +269,7 @@ func withoutOptions(f *logic.Formula) *logic.Formula {
 	var kept []*logic.Formula
 	options := 0
 	for _, part := range f.Conjuncts() {
-		if part.Branches() && !part.Mentions(isAboutCaller) {
+		if len(part.Alternatives()) > 0 && !part.Mentions(isAboutCaller) {
 			if options++; options > maxOptions {
 				continue
 			}
@@ -293,7 +330,10 @@ func (u *run) isPrivilege(p *access.Proof) bool {
 	case u.access.Ownership(holder.Name).Membership == nil:
 		return len(p.Tests) > 0 || access.NamedLikeStaff(holder.Name.Name)
 	}
-	return slices.ContainsFunc(p.Tests, func(t access.Test) bool { return access.NamedLikeAuthority(t.Column) || t.Table != holder })
+	return slices.ContainsFunc(p.Tests, func(t access.Test) bool {
+		isLifecycle := access.Publishes(&access.Admission{Filters: []access.Test{t}}) == access.Current
+		return t.Table != holder || !isLifecycle && t.Column != "id" && !strings.HasSuffix(t.Column, "_id") && !strings.HasSuffix(t.Column, "_at")
+	})
 }
 
 // isAboutData reports whether a step that is unknown cannot be a check on the caller.
@@ -333,11 +373,20 @@ func namedLikeCode(name string) bool {
 		!overlap(words, []string{"country", "currency", "postal", "zip", "language", "status", "error", "type", "course", "product", "plan", "item", "content"})
 }
 
+var bearerName = regexp.MustCompile(`^(endpoint|serial|fingerprint|tracking_\w+|(guest|visitor|anon|anonymous|device|session|public)_(id|key|uuid))$`)
+
 var orderings = []string{"<", ">", "<=", ">="}
 
 func (r *route) link(class *logic.Class, aboutCaller bool) {
 	first := class.Terms[0]
 	nodes := nodesOf(class.Terms...)
+	for _, t := range class.Terms {
+		if n, _ := nodeOf(t); n.sent != "" && slices.ContainsFunc(class.Terms, func(t *logic.Term) bool { return t.Kind == logic.User && t.Text == "id" }) {
+			r.self = added(r.self, n.sent)
+		} else if n.row != nil && len(nodes) > 1 && bearerName.MatchString(t.Text) && !access.IsForeignKey(n.row.Table, t.Text) {
+			r.bearer = r.bearer || slices.ContainsFunc(nodes, func(other node) bool { return other.sent != "" })
+		}
+	}
 	switch {
 	case class.Null && aboutCaller && first.Kind == logic.Column && first.Row.ID != logic.SubjectID && isOwnerColumn(first):
 		// A row with no owner slips past "owner <> auth.uid()", and is nobody's to lose.

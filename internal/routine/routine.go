@@ -97,7 +97,7 @@ func servedAsRPC(f *catalog.Function) bool {
 func (a *Analysis) run(f *catalog.Function, role string) *run {
 	key := runKey{f, role}
 	if a.runs[key] == nil {
-		a.runs[key] = a.newRun(role, func(u *run) *eval.Trace { return u.evaluator.Trace(f, u.isOpen) })
+		a.runs[key] = a.newRun(role, func(u *run) *eval.Trace { return u.evaluator.Trace(f, u) })
 	}
 	return a.runs[key]
 }

@@ -52,7 +52,7 @@ func (a *Analysis) Copies() []*Copy {
 }
 
 func (a *Analysis) copiesBy(f *catalog.Function, trigger *catalog.Trigger, users *catalog.Relation) []*Copy {
-	u := a.newRun(a.access.Stranger().Role, func(u *run) *eval.Trace { return u.evaluator.TraceSignup(f, users, u.isOpen) })
+	u := a.newRun(a.access.Stranger().Role, func(u *run) *eval.Trace { return u.evaluator.TraceSignup(f, users, u) })
 	var copies []*Copy
 	for _, op := range u.Operations {
 		for _, flow := range op.Flows {

@@ -69,12 +69,19 @@ func anyPath(paths ...*Path) *Path {
 	return &Path{Any: paths}
 }
 
+// A Judge reads the paths of a trace while it is made.
+type Judge interface {
+	// IsOpen reports whether a path is worth following.
+	IsOpen(*Path) bool
+	// IsCaller reports whether an argument can only be the caller's id, or NULL.
+	IsCaller(p *Path, argument *logic.Term) bool
+}
+
 // Expand returns the alternatives by which a formula holds.
 func (e *Evaluator) Expand(f *logic.Formula) []*logic.Way { return e.expander.Ways(f) }
 
 // Trace follows a call of a function. Its arguments are the columns of the subject row.
-// It leaves a path as soon as matters says that it does not.
-func (e *Evaluator) Trace(f *catalog.Function, matters func(*Path) bool) *Trace {
+func (e *Evaluator) Trace(f *catalog.Function, judge Judge) *Trace {
 	if (f.Returns == "boolean" || f.Returns == "void") && (f.Language == "sql" || f.Language == "plpgsql") && !e.behaviourOf(f).acts {
 		return &Trace{}
 	}
@@ -85,11 +92,11 @@ func (e *Evaluator) Trace(f *catalog.Function, matters func(*Path) bool) *Trace 
 	for i, p := range f.Inputs() {
 		given = append(given, logic.New(logic.Term{Kind: logic.Column, Row: arguments, Text: ParameterName(p, i)}))
 	}
-	return e.trace(newFrame(f, given, &frame{path: defaultPath}), matters)
+	return e.trace(newFrame(f, given, &frame{path: defaultPath}), judge)
 }
 
 // TraceSignup follows a trigger function on the table of accounts, for the user whose row it gets.
-func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, matters func(*Path) bool) *Trace {
+func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, judge Judge) *Trace {
 	account := &source{open: true, column: func(name string) value {
 		switch name {
 		case "id":
@@ -107,11 +114,11 @@ func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, ma
 	}}
 	entry := newFrame(f, nil, &frame{path: defaultPath, definer: users.Owner})
 	entry.variables["new"], entry.variables["old"], entry.variables["tg_op"] = account, partial("old"), apply("tg_op")
-	return e.trace(entry, matters)
+	return e.trace(entry, judge)
 }
 
-func (e *Evaluator) trace(entry *frame, matters func(*Path) bool) *Trace {
-	shared := &tracing{Trace: &Trace{}, isOpen: matters}
+func (e *Evaluator) trace(entry *frame, judge Judge) *Trace {
+	shared := &tracing{Trace: &Trace{}, judge: judge}
 	e.follow(shared, entry, &Path{}, true)
 	return shared.Trace
 }
@@ -119,8 +126,8 @@ func (e *Evaluator) trace(entry *frame, matters func(*Path) bool) *Trace {
 // tracing is what the calls within one trace share.
 type tracing struct {
 	*Trace
-	isOpen func(*Path) bool
-	spent  int
+	judge Judge
+	spent int
 }
 
 // A walker walks one body. It takes every branch, as a procedure does, but keeps
@@ -213,8 +220,15 @@ func (t *walker) finish(v value) {
 // renew gives the next statement a budget of its own, and reports whether to go on.
 func (t *walker) renew() bool {
 	t.spent += t.steps + 1
-	if t.path != nil && !t.isOpen(t.path) {
+	if t.path != nil && !t.judge.IsOpen(t.path) {
 		t.path = nil
+	}
+	// Conditions are read one by one, so later ones must know what an argument was found to be.
+	variables := t.scope.frame.variables
+	for name, v := range variables {
+		if argument, ok := v.(*logic.Term); ok && t.path != nil && argument.Kind == logic.Column && t.judge.IsCaller(t.path, argument) {
+			variables[name] = choose(nullness(argument), null, t.claim("sub"))
+		}
 	}
 	if t.steps = 0; t.spent > maxTraceSteps && t.path != nil {
 		t.Incomplete = "it is too long to follow"

@@ -12,7 +12,7 @@ var definerSearchPath = &Rule{ID: finding.DefinerSearchPath, Severity: finding.W
 func checkDefinerSearchPath(p *Pass) {
 	for _, function := range routines(p).Definers() {
 		// A BEGIN ATOMIC or RETURN body binds its names when it is created.
-		if _, pinned := function.Settings["search_path"]; pinned || len(function.Uses) > 0 {
+		if _, pinned := function.Settings["search_path"]; pinned || function.BodyIsBound {
 			continue
 		}
 		// These keep the meaning of the names in the body, which '' would not.
