@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/platform"
 	"github.com/rlsvet/rlsvet/internal/sqlequal"
 )
 
@@ -240,6 +241,9 @@ func (f *facts) dataType(t *catalog.Type) {
 	f.constraints(prefix, nil, t.Constraints)
 }
 
+// serverRoles are on the test's server even when it has no platform.
+var serverRoles = []string{platform.Superuser, platform.Migrator, platform.Authenticator}
+
 func (f *facts) database() {
 	for name, s := range f.Schemas {
 		if s.Origin == catalog.FromProject && name != "public" {
@@ -249,7 +253,7 @@ func (f *facts) database() {
 		}
 	}
 	for name, r := range f.Roles {
-		if r.Origin == catalog.FromProject || name == "anon" || name == "authenticated" {
+		if r.Origin == catalog.FromProject && !slices.Contains(serverRoles, name) || name == "anon" || name == "authenticated" {
 			// The sandbox gives no role a login.
 			f.object("role "+name, 0, "bypassrls", r.BypassRLS, "inherit", r.Inherit, "member of", slices.Sorted(slices.Values(r.MemberOf)))
 		}
