@@ -18,14 +18,19 @@ func madeUpJWT(claims string) string {
 }
 
 func TestServiceKeyUnderAPublicName(t *testing.T) {
-	result := check(t, fstest.MapFS{
-		"package.json": {Data: []byte(`{"devDependencies": {"vite": "6"}}`)},
-		".gitignore":   {Data: []byte(".env")},
-		".env":         {Data: []byte("VITE_SUPABASE_ANON_KEY=sb_secret_" + randomText)},
-		"src/main.ts":  {Data: []byte("createClient(url, import.meta.env.VITE_SUPABASE_ANON_KEY)")},
-	})
-	if f := result.Findings[0]; f.Rule != "service-key-in-client" || f.Severity != "error" || f.File != "src/main.ts" {
-		t.Errorf("got %s", describe(f))
+	for _, c := range []struct{ dependency, variable, reported string }{
+		{"vite", "VITE_SUPABASE_ANON_KEY", "src/main.ts"},
+		{"@nuxtjs/supabase", "SUPABASE_KEY", ".env"},
+	} {
+		result := check(t, fstest.MapFS{
+			"package.json": {Data: []byte(`{"devDependencies": {"` + c.dependency + `": "*"}}`)},
+			".gitignore":   {Data: []byte(".env")},
+			".env":         {Data: []byte(c.variable + "=sb_secret_" + randomText)},
+			"src/main.ts":  {Data: []byte("createClient(url, import.meta.env.VITE_SUPABASE_ANON_KEY)")},
+		})
+		if f := result.Findings[0]; f.Rule != "service-key-in-client" || f.Severity != "error" || f.File != c.reported {
+			t.Errorf("%s: got %s", c.variable, describe(f))
+		}
 	}
 }
 

@@ -28,17 +28,25 @@ type Input struct {
 // An Analysis answers questions about one set of sources. It is not safe for
 // concurrent use.
 type Analysis struct {
-	in       Input
-	outlines map[string]*outline
-	views    map[viewKey]*view
-	mentions map[*script.Node][]mention
-	roots    []root
+	in        Input
+	outlines  map[string]*outline
+	views     map[viewKey]*view
+	mentions  map[*script.Node][]mention
+	roots     []root
+	variables []keyVariable
 }
 
 // New finds where browser code starts. The rest is done when it is asked for.
 func New(in Input) *Analysis {
-	in.ServiceKeys = slices.Concat(in.ServiceKeys, misnamedKeys(in.Tree))
 	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}, mentions: map[*script.Node][]mention{}}
+	if len(in.Sources) > 0 {
+		a.variables = keyVariables(in.Tree)
+	}
+	for _, v := range a.variables {
+		if v.isMisnamed() {
+			a.in.ServiceKeys = append(slices.Clip(a.in.ServiceKeys), v.name)
+		}
+	}
 	a.roots = a.browserRoots()
 	return a
 }

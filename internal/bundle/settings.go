@@ -48,24 +48,44 @@ func (s *settings) judge(app site, read keyRead) Key {
 	return key
 }
 
-var publicAssignment = regexp.MustCompile(`(?m)^(?:export )?((?:\w*PUBLIC|VITE|REACT_APP|GATSBY|VUE_APP)_\w+) *= *(\S+)`)
+var assignment = regexp.MustCompile(`(?m)^(?:export )?(\w+) *= *(\S+)`)
 
-// misnamedKeys lists the public variables to which a .env file gives a service
-// key, under a name that does not say so.
-func misnamedKeys(tree *source.Tree) []string {
-	var names []string
+// A keyVariable is a line of a .env file whose value is a service key.
+type keyVariable struct {
+	name string
+	at   source.Span
+}
+
+func keyVariables(tree *source.Tree) []keyVariable {
+	var found []keyVariable
 	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {
 		if !strings.HasPrefix(path.Base(file), ".env") || secrets.IsTemplate(file) {
 			continue
 		}
 		text, _ := tree.Text(file) // secret-committed reports one that cannot be read
-		for _, m := range publicAssignment.FindAllStringSubmatch(text, -1) {
-			if !secrets.NamesServiceKey(m[1]) && holdsKey(m[2]) {
-				names = append(names, m[1])
+		for _, m := range assignment.FindAllStringSubmatchIndex(text, -1) {
+			if holdsKey(text[m[4]:m[5]]) {
+				found = append(found, keyVariable{text[m[2]:m[3]], source.Span{File: file, Start: m[2], End: m[3]}})
 			}
 		}
 	}
-	return names
+	return found
+}
+
+// isMisnamed reports whether the variable has a public name that does not say what it holds.
+func (v keyVariable) isMisnamed() bool {
+	return !secrets.NamesServiceKey(v.name) && slices.ContainsFunc(frameworks, func(f *framework) bool { return hasAnyPrefix(v.name, f.prefixes...) != "" })
+}
+
+// nuxtKeys finds a service key in the variable that Nuxt's Supabase module sends to every page.
+func (a *Analysis) nuxtKeys() []Key {
+	var keys []Key
+	for _, v := range a.variables {
+		if (v.name == "SUPABASE_KEY" || v.name == "NUXT_PUBLIC_SUPABASE_KEY") && a.in.Modules.PackageOf(v.at.File).DependsOn("@nuxtjs/supabase") {
+			keys = append(keys, Key{Exposure: Shipped, At: v.at, Name: v.name, Cause: "the Nuxt module sends that variable with every page"})
+		}
+	}
+	return keys
 }
 
 // A configReader reads one config file of an app.
@@ -77,7 +97,7 @@ type configReader struct {
 }
 
 func (a *Analysis) readSettings() *settings {
-	s := &settings{openings: map[string][]opening{}}
+	s := &settings{keys: a.nuxtKeys(), openings: map[string][]opening{}}
 	for _, file := range a.in.Sources {
 		if app := a.siteOf(file); app.framework != library && !slices.Contains(s.apps, app) {
 			s.apps = append(s.apps, app)

@@ -29,6 +29,8 @@ const (
 	ForOperation Purpose = iota
 	// ForReturning is select() after a write.
 	ForReturning
+	// ForNewTenant is select() after inserting a row that only its members may read.
+	ForNewTenant
 	// ForFilter is the filter of an update or a delete, which reads the rows.
 	ForFilter
 	// ForConflict is the half of an upsert that deals with a row that exists.
@@ -64,8 +66,32 @@ func (g Gate) Denial(call *app.Call) *Denial {
 		if !slices.ContainsFunc(roles, passes) && (need.Purpose != ForConflict || g.overwrites(call)) {
 			return &Denial{Need: need, Role: roles[0], Refusal: g.refusal(call, need, roles[0])}
 		}
+		if need.Purpose == ForReturning && call.Operation == "insert" && !MayBeService(call) && g.hidesNewRows(need.Name) {
+			need.Purpose = ForNewTenant
+			return &Denial{Need: need, Role: roles[0], Refusal: access.NoPolicy}
+		}
 	}
 	return nil
+}
+
+// hidesNewRows reports whether a table is a tenant that users create and only
+// its members read. Postgres tests the returned row before any trigger has
+// given it a member.
+func (g Gate) hidesNewRows(table catalog.Name) bool {
+	// One that lies within another tenant may be read through that.
+	if owners := g.Access.Ownership(table); len(owners.Members) == 0 || len(owners.TenantColumns) > 0 {
+		return false
+	}
+	creates := false
+	for _, caller := range g.Access.Callers(table) {
+		if caller.Kind == access.Stranger || caller.Kind == access.Self {
+			if g.Access.Reach(table, catalog.Select, caller).Extent != access.None {
+				return false
+			}
+			creates = creates || g.Access.Reach(table, catalog.Insert, caller).Extent != access.None
+		}
+	}
+	return creates
 }
 
 var asksToOverwrite = regexp.MustCompile(`\bupsert\s*:\s*true\b`)

@@ -15,6 +15,7 @@ var queryDenied = &Rule{ID: finding.QueryDenied, Severity: finding.Error, Relies
 
 var deniedPurposes = map[reference.Purpose]string{
 	reference.ForReturning: ", which select() after a write needs",
+	reference.ForNewTenant: " that have no member yet, which select() after the insert needs",
 	reference.ForFilter:    ", which a filter needs",
 	reference.ForConflict:  ", which an upsert needs",
 	reference.ForEmbed:     ", which the select string embeds",
@@ -92,13 +93,15 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 		switch {
 		case d.Purpose == reference.ForEmbed:
 			outcome, f.Severity = "Part of this result is always empty", finding.Warning
+		case d.Purpose == reference.ForNewTenant:
+			outcome, f.Severity = "This call fails for an ordinary user", finding.Warning
 		case d.Purpose == reference.ForConflict:
 			outcome, f.Severity = "This call fails when the row exists", finding.Warning
 		case call.Kind == app.TableCall && call.Operation != "insert" && call.Operation != "upsert":
 			outcome = "This call never finds a row"
 		}
 	}
-	if d.Purpose == reference.ForReturning {
+	if d.Purpose == reference.ForReturning || d.Purpose == reference.ForNewTenant {
 		f.Help = "leave out select(), or let the caller read the rows that they write"
 	}
 	f.Message = fmt.Sprintf("%s: %s%s", outcome, cause, deniedPurposes[d.Purpose])
