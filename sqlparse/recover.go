@@ -1,6 +1,8 @@
 package sqlparse
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -22,6 +24,10 @@ func (r *reader) recover(s *Statement) {
 	if r.rescanLeft -= len(text); r.rescanLeft < 0 {
 		return
 	}
+	if end := r.bodyEnd(s.ErrOffset); end > 0 {
+		s.End, s.Rows, r.offset = end, Range{}, end
+		return
+	}
 	resume := resumePoint(text, s.ErrOffset-s.Start)
 	if resume == 0 {
 		return
@@ -34,6 +40,32 @@ func (r *reader) recover(s *Statement) {
 		// The parser noticed late, in text that belongs to another statement.
 		s.ErrOffset = s.Start
 	}
+}
+
+// closingDollars matches the end of a body, however it is quoted, and of its statement.
+var closingDollars = regexp.MustCompile(`\$(?:\s[^;$']*)?;`)
+
+// bodyEnd finds the end of a statement whose body opens, at offset, with $ in
+// place of $$. The body's statements are not the migration's. It returns 0 for any other error.
+func (r *reader) bodyEnd(offset int) int {
+	text := r.text
+	if !sqllex.Next(text, offset).Is("$") || !followsAs(text[:offset]) {
+		return 0
+	}
+	body := nextLine(text, offset)
+	if strings.Contains(text[offset:body], ";") {
+		return 0
+	}
+	if match := closingDollars.FindStringIndex(text[body:]); match != nil {
+		return body + match[1]
+	}
+	r.rescanLeft -= len(text) - body
+	return 0
+}
+
+func followsAs(before string) bool {
+	before = strings.TrimRight(before, " \t\r\n")
+	return slices.Contains([]string{"as", "do"}, strings.ToLower(before[max(0, len(before)-2):]))
 }
 
 // resumePoint returns the offset of a statement swallowed by this one, or 0.

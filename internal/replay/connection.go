@@ -34,6 +34,8 @@ type connection struct {
 	inTransaction bool
 	began         mark
 	savepoints    []savepoint
+	// garbled says that the file has had a syntax error.
+	garbled bool
 	// hasTemp says that the temporary schema is in use.
 	hasTemp      bool
 	dropOnCommit []*catalog.Relation

@@ -15,11 +15,14 @@ func (r *replayer) query(s *pg.SelectStmt) {
 	for first.Larg != nil {
 		first = first.Larg
 	}
-	if first.IntoClause != nil {
+	switch {
+	case first.IntoClause == nil:
+		r.ranCode(r.code.Query(r.text, r.at))
+	case r.garbled:
+		r.gap(r.at, "this SELECT INTO was not replayed, because after a syntax error it is probably part of a function's body")
+	default:
 		r.createFromQuery(first.IntoClause, r.node, false, "SELECT INTO")
-		return
 	}
-	r.ranCode(r.code.Query(r.text, r.at))
 }
 
 // write checks the table and the columns that a statement writes. Only the rows

@@ -201,6 +201,7 @@ func (r *replayer) unparsed(sql string, at source.Span, err error, offset int) {
 	case usesNewerSyntax(sql, offset-at.Start):
 		r.skipped(sql, at, "the statement uses syntax that is newer than PostgreSQL 17")
 	default:
+		r.garbled = true
 		token := sqllex.Next(sql, offset-at.Start)
 		at.Start, at.End = offset, max(offset, min(at.End, offset+len(firstLine(token.Text))))
 		r.report(Problem{Kind: Syntax, At: at, Code: syntaxError, Reason: firstLine(err.Error())})
