@@ -1,3 +1,5 @@
+//go:build unix
+
 package lsp
 
 import (
@@ -6,6 +8,8 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,20 +46,36 @@ func BenchmarkEdit(b *testing.B) {
 			c.root = w.Root
 			text, _ := tree.Text(edited.file)
 			c.open(edited.file, text)
-			c.settle()
+			for i := range 3 { // until both generations of the cache are full
+				c.edit(edited.file, nil, text+strings.Repeat("\n", i))
+				c.settle()
+			}
 			heap := heapMB()
-			var times []time.Duration
+			var times, cpuTimes []time.Duration
 			for b.Loop() {
-				began := time.Now()
+				began, used := time.Now(), cpuTime(b)
 				c.edit(edited.file, nil, text+fmt.Sprintf(edited.line, len(times)))
 				c.settle()
-				times = append(times, time.Since(began))
+				times, cpuTimes = append(times, time.Since(began)), append(cpuTimes, cpuTime(b)-used)
 			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
+			b.ReportMetric(p95(times), "p95-ms")
+			b.ReportMetric(p95(cpuTimes), "p95-cpu-ms")
 			b.ReportMetric(heapMB()-heap, "MB-grown")
 		})
 	}
+}
+
+func p95(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)*95/100].Seconds() * 1000
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func heapMB() float64 {
