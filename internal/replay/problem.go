@@ -139,6 +139,9 @@ func (r *replayer) report(p Problem) {
 			return
 		}
 		r.Missed[p.Subject], p.Earlier = true, r.removalOf(p.Subject)
+		if p.Class == "column" { // a subquery may name it again, with no sign of its table
+			r.Missed[global("column", p.Part)] = true
+		}
 	case p.Kind != Syntax && open&mayBeGone != 0:
 		return
 	}

@@ -98,6 +98,12 @@ func TestTableMadeByHand(t *testing.T) {
 	}
 }
 
+func TestMissingColumnIsReportedOnce(t *testing.T) {
+	result := replayed(t, `create table a (id int); create table b (id int);
+		create policy p on a using (streak = (select streak from b, a other))`)
+	wantReasons(t, result, `column "streak" does not exist in public.a`)
+}
+
 func TestHandlerSeesWhatIsMissing(t *testing.T) {
 	result := replayed(t, `do $$ begin
 		create table kept_out (id int);
