@@ -82,7 +82,7 @@ func (a *Analysis) Leak(f *catalog.Function) (worst *Leak, incomplete string) {
 	leaks := map[string]*Leak{}
 	for _, role := range roles {
 		leaks[role] = a.judge(f, role).worst()
-		incomplete = cmp.Or(incomplete, a.run(f, role).Incomplete)
+		incomplete = cmp.Or(incomplete, a.run(f, role).Incomplete, a.run(f, role).unread)
 	}
 	for _, role := range roles {
 		if a.access.IsAnon(role) && leaks[role] != nil {
@@ -175,7 +175,7 @@ func start(r *route) *Leak {
 		leak.atMost(finding.Warning, "the caller must know a value that may be hard to guess")
 	}
 	if r.unknown != "" {
-		leak.atMost(finding.Warning, "it could not be worked out whether "+r.unknown+" checks the caller")
+		leak.atMost(finding.Warning, "a check may lie in "+r.unknown+", which could not be worked out")
 	}
 	return leak
 }

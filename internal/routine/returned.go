@@ -18,6 +18,8 @@ type showing struct {
 	row  *logic.Row
 	// columns come back as they are, and totals summed over many rows.
 	columns, totals []string
+	// counted says that a count comes back beside them, as from GROUP BY.
+	counted bool
 }
 
 func showings(flows []eval.Flow) []*showing {
@@ -53,13 +55,18 @@ func showings(flows []eval.Flow) []*showing {
 			visit(flow.Path, flow.Term, false)
 		}
 	}
+	for _, s := range all {
+		s.counted = slices.ContainsFunc(flows, func(flow eval.Flow) bool {
+			return flow.Term == nil && (flow.Path == s.path || slices.Contains(flow.Path.All, s.path))
+		})
+	}
 	return all
 }
 
 // hides reports whether a call gives away nothing of its arguments, as far as is known.
 func hides(t *logic.Term) bool {
 	if t.Kind == logic.Unknown {
-		return !isAboutData(t.Text)
+		return !isAboutData(t.Text) || t.Text == "the function sign" // of a JWT
 	}
 	return t.Kind == logic.Apply && slices.Contains([]string{"hmac", "digest", "crypt", "md5", "sha256", "length"}, t.Text)
 }
@@ -89,8 +96,16 @@ func (j judge) returned(op *eval.Operation) *Leak {
 // isForAnybody reports whether a table is meant to be read, and no secret of it shows.
 func (j judge) isForAnybody(s *showing) bool {
 	table := s.row.Table
-	intent, owned := j.model().Intent(table.Name), j.model().Ownership(table.Name).Owned() || table.Name == access.AuthUsers
-	return intent.Public || len(j.secretsIn(s)) == 0 && !intent.Private && (intent.Published || !owned)
+	intent := j.model().Intent(table.Name)
+	if intent.Public || j.catalog.Relations[table.Name] == nil {
+		return true
+	}
+	return len(j.secretsIn(s)) == 0 && !intent.Private && intent.Published && !j.isPrivate(table) && !j.isServerOnly(table)
+}
+
+// isServerOnly reports whether a table has no owners, and no policy shows any of it to anybody.
+func (j judge) isServerOnly(table *catalog.Relation) bool {
+	return !j.model().Ownership(table.Name).Owned() && j.model().Refusal(table.Name, catalog.Select, j.model().Stranger().Role) != access.NotRefused
 }
 
 func (j judge) secretsIn(s *showing) []string {
@@ -137,10 +152,12 @@ func (j judge) shown(s *showing, r *route) *Leak {
 	case len(secret) > 0:
 	case len(telling)+len(s.totals) == 0:
 		leak.atMost(finding.Note, "only keys, roles and dates come back")
-	case leak.Counts && len(leak.Arguments) == 0:
+	case len(leak.Arguments) == 0 && (leak.Counts || s.counted && len(s.columns) == 1 && len(personal) == 0):
 		leak.atMost(finding.Note, "the totals are over everybody's rows")
 	case len(personal) == 0 && j.describesPeople(table):
 		leak.atMost(finding.Note, "no personal column comes back")
+	case !j.isPrivate(table) && !j.model().Ownership(table.Name).Owned() && (len(leak.Arguments) == 0 || !slices.ContainsFunc(leak.Arguments, namesRow)):
+		return nil // a list of plans or settings
 	case !j.isPrivate(table):
 		leak.atMost(finding.Warning, "nothing shows whether these rows are private")
 	case published, access.NamedForEveryone(j.function.Name.Name):
@@ -148,7 +165,7 @@ func (j judge) shown(s *showing, r *route) *Leak {
 	case j.reach(table, catalog.Select) >= access.Matching:
 		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
 	case len(personal)+len(s.totals) == 0 && !slices.ContainsFunc(telling, func(column string) bool { return !isLabel(table.Column(column)) }):
-		leak.atMost(finding.Warning, "only names, flags and states come back")
+		leak.atMost(finding.Warning, "only names, flags, dates and tallies come back")
 	}
 	j.weighCheck(leak, r)
 	return leak
@@ -158,7 +175,8 @@ func (j judge) shown(s *showing, r *route) *Leak {
 func (j judge) isPrivate(table *catalog.Relation) bool {
 	m := j.model()
 	intent := m.Intent(table.Name)
-	return intent.Private || !intent.Published && m.Ownership(table.Name).Owned() && m.Reach(table.Name, catalog.Select, m.Stranger()).Extent < access.Matching
+	return intent.Private || table.Name.Schema == "auth" || table.Name == catalog.Name{Schema: "storage", Name: "objects"} ||
+		!intent.Published && m.Ownership(table.Name).Owned() && m.Reach(table.Name, catalog.Select, m.Stranger()).Extent < access.Matching
 }
 
 func among(columns, wanted []string) []string {
@@ -173,12 +191,16 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 
 var (
 	labelName     = regexp.MustCompile(`(^|_)(name|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
+	tallyName     = regexp.MustCompile(`count|quota|limit|used|usage|viewed|days|minutes|level|position|version`)
 	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )
 
 func isLabel(c *catalog.Column) bool {
-	return c == nil || c.Type == "boolean" || strings.Contains(c.Type, ".") || labelName.MatchString(c.Name)
+	return c == nil || c.Type == "boolean" || strings.Contains(c.Type, ".") || labelName.MatchString(c.Name) ||
+		c.Type == "date" || strings.HasPrefix(c.Type, "timestamp") || c.Type == "integer" && tallyName.MatchString(c.Name)
 }
+
+func namesRow(argument string) bool { return strings.HasSuffix(argument, "id") }
 
 func namesAddress(name *logic.Class) bool {
 	return name != nil && name.Fixed() && publicAddress.MatchString(name.Values[0]) && !strings.Contains(strings.ToLower(name.Values[0]), "database")

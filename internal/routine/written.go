@@ -17,10 +17,16 @@ const (
 	inOwnName     = "the row is in the caller's own name"
 )
 
+var createsTemporary = regexp.MustCompile(`(?i)\btemp(orary)?\s+table\b`)
+
 // written judges an INSERT, an UPDATE or a DELETE.
 func (j judge) written(op *eval.Operation) *Leak {
 	table := op.Row.Table
 	if j.hasAnyway(table, op.Command) || j.model().Intent(table.Name).Public && op.Command == catalog.Insert {
+		return nil
+	}
+	unknown := j.catalog.Relations[table.Name] == nil
+	if unknown && createsTemporary.MatchString(op.In.Body) {
 		return nil
 	}
 	var worst *Leak
@@ -38,7 +44,9 @@ func (j judge) written(op *eval.Operation) *Leak {
 		if leak == nil {
 			continue
 		}
-		leak.Table = table
+		if leak.Table = table; unknown {
+			leak.atMost(finding.Warning, "no migration creates the table")
+		}
 		if leak.Flaw != OwnPrivilege {
 			if j.weighCheck(leak, r); j.actsForCaller() {
 				leak.atMost(finding.Warning, actsForCaller)
@@ -129,6 +137,8 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "it may be meant as a way to sign up")
 	case ownPlace, ownRow && len(places) == 0:
 		return j.escalated(op, r)
+	case !owner.Owned() && !isLog(table) && !r.checked:
+		return j.addedToShared(op, r)
 	case len(leak.Arguments) == 0:
 		return nil
 	case ownRow && owner.Membership != nil && len(r.rows) == 0 && j.model().Intent(owner.Membership.Tenant.Table).Private:
@@ -144,6 +154,27 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "it may be meant as a public form")
 	case !j.setsSomething(op, leak.Arguments):
 		leak.atMost(finding.Warning, "the caller chooses nothing but whose row it is")
+	}
+	return leak
+}
+
+// addedToShared judges a new row in a table that belongs to nobody.
+func (j judge) addedToShared(op *eval.Operation, r *route) *Leak {
+	leak := start(r)
+	for _, column := range op.Row.Table.Columns {
+		tied, sent := j.source(op, column.Name, r)
+		if tied {
+			return nil
+		}
+		if leak.Arguments = added(leak.Arguments, sent...); len(sent) > 0 && j.trustIn(op.Row.Table, column.Name) != nil {
+			leak.Columns = append(leak.Columns, column.Name)
+		}
+	}
+	if len(leak.Arguments) == 0 {
+		return nil
+	}
+	if len(leak.Columns) == 0 {
+		leak.atMost(finding.Warning, "it may be meant as a public form")
 	}
 	return leak
 }
@@ -194,50 +225,4 @@ func isCounter(column string) bool {
 	return slices.ContainsFunc([]string{"count", "total", "views", "likes", "votes", "score", "rating"}, func(word string) bool {
 		return strings.HasSuffix(column, word) || strings.HasPrefix(column, word)
 	})
-}
-
-// escalated judges a write to the caller's own row, for a privilege whose value they choose.
-func (j judge) escalated(op *eval.Operation, r *route) *Leak {
-	table := op.Row.Table
-	if !slices.ContainsFunc(j.model().Ownership(table.Name).UserColumns, func(u access.UserColumn) bool { return j.namesCaller(op, u.Column, r) }) {
-		return nil
-	}
-	var worst *Leak
-	for _, flow := range op.Flows {
-		if flow.Term == nil || !j.isGranting(table, flow.Column) || j.model().CanSet(table.Name, flow.Column) {
-			continue
-		}
-		for _, both := range product([]*route{r}, j.routes(flow.Path)) {
-			worst = worse(worst, j.chosenGrant(op, flow, both))
-		}
-	}
-	return worst
-}
-
-// namesCaller reports whether a user column of the written row is the caller, and not just a fellow member.
-func (j judge) namesCaller(op *eval.Operation, column string, r *route) bool {
-	if op.Command != catalog.Insert {
-		return len(r.rows) == 1 && len(r.links) <= 2
-	}
-	return slices.ContainsFunc(op.Flows, func(flow eval.Flow) bool {
-		return flow.Column == column && flow.Term != nil && flow.Term.Kind == logic.User
-	}) && len(r.rows) == 0 && !j.makesTenant(op)
-}
-
-func (j judge) chosenGrant(op *eval.Operation, flow eval.Flow, r *route) *Leak {
-	value := flow.Term
-	if value.Kind == logic.Apply && value.Text == "+" {
-		value = value.Args[len(value.Args)-1]
-	}
-	n, _ := nodeOf(value)
-	if class := r.facts.ClassOfTerm(value); n.sent == "" || class != nil && class.Null {
-		return nil
-	}
-	leak := start(r)
-	leak.Flaw, leak.Arguments, leak.Columns = OwnPrivilege, []string{n.sent}, []string{flow.Column}
-	severity, why := j.weighGrant(op.Row.Table, flow.Column, r.facts.ClassOfTerm(value))
-	if leak.atMost(severity, why); severity == 0 {
-		return nil
-	}
-	return leak
 }

@@ -77,8 +77,13 @@ type Judge interface {
 	IsCaller(p *Path, argument *logic.Term) bool
 }
 
-// Expand returns the alternatives by which a formula holds.
-func (e *Evaluator) Expand(f *logic.Formula) []*logic.Way { return e.expander.Ways(f) }
+// Expand returns the alternatives by which a formula holds. If rough is set it gives up sooner.
+func (e *Evaluator) Expand(f *logic.Formula, rough bool) []*logic.Way {
+	if rough {
+		return e.expander.RoughWays(f)
+	}
+	return e.expander.Ways(f)
+}
 
 // Trace follows a call of a function. Its arguments are the columns of the subject row.
 func (e *Evaluator) Trace(f *catalog.Function, judge Judge) *Trace {

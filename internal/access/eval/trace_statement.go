@@ -246,7 +246,7 @@ func (t *walker) change(op Operation, table *pg.RangeVar, from []*pg.Node, where
 		for _, node := range assignments {
 			each.Flows = append(each.Flows, t.flows(node.GetResTarget().GetName(), t.expr(node.GetResTarget().GetVal(), inner))...)
 		}
-		if each.Row = j.sources[0].row; each.Row != nil && t.catalog.Relations[each.Row.Table.Name] != nil {
+		if each.Row = j.sources[0].row; each.Row != nil {
 			t.record(&each)
 		}
 		var rows []row

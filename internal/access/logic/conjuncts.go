@@ -83,3 +83,12 @@ func Independent(conjuncts []*Formula) []*Formula {
 	}
 	return groups
 }
+
+// RoughWays is Ways for a small share of the work, after which alternatives are summarised.
+func (e *Expander) RoughWays(f *Formula) []*Way {
+	const share = 16
+	outer, work := e.expanded, e.work
+	defer func() { e.expanded, e.work = outer, work }()
+	e.expanded, e.work = map[*Formula][]*Way{}, maxWork-maxWork/share
+	return e.filtered(e.expand(f))
+}
