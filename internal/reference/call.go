@@ -86,7 +86,7 @@ func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locat
 			refs = append(refs, Ref{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at})
 		}
 		embedding := b.api.Embed(of, item)
-		ref := Ref{Kind: Relation, Command: catalog.Select, At: at, Embed: &Embed{From: of.Name, Hint: item.Hint, Unrelated: embedding.Unrelated}}
+		ref := Ref{Kind: Relation, Command: catalog.Select, At: at, Embed: &Embed{From: of.Name, Hint: item.Hint, Inner: item.Inner, Unrelated: embedding.Unrelated}}
 		if embedding.Target == nil && b.catalog.Relations[of.Name] == nil && item.Alias == "" {
 			embedding.Target = assumed(catalog.Name{Schema: of.Name.Schema, Name: item.Name})
 		}

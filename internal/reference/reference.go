@@ -47,6 +47,8 @@ type Ref struct {
 type Embed struct {
 	From catalog.Name
 	Hint string
+	// Inner says that a row with nothing to embed is dropped.
+	Inner bool
 	// Unrelated says that no foreign key leads there.
 	Unrelated bool
 }

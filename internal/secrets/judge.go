@@ -22,7 +22,7 @@ var (
 	// variable matches what a shell, a template or a script fills in.
 	variable = regexp.MustCompile(`^[$%<\[{(!@]|\$\{|\{\{|^[\w.]+\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
 
-	hostedDatabase = regexp.MustCompile(`^db\.([a-z]{20})\.supabase\.co$|\.pooler\.supabase\.com$`)
+	hostedDatabase = regexp.MustCompile(`^db\.[a-z]{20}\.supabase\.co$|\.pooler\.supabase\.com$`)
 	accessToken    = regexp.MustCompile(`^[a-f0-9]{40}$`)
 )
 
@@ -35,7 +35,7 @@ func judgeJWT(groups []string) Secret {
 		}
 		return Secret{Kind: Other}
 	}
-	secret := Secret{Kind: ServiceKey, ProjectRef: claims.Ref}
+	secret := Secret{Kind: ServiceKey}
 	const signatureLength = 43 // of HS256, the shortest
 	switch signature := groups[3]; {
 	case claims.Iss == "supabase-demo" || isRepetitive(signature):
@@ -79,15 +79,15 @@ func judgeURL(groups []string) Secret {
 		return Secret{}
 	}
 	secret := Secret{Kind: DatabasePassword}
-	hosted := hostedDatabase.FindStringSubmatch(host)
+	hosted := hostedDatabase.MatchString(host)
 	switch {
 	case isWeakStandIn(password):
 	case placeholderWords.MatchString(groups[0]) || countsUp.MatchString(groups[0]):
-		if hosted != nil {
+		if hosted {
 			secret.Standing = Possible
 		}
-	case hosted != nil:
-		secret.Standing, secret.ProjectRef = Hosted, hosted[1]
+	case hosted:
+		secret.Standing = Hosted
 	case isPublicHost(host):
 		secret.Standing = Possible
 	}

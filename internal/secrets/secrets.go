@@ -45,8 +45,6 @@ type Secret struct {
 	Kind       Kind
 	Standing   Standing
 	Start, End int
-	// ProjectRef is the hosted project that it opens, if it says.
-	ProjectRef string
 }
 
 // BypassesRLS reports whether the secret is a key that acts as service_role.

@@ -151,6 +151,7 @@ func (x *Index) codeUses(o Object) []CodeUse {
 			})
 		}
 	}
+	slices.SortStableFunc(uses, func(a, b CodeUse) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return slices.CompactFunc(uses, func(a, b CodeUse) bool { return a.File == b.File && a.Line == b.Line && a.Operation == b.Operation })
 }
 

@@ -92,7 +92,9 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 		f.Related = []finding.Place{{At: p.Catalog.Relations[d.Name].RLSSetAt, Message: "row level security is enabled here"}}
 		switch {
 		case d.Purpose == reference.ForEmbed:
-			outcome, f.Severity = "Part of this result is always empty", finding.Warning
+			if outcome, f.Severity = "Part of this result is always empty", finding.Warning; d.Embed.Inner && d.Embed.From == call.Object {
+				outcome = "This call never finds a row"
+			}
 		case d.Purpose == reference.ForNewTenant:
 			outcome, f.Severity = "This call fails for an ordinary user", finding.Warning
 		case d.Purpose == reference.ForConflict:
