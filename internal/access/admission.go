@@ -176,6 +176,42 @@ func (m *Model) Written(r *catalog.Relation, p *catalog.Policy, clause Clause, r
 	})
 }
 
+// A written admission is one of those that the project's clauses make.
+type written struct {
+	table  *catalog.Relation
+	clause Clause
+	*Admission
+}
+
+// eachWritten visits what each clause of each policy admits, for a role that has a user.
+func (m *Model) eachWritten(visit func(*catalog.Relation, Clause, *Admission)) {
+	if m.written == nil {
+		all := []written{}
+		for _, r := range m.relations {
+			for _, p := range r.Policies {
+				all = append(all, m.writtenBy(r, p)...)
+			}
+		}
+		m.written = all
+	}
+	for _, w := range m.written {
+		visit(w.table, w.clause, w.Admission)
+	}
+}
+
+func (m *Model) writtenBy(r *catalog.Relation, p *catalog.Policy) (all []written) {
+	at := slices.IndexFunc(m.userRoles, func(role string) bool { return m.Applies(p, role, catalog.RowCommands) })
+	for _, clause := range []Clause{Using, Check} {
+		if at < 0 || clause == Check && p.WithCheck == nil {
+			continue
+		}
+		for _, a := range m.Written(r, p, clause, m.userRoles[at]) {
+			all = append(all, written{r, clause, a})
+		}
+	}
+	return all
+}
+
 // Effective returns what one clause of a permissive policy admits for a command,
 // once grants and restrictive policies have had their say.
 func (m *Model) Effective(r *catalog.Relation, p *catalog.Policy, clause Clause, command catalog.Privilege, role string) []*Admission {

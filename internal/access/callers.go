@@ -97,7 +97,8 @@ func (m *Model) members(table catalog.Name, admissions []*Admission) []Caller {
 		switch {
 		case slices.ContainsFunc(callers, func(c Caller) bool { return joins(c, tie) }):
 		case tie.Holder() != nil:
-			callers = append(callers, Caller{Name: pick(len(callers) == 0, "member", tie.Holder().Name.Name), Kind: Member, Role: role, Table: tie.Holder().Name})
+			callers = append(callers, Caller{Name: pick(len(callers) == 0, "member", tie.Holder().Name.Name), Kind: Member, Role: role,
+				Table: tie.Holder().Name})
 		default:
 			callers = append(callers, Caller{Name: "member", Kind: Member, Role: role, Claim: tie.Claim})
 		}
@@ -158,13 +159,13 @@ func (c Caller) holds(t Test) bool {
 
 // lowestMember returns the role with the least access that may insert into a
 // table, or with the least of all if none may.
-func (m *Model) lowestMember(r *catalog.Relation) (Caller, bool) {
+func (m *Model) lowestMember(r *catalog.Relation) Caller {
 	members := where(m.Callers(r.Name), func(c Caller) bool { return c.Kind == Member })
 	if inserting := where(members, func(c Caller) bool { return m.Reach(r.Name, catalog.Insert, c).Extent != None }); len(inserting) > 0 {
 		members = inserting
 	}
 	if len(members) == 0 {
-		return Caller{}, false
+		return Caller{}
 	}
 	weight := func(c Caller) (total int) {
 		for _, command := range catalog.RowCommands.Each() {
@@ -172,5 +173,5 @@ func (m *Model) lowestMember(r *catalog.Relation) (Caller, bool) {
 		}
 		return total
 	}
-	return slices.MinFunc(members, func(a, b Caller) int { return cmp.Compare(weight(a), weight(b)) }), true
+	return slices.MinFunc(members, func(a, b Caller) int { return cmp.Compare(weight(a), weight(b)) })
 }

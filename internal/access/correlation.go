@@ -45,7 +45,9 @@ func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, rol
 		tied := len(a.Ties) > 0 && (command != catalog.Insert || slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }))
 		found.Severity = pick(found.Misses || tied, finding.Warning, finding.Error)
 	}
-	open := slices.ContainsFunc(m.Admissions(r, command, role), func(other *Admission) bool { return other.Total() && other.Policy != a.Policy })
+	open := slices.ContainsFunc(m.Admissions(r, command, role), func(other *Admission) bool {
+		return other.Total() && other.Policy != a.Policy
+	})
 	switch {
 	case open && a.Shadowed == "":
 		return Looseness{}
@@ -56,7 +58,9 @@ func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, rol
 }
 
 func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a *Admission, standing *Proof) Looseness {
-	at := slices.IndexFunc(standing.holders, func(c cell) bool { return !c.row.Inherited && m.Ownership(c.row.Table.Name).Membership != nil })
+	at := slices.IndexFunc(standing.holders, func(c cell) bool {
+		return !c.row.Inherited && m.Ownership(c.row.Table.Name).Membership != nil
+	})
 	if at < 0 {
 		return m.looseOwnership(r, a, standing)
 	}
@@ -72,11 +76,14 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	}
 	sameTenant := slices.Contains(m.Memberships(r.Name), member) || r.Name == member.Table
 	switch profile := m.Ownership(member.Table).IsProfile; {
-	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil || keyed && !m.usedWithinTenant(test) && !row.Table.Column(member.Tenant.Column).NotNull):
+	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil ||
+		keyed && !m.usedWithinTenant(test) && !row.Table.Column(member.Tenant.Column).NotNull):
 		return Looseness{} // a role on a profile is the whole service's until a policy shows otherwise
-	case keyed && !profile && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.reads(member.Table) && !p.Inherited() }) && !m.isGlobalByHabit(test):
+	case keyed && !profile && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.reads(member.Table) && !p.Inherited() }) &&
+		!m.isGlobalByHabit(test):
 		found.Severity, found.Doubt = finding.Warning, "That holds for the tenants that they are members of"
-	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant), slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }):
+	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant),
+		slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }):
 		return Looseness{}
 	case !sameTenant && !m.Intent(r.Name).Private && (command == catalog.Select || r.Name == StorageObjects && command == catalog.Insert):
 		return Looseness{}
@@ -94,7 +101,8 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 // table that this one's rows belong to.
 func (m *Model) looseOwnership(r *catalog.Relation, a *Admission, standing *Proof) Looseness {
 	holder := standing.Holder()
-	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile || namedLikeStaffTable(holder.Name.Name) ||
+	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile ||
+		namedLikeStaffTable(holder.Name.Name) ||
 		slices.ContainsFunc(standing.Tests, func(t Test) bool { return !t.Inherited }) {
 		return Looseness{}
 	}

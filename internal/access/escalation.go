@@ -48,7 +48,8 @@ const (
 // TrustedByCode names the table's columns that the application's guards test.
 func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCode []string) []Escalation {
 	var found []Escalation
-	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) && len(m.reliancesOn(r.Name))+len(trustedByCode)+len(m.Ownership(r.Name).Members) == 0 {
+	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) &&
+		len(m.reliancesOn(r.Name))+len(trustedByCode)+len(m.Ownership(r.Name).Members) == 0 {
 		return nil
 	}
 	add := func(e *Escalation) {
@@ -129,7 +130,8 @@ func (m *Model) inOwnName(r *catalog.Relation, w Write, rel *reliance) *Admissio
 	if rel.user == "" {
 		return w.Check
 	}
-	if w.Using != nil && slices.ContainsFunc(w.Using.Ties, func(p *Proof) bool { return p.Direct() && !slices.Contains(p.Columns, rel.user) }) && rel.test == nil {
+	if w.Using != nil && slices.ContainsFunc(w.Using.Ties,
+		func(p *Proof) bool { return p.Direct() && !slices.Contains(p.Columns, rel.user) }) && rel.test == nil {
 		return nil // the row is another's, as a request is to the one who answers it
 	}
 	if w.Check.TieOn(rel.user) != nil {
@@ -157,7 +159,8 @@ func (m *Model) gainedValues(r *catalog.Relation, w Write, rel *reliance) []stri
 			continue
 		}
 		for _, tie := range a.Ties {
-			required = append(required, where(tie.Tests, func(t Test) bool { return t.Table == r && t.Column == rel.column && t.Values != nil })...)
+			required = append(required, where(tie.Tests,
+				func(t Test) bool { return t.Table == r && t.Column == rel.column && t.Values != nil })...)
 		}
 	}
 	for _, t := range required {
@@ -193,11 +196,13 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 		if !namedLikePersonal(rel.column) && (!strings.HasSuffix(snake(rel.column), "_id") || m.isShown(e.Target)) {
 			e.Doubt = "users may be meant to choose it"
 		}
-		return rel.admission.Policy.Commands != catalog.Insert && !slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
+		return rel.admission.Policy.Commands != catalog.Insert &&
+			!slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
 	}
 	// The row must pass the rest of the trusting policy too: an invitation must be accepted.
 	for _, t := range rel.proof.Tests {
-		if t.row == rel.row && t.Values != nil && w.Command == catalog.Insert && !m.passesByDefault(t) && m.choose(r, w.with(written), t.Column, t.Values) == nil {
+		if t.row == rel.row && t.Values != nil && w.Command == catalog.Insert && !m.passesByDefault(t) &&
+			m.choose(r, w.with(written), t.Column, t.Values) == nil {
 			return false
 		}
 	}
@@ -208,7 +213,8 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	reads := rel.admission.Policy.Commands != catalog.Insert || m.Ownership(rel.unlocks.Name).Membership != nil
 	private := m.catalog.Relations[e.Target] == nil || !m.isShown(e.Target)
 	switch {
-	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member, guarded && (member || !m.isOrdinary(w)):
+	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member,
+		guarded && (member || !m.isOrdinary(w)):
 		return false
 	case !member && m.catalog.Relations[e.Target] == nil && !namedLikeTenantColumn(rel.column):
 		return false
@@ -217,14 +223,16 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	case !private && !namedLikeTenantColumn(rel.column) && !namedLikeTenantTable(e.Target.Name):
 		e.Doubt = "anybody can see " + e.Target.String() + ", so joining may be open on purpose"
 	case !member && namedLikeRequest(r.Name.Name),
-		w.Command == catalog.Update && !namedLikeMembership(r.Name.Name) && !o.IsProfile && !namedLikeTenantColumn(rel.column) && !namedLikeTenantTable(e.Target.Name):
+		w.Command == catalog.Update && !namedLikeMembership(r.Name.Name) && !o.IsProfile && !namedLikeTenantColumn(rel.column) &&
+			!namedLikeTenantTable(e.Target.Name):
 		e.Doubt = "they need to know its id"
 	}
 	return true
 }
 
 func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escalation) bool {
-	privilege := NamedLikePrivilege(rel.column) || m.Ownership(r.Name).Membership != nil && m.Ownership(r.Name).Membership.RoleColumn == rel.column
+	privilege := NamedLikePrivilege(rel.column) ||
+		m.Ownership(r.Name).Membership != nil && m.Ownership(r.Name).Membership.RoleColumn == rel.column
 	scoped := len(rel.proof.Columns) > 0
 	paid := namedLikeEntitlement(rel.column) || namedLikeAccountData(r.Name.Name)
 	switch {
@@ -234,8 +242,10 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 		return false
 	case !m.isOrdinary(w) && !paid:
 		// A tenant's admin hands out the tenant's roles, but not those that reach beyond it.
-		return !scoped && (m.Ownership(r.Name).Membership == nil || m.IsStaffRole(e.Value) || m.Ownership(r.Name).IsProfile && namedLikeStaff(rel.column))
-	case !scoped && m.Ownership(r.Name).Membership != nil && !m.Ownership(r.Name).IsProfile && !m.IsStaffRole(e.Value) && w.Command == catalog.Insert:
+		return !scoped && (m.Ownership(r.Name).Membership == nil || m.IsStaffRole(e.Value) ||
+			m.Ownership(r.Name).IsProfile && namedLikeStaff(rel.column))
+	case !scoped && m.Ownership(r.Name).Membership != nil && !m.Ownership(r.Name).IsProfile && !m.IsStaffRole(e.Value) &&
+		w.Command == catalog.Insert:
 		return false // the fault is in the policy that ignores the tenant
 	case !privilege && !paid && scoped && m.Ownership(r.Name).Membership == nil:
 		return false
@@ -249,7 +259,10 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 
 // joinsUnasked reports whether an insert adds the caller to a tenant that they do not own or run.
 func (m *Model) joinsUnasked(r *catalog.Relation, w Write) bool {
-	return !slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return !p.Direct() && (p.Own || p.reads(r.Name) || len(p.Tests) > 0) }) &&
+	return !slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool {
+		return !p.Direct() &&
+			(p.Own || p.reads(r.Name) || len(p.Tests) > 0)
+	}) &&
 		!slices.ContainsFunc(w.Check.Filters, func(t Test) bool { return t.Column == "" })
 }
 
@@ -276,20 +289,27 @@ func (m *Model) IsStaffRole(value string) bool {
 
 // suspectedEscalation judges a column that no policy relies on, by its name or by the code's use of it.
 func (m *Model) suspectedEscalation(r *catalog.Relation, w Write, column string, byCode bool) *Escalation {
-	if !byCode && (!NamedLikePrivilege(column) || slices.ContainsFunc(m.reliancesOn(r.Name), func(rel *reliance) bool { return rel.column == column })) {
+	if !byCode && (!NamedLikePrivilege(column) || slices.ContainsFunc(m.reliancesOn(r.Name), func(rel *reliance) bool {
+		return rel.column == column
+	})) {
 		return nil
 	}
 	o, name := m.Ownership(r.Name), r.Name.Name
-	authority := (namedLikeAuthority(column) || byCode && !o.user(column)) && (o.IsProfile || o.Membership != nil && w.Command == catalog.Update || namedLikeStaffTable(name) && o.Owned()) && m.isOrdinary(w)
-	entitlement := namedLikeEntitlement(column) && (o.IsProfile || namedLikeAccountData(name) && o.Owned() || len(o.Members) > 0 && namedLikeTenantTable(name) && w.Command == catalog.Update)
+	authority := (namedLikeAuthority(column) || byCode && !o.user(column)) &&
+		(o.IsProfile || o.Membership != nil && w.Command == catalog.Update || namedLikeStaffTable(name) && o.Owned()) && m.isOrdinary(w)
+	entitlement := namedLikeEntitlement(column) &&
+		(o.IsProfile || namedLikeAccountData(name) && o.Owned() ||
+			len(o.Members) > 0 && namedLikeTenantTable(name) && w.Command == catalog.Update)
 	if !authority && !entitlement || slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return authority && p.Own && !p.Direct() }) {
 		return nil
 	}
-	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" || len(where(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
+	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" ||
+		len(where(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
 		return nil
 	}
 	if byCode {
-		return &Escalation{Write: w, Column: column, ByCode: true, Doubt: pick(NamedLikePrivilege(column), "", "users may be meant to set it")}
+		return &Escalation{Write: w, Column: column, ByCode: true,
+			Doubt: pick(NamedLikePrivilege(column), "", "users may be meant to set it")}
 	}
 	return &Escalation{Write: w, Column: column, Doubt: "no policy relies on it, but code may"}
 }

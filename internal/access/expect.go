@@ -13,7 +13,9 @@ import (
 // ExpectationKey returns the key of the [expect] table that speaks for a table, or "".
 // Its exact name wins over a glob, and a longer glob over a shorter one.
 func (m *Model) ExpectationKey(table catalog.Name) string {
-	keys := where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool { return config.Patterns{key}.MatchObject(table.String()) })
+	keys := where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
+		return config.Patterns{key}.MatchObject(table.String())
+	})
 	if len(keys) == 0 {
 		return ""
 	}
@@ -68,7 +70,8 @@ const (
 // own row for self, and otherwise on another user's. The policy is one that admits it.
 func (m *Model) Outcome(table catalog.Name, command catalog.Privilege, c Caller) (Outcome, *catalog.Policy) {
 	o := m.Ownership(table)
-	if command == catalog.Insert && (len(o.Members) > 0 && len(o.TenantColumns) == 0 || o.Membership != nil && (c.Kind == Member || c.Kind == Self)) {
+	if command == catalog.Insert && (len(o.Members) > 0 && len(o.TenantColumns) == 0 ||
+		o.Membership != nil && (c.Kind == Member || c.Kind == Self)) {
 		return NotJudged, nil
 	}
 	outcome, policy := Refused, (*catalog.Policy)(nil)
@@ -100,11 +103,12 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 	}
 	holder := c
 	if c.Kind == Self {
-		holder, _ = m.lowestMember(r)
+		holder = m.lowestMember(r)
 	}
 	return r.Query != nil || slices.ContainsFunc(m.byClause(r, Check, catalog.Update, c.Role), func(check *Admission) bool {
 		for _, kept := range m.keptWays(r, catalog.Update, c.Role, column) {
-			if way := check.way.And(kept); way != nil && !m.constrains(way, r, column, false) && m.partOf(m.read(way), c, holder).Extent != None {
+			if way := check.way.And(kept); way != nil && !m.constrains(way, r, column, false) &&
+				m.partOf(m.read(way), c, holder).Extent != None {
 				return true
 			}
 		}
@@ -115,7 +119,9 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 // UnmatchedExpectations lists the keys of [expect] that name no table or view.
 func (m *Model) UnmatchedExpectations() []string {
 	return where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
-		return len(m.relations) > 0 && !slices.ContainsFunc(m.relations, func(r *catalog.Relation) bool { return config.Patterns{key}.MatchObject(r.Name.String()) })
+		return len(m.relations) > 0 && !slices.ContainsFunc(m.relations, func(r *catalog.Relation) bool {
+			return config.Patterns{key}.MatchObject(r.Name.String())
+		})
 	})
 }
 
@@ -142,7 +148,8 @@ func (m *Model) Withheld(r *catalog.Relation, command catalog.Privilege, c Calle
 	var columns []string
 	for _, column := range r.Columns {
 		writable := column.Generated == nil && column.Identity != "always"
-		if command != catalog.Delete && !m.HoldsColumn(r, column.Name, command, c.Role) || command == catalog.Update && writable && !m.CanUpdate(r, column.Name, c) {
+		if command != catalog.Delete && !m.HoldsColumn(r, column.Name, command, c.Role) ||
+			command == catalog.Update && writable && !m.CanUpdate(r, column.Name, c) {
 			columns = append(columns, column.Name)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 // A Forgery is a write that can put a row in the name of another user or tenant.
@@ -44,12 +43,15 @@ func (m *Model) Forgery(r *catalog.Relation, p *catalog.Policy) *Forgery {
 				continue // a policy that is open to all is a fault of its own
 			}
 			if user := m.author(r); user != nil {
-				consider(Forgery{m.weighForgedUser(r, w, *user), w, user.Column, true, user.Table, m.IsCaller(r, *user, sqlast.QuoteIdent(user.Column))})
+				consider(Forgery{m.weighForgedUser(r, w, *user), w, user.Column, true, user.Table, ""})
 			}
 			for _, l := range m.Links(r) {
-				consider(Forgery{m.weighForgedLink(r, w, l), w, l.Column, false, l.Table, m.InTenant(r, l)})
+				consider(Forgery{m.weighForgedLink(r, w, l), w, l.Column, false, l.Table, ""})
 			}
 		}
+	}
+	if worst != nil {
+		worst.Condition = m.tyingCondition(r, worst.Column)
 	}
 	return worst
 }
@@ -67,21 +69,24 @@ func (m *Model) weighForgedUser(r *catalog.Relation, w Write, user UserColumn) f
 	tied := func(a *Admission) bool { return a.TieOn(user.Column) != nil }
 	if w.Using != nil {
 		// Moving a row that one edits as a colleague is not this fault: only giving away one's own is.
-		if !tied(w.Using) || w.Using.Policy != w.Check.Policy && len(w.Check.Ties) > 0 || slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), tied) {
+		if !tied(w.Using) || w.Using.Policy != w.Check.Policy && len(w.Check.Ties) > 0 ||
+			slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), tied) {
 			return 0
 		}
 		return pick(len(w.Check.Ties) == 0, finding.Error, finding.Warning)
 	}
 	direct := slices.ContainsFunc(w.Check.Ties, (*Proof).Direct)
 	switch {
-	case len(w.Check.Ties) == 0 && (len(w.Check.Filters) > 0 && slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), func(a *Admission) bool { return len(a.Ties) > 0 }) ||
+	case len(w.Check.Ties) == 0 && (len(w.Check.Filters) > 0 &&
+		slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), func(a *Admission) bool { return len(a.Ties) > 0 }) ||
 		namedLikeInbox(r.Name.Name) || len(o.Members) > 0):
 		return finding.Warning
 	case len(w.Check.Ties) == 0:
 		return pick(user.Grants || namedLikeOwner(user.Column), finding.Error, finding.Warning)
 	case direct:
 		// The caller is named in another column: as the recipient, say, of what they write themselves.
-		return pick(namedLikeActor(user.Column) && user.Grants && !slices.ContainsFunc(w.Check.Ties, namesOwner), pick(namedLikeSpeech(r.Name.Name), finding.Error, finding.Warning), 0)
+		return pick(namedLikeActor(user.Column) && user.Grants &&
+			!slices.ContainsFunc(w.Check.Ties, namesOwner), pick(namedLikeSpeech(r.Name.Name), finding.Error, finding.Warning), 0)
 	case o.Membership != nil, o.IsProfile, !m.isOrdinary(w), slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return p.Own }),
 		namedLikeAssignment(r.Name.Name):
 		return 0 // those who run a tenant make rows about other people
@@ -110,7 +115,9 @@ func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Se
 	case !readByTenant:
 		return 0 // nobody on the other side sees the row
 	case w.Using != nil && w.Using.TieOn(l.Column) != nil:
-		return pick(w.Using.Policy == w.Check.Policy && !slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), func(a *Admission) bool { return a.TieOn(l.Column) != nil }), finding.Error, 0)
+		return pick(w.Using.Policy == w.Check.Policy &&
+			!slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role),
+				func(a *Admission) bool { return a.TieOn(l.Column) != nil }), finding.Error, 0)
 	case w.Using != nil:
 		return finding.Warning
 	case namedLikeRequest(r.Name.Name) || namedLikeInbox(r.Name.Name):

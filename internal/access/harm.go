@@ -49,7 +49,8 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	}
 	e := &exposure{Model: m, Admission: a, table: r, role: role, intent: m.Intent(r.Name), owners: m.Ownership(r.Name)}
 	if a.Policy != nil {
-		e.misnamed = m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) && !strings.Contains(strings.ToLower(a.Policy.Name), "anon")
+		e.misnamed = m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) &&
+			!strings.Contains(strings.ToLower(a.Policy.Name), "anon")
 		e.deliberate = NamedForEveryone(a.Policy.Name) && !e.misnamed
 		e.accidental = NamedForSome(a.Policy.Name) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
 	}
@@ -101,7 +102,9 @@ func (m *Model) failsOpen(r *catalog.Relation, command catalog.Privilege, role s
 
 func (e *exposure) ofPlatform(command catalog.Privilege) Harm {
 	scoped := slices.ContainsFunc(e.table.Policies, func(p *catalog.Policy) bool {
-		return slices.ContainsFunc(e.Written(e.table, p, ClauseFor(p.Commands), e.Stranger().Role), func(a *Admission) bool { return len(a.Ties) > 0 })
+		return slices.ContainsFunc(e.Written(e.table, p, ClauseFor(p.Commands), e.Stranger().Role), func(a *Admission) bool {
+			return len(a.Ties) > 0
+		})
 	})
 	onTopic := slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column == "topic" && t.Values != nil && t.class != nil })
 	switch {
@@ -118,7 +121,9 @@ func (e *exposure) ofPlatform(command catalog.Privilege) Harm {
 func (e *exposure) readable(columns []string) []string {
 	return where(columns, func(c string) bool {
 		// A link's token gives nothing away once the row is public by a flag.
-		link := namedLikePublication(c) && slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column != c && namedLikePublication(t.Column) })
+		link := namedLikePublication(c) && slices.ContainsFunc(e.Filters, func(t Test) bool {
+			return t.Column != c && namedLikePublication(t.Column)
+		})
 		return e.HoldsColumn(e.table, c, catalog.Select, e.role) && !link
 	})
 }
@@ -142,7 +147,8 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Note, "")
 	case len(personal) > 0:
 		return Harm{finding.Error, "That exposes " + strings.Join(personal, ", "), personal}
-	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) && (!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
+	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) &&
+		(!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
 		return harm(finding.Error, "The policy reads as if it were a limit")
 	case e.accidental && (e.IsAnon(e.role) || e.owners.Owned()):
 		return harm(finding.Warning, "The policy reads as if it were a limit")
@@ -175,7 +181,8 @@ func (e *exposure) byIntent(publication Publication) Harm {
 	switch {
 	case intent.Private && announced && !named:
 		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
-	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name)) && !named && !slices.ContainsFunc(e.Filters, Test.WantsNull):
+	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name)) && !named &&
+		!slices.ContainsFunc(e.Filters, Test.WantsNull):
 		return harm(finding.Warning, "This may be meant, but "+intent.Why)
 	case intent.Private:
 		return harm(finding.Error, "The rows look private: "+intent.Why)
@@ -193,9 +200,10 @@ func (e *exposure) byIntent(publication Publication) Harm {
 
 // undoesScope reports whether an earlier migration had tied reads to the rows' owners.
 func (e *exposure) undoesScope() bool {
-	return e.Policy != nil && e.Total() && slices.ContainsFunc(e.Admissions(e.table, catalog.Select, e.Stranger().Role), func(a *Admission) bool {
-		return len(a.Ties) > 0 && a.Policy.CreatedAt.IsValid() && a.Policy.CreatedAt.File < e.Policy.Using.SetAt.File
-	})
+	return e.Policy != nil && e.Total() && slices.ContainsFunc(e.Admissions(e.table, catalog.Select, e.Stranger().Role),
+		func(a *Admission) bool {
+			return len(a.Ties) > 0 && a.Policy.CreatedAt.IsValid() && a.Policy.CreatedAt.File < e.Policy.Using.SetAt.File
+		})
 }
 
 func (e *exposure) ofChanging() Harm {
@@ -205,7 +213,8 @@ func (e *exposure) ofChanging() Harm {
 	switch {
 	case slices.ContainsFunc(e.Filters, Test.WantsNull) && publication == Ownerless:
 		return harm(finding.Warning, "Those rows have no owner")
-	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited }) && e.Intent(e.Parents[0].Name).Private && len(e.Filters) == 0:
+	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited }) &&
+		e.Intent(e.Parents[0].Name).Private && len(e.Filters) == 0:
 		return Harm{} // the parent's own policy is the leak
 	case slices.ContainsFunc(e.Filters, func(t Test) bool {
 		return namedLikeEditable(t.Column) || slices.ContainsFunc(t.Values, namedLikeEditable)
@@ -243,7 +252,8 @@ func (e *exposure) ofAdding() Harm {
 		// Whoever creates a tenant gains nothing by giving it away.
 		if optional := !e.table.Column(user.Column).NotNull; form && optional && !e.accidental {
 			return harm(pick(user.Grants, finding.Warning, finding.Note), why)
-		} else if form && !user.Grants || !user.Grants && !namedLikeOwner(user.Column) || len(e.owners.Members) > 0 || e.owners.IsProfile && e.madeAtSignup(e.table) {
+		} else if form && !user.Grants || !user.Grants && !namedLikeOwner(user.Column) || len(e.owners.Members) > 0 ||
+			e.owners.IsProfile && e.madeAtSignup(e.table) {
 			return harm(finding.Warning, why)
 		}
 		return harm(finding.Error, why)
@@ -326,7 +336,8 @@ func (m *Model) separatesUsers(r *catalog.Relation) bool {
 
 func (m *Model) sharingPolicy(r *catalog.Relation) *catalog.Policy {
 	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete, catalog.Select} {
-		if command == catalog.Select && m.Intent(r.Name).Published || slices.ContainsFunc(m.Admissions(r, command, m.Anon().Role), (*Admission).Total) {
+		if command == catalog.Select && m.Intent(r.Name).Published ||
+			slices.ContainsFunc(m.Admissions(r, command, m.Anon().Role), (*Admission).Total) {
 			continue
 		}
 		for _, a := range m.Admissions(r, command, m.Stranger().Role) {

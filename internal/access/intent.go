@@ -60,7 +60,8 @@ func (m *Model) completeIntent(r *catalog.Relation, intent Intent) Intent {
 	case !o.Owned() || o.Parent != nil:
 		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name)
 	default:
-		intent.Published = namedLikePublicTable(name) || namedLikeProfileTable(name) || !granting && len(o.TenantColumns)+len(o.Members) == 0
+		intent.Published = namedLikePublicTable(name) || namedLikeProfileTable(name) ||
+			!granting && len(o.TenantColumns)+len(o.Members) == 0
 	}
 	return intent
 }
@@ -85,7 +86,8 @@ func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) stri
 	switch {
 	case len(o.Members) > 0 && namedLikeTenantTable(name):
 		return "each row is a tenant, with members in " + o.Members[0].Table.String()
-	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) && (o.Parent == nil || !m.isShown(o.Parent.Table)):
+	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) &&
+		(o.Parent == nil || !m.isShown(o.Parent.Table)):
 		return "its name says so, and its rows have owners"
 	case o.Parent != nil && m.Intent(o.Parent.Table).Private && !m.isShown(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
 		return "its rows belong to those of " + o.Parent.Table.String()
@@ -102,7 +104,8 @@ func (m *Model) ScopingPolicy(r *catalog.Relation) *catalog.Policy {
 			continue
 		}
 		admissions := m.Written(r, p, Using, role)
-		if !slices.ContainsFunc(admissions, (*Admission).Open) && slices.ContainsFunc(admissions, func(a *Admission) bool { return len(a.Ties) > 0 }) {
+		if !slices.ContainsFunc(admissions, (*Admission).Open) &&
+			slices.ContainsFunc(admissions, func(a *Admission) bool { return len(a.Ties) > 0 }) {
 			return p
 		}
 	}
@@ -130,7 +133,9 @@ func (m *Model) isSecret(r *catalog.Relation, c *catalog.Column) bool {
 	if m.config.Access.SecretColumns.MatchObject(r.Name.String() + "." + c.Name) {
 		return true
 	}
-	holdsText := slices.ContainsFunc([]string{"text", "character", "uuid", "bytea", "json"}, func(t string) bool { return strings.HasPrefix(c.Type, t) })
+	holdsText := slices.ContainsFunc([]string{"text", "character", "uuid", "bytea", "json"}, func(t string) bool {
+		return strings.HasPrefix(c.Type, t)
+	})
 	if !holdsText && c.Type != "" {
 		return false
 	}
@@ -161,7 +166,8 @@ func Publishes(a *Admission) Publication {
 		case namedLikePublication(t.Column), slices.ContainsFunc(t.Values, namedLikePublicState) && len(t.Values) <= 3,
 			t.class != nil && slices.ContainsFunc(t.class.Except, namedLikePublicState):
 			return Published
-		case t.WantsNull() && (namedLikeUserColumn(t.Column) || namedLikeTenantColumn(t.Column) || foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
+		case t.WantsNull() && (namedLikeUserColumn(t.Column) || namedLikeTenantColumn(t.Column) ||
+			foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
 			namedLikeBuiltIn(t.Column) && t.Allows("true") != strings.Contains(t.Column, "custom"):
 			best = Ownerless
 		case namedLikeLifecycle(t.Column):

@@ -32,7 +32,8 @@ func (s *survey) findMembership(r *catalog.Relation) {
 	}
 	chosen := candidates[at]
 	role = cmp.Or(role, s.testedRoleColumn(r, candidates))
-	o.Membership = &Membership{Table: r.Name, UserColumn: chosen.user, Tenant: chosen.tenant, RoleColumn: role, Roles: s.roleValues(r, role)}
+	o.Membership = &Membership{Table: r.Name, UserColumn: chosen.user, Tenant: chosen.tenant, RoleColumn: role,
+		Roles: s.roleValues(r, role)}
 	if tenant := s.owners[chosen.tenant.Table]; tenant != nil {
 		tenant.Members = append(tenant.Members, o.Membership)
 	}
@@ -45,11 +46,13 @@ func (s *survey) structuralMemberships(r *catalog.Relation) []observed {
 	users := where(o.UserColumns, func(u UserColumn) bool { return !namedLikeActor(u.Column) })
 	for _, c := range r.Columns {
 		l := linkOf(r, c.Name)
-		if len(users) == 0 || l.RefColumn == "" && !namedLikeTenantColumn(c.Name) || namedLikeRoleColumn(c.Name) || namedLikeStaffTable(l.Table.Name) {
+		if len(users) == 0 || l.RefColumn == "" && !namedLikeTenantColumn(c.Name) || namedLikeRoleColumn(c.Name) ||
+			namedLikeStaffTable(l.Table.Name) {
 			continue
 		}
 		// A chat message has a role and a notification a tenant, so a name or a key must show more.
-		if namedLikeMembership(r.Name.Name) || s.expectedRoleColumn(r) != "" || roleColumn(r) != "" && pairsAreUnique(r, users[0].Column, c.Name) ||
+		if namedLikeMembership(r.Name.Name) || s.expectedRoleColumn(r) != "" ||
+			roleColumn(r) != "" && pairsAreUnique(r, users[0].Column, c.Name) ||
 			o.IsProfile && namedLikeProfileTable(r.Name.Name) {
 			found = append(found, observed{user: users[0].Column, tenant: l})
 		}
@@ -92,7 +95,8 @@ func (s *survey) expectedRoleColumn(r *catalog.Relation) string {
 		for _, callers := range s.config.Expect {
 			// A message's sender may be "admin" or "member" too, but a user has many messages.
 			if !namedLikeSpeech(r.Name.Name) && !namedLikeAssignment(r.Name.Name) &&
-				slices.ContainsFunc(s.trees.Domain(s.catalog, r, c), func(value string) bool { _, listed := callers[value]; return listed }) {
+				slices.ContainsFunc(s.trees.Domain(s.catalog, r, c),
+					func(value string) bool { _, listed := callers[value]; return listed }) {
 				return c.Name
 			}
 		}

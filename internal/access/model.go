@@ -44,6 +44,8 @@ type Model struct {
 	provided   map[*catalog.Relation]bool
 	owners     map[catalog.Name]*Ownership
 	reliances  map[catalog.Name][]*reliance
+	written    []written
+	absences   map[*logic.Way]*Admission
 	habits     map[string]bool
 	shared     *[]SharedTable
 	buckets    []Bucket
@@ -89,7 +91,8 @@ func (m *Model) IsAnon(role string) bool { return slices.Contains(m.anonRoles, r
 // Serves reports whether a request can name a relation, given the privileges.
 func (m *Model) Serves(r *catalog.Relation) bool {
 	// Storage and Realtime have APIs of their own, which run as the caller.
-	return m.settings.Exposes(r.Name.Schema) || r.Origin == catalog.FromPlatform && (r.Name.Schema == "storage" || r.Name.Schema == "realtime")
+	return m.settings.Exposes(r.Name.Schema) || r.Origin == catalog.FromPlatform &&
+		(r.Name.Schema == "storage" || r.Name.Schema == "realtime")
 }
 
 // Privileges returns what a role can do with a relation or some of its columns,

@@ -99,8 +99,8 @@ var (
 	namedLikeSecretTable = endingIn(`otp token secret credential api_key password verification_code reset verification`)
 	namedLikeAccountData = endingIn(`subscription wallet credit balance entitlement billing`)
 	namedLikeRequest     = endingIn(`request application submission review rating feedback report booking reservation appointment order lead
-		inquiry inquirie enquiry registration ticket response follow follower like favorite favourite bookmark vote view visit subscription rsvp`)
-	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission inquiry inquirie enquiry enquirie response
+		[ie]nquir(y|ie) registration ticket response follow follower like favorite favourite bookmark vote view visit subscription rsvp`)
+	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission [ie]nquir(y|ie) response
 		log event analytic view visit click metric error report telemetry impression`)
 
 	namedLikeSpeech      = endingIn(`message comment post reply replie vote review approval signature`)

@@ -66,12 +66,16 @@ func (m *Model) Forbidden(p *catalog.Policy, role string) (*catalog.Function, *c
 		reads := m.trees.ExprReads(m.catalog, expr)
 		for _, f := range reads.Functions {
 			// Without the types of its arguments, a call could mean another overload.
-			if !slices.ContainsFunc(m.catalog.Functions[f.Name], func(f *catalog.Function) bool { return f.Owner == role || m.catalog.CanExecute(role, f) }) {
+			if !slices.ContainsFunc(m.catalog.Functions[f.Name], func(f *catalog.Function) bool {
+				return f.Owner == role || m.catalog.CanExecute(role, f)
+			}) {
 				return f, nil
 			}
 		}
 		for _, r := range reads.Relations {
-			if r.Origin != catalog.FromElsewhere && !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return m.HoldsColumn(r, c.Name, catalog.Select, role) }) && len(r.Columns) > 0 {
+			if r.Origin != catalog.FromElsewhere &&
+				!slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return m.HoldsColumn(r, c.Name, catalog.Select, role) }) &&
+				len(r.Columns) > 0 {
 				return nil, r
 			}
 		}

@@ -61,23 +61,6 @@ func newSurvey(m *Model) *survey {
 	return s
 }
 
-// eachWritten visits what each clause of each policy admits, for the roles that have a user.
-func (m *Model) eachWritten(visit func(*catalog.Relation, Clause, *Admission)) {
-	for _, r := range m.relations {
-		for _, p := range r.Policies {
-			at := slices.IndexFunc(m.userRoles, func(role string) bool { return m.Applies(p, role, catalog.RowCommands) })
-			for clause, expr := range []*catalog.Expr{p.Using, p.WithCheck} {
-				if at < 0 || expr == nil {
-					continue
-				}
-				for _, a := range m.Written(r, p, clause == 1, m.userRoles[at]) {
-					visit(r, clause == 1, a)
-				}
-			}
-		}
-	}
-}
-
 func (s *survey) observe(r *catalog.Relation, clause Clause, p *catalog.Policy, proof *Proof) {
 	for _, column := range proof.Columns {
 		key := columnKey{r.Name, column}
@@ -148,7 +131,9 @@ func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn,
 	grants, compared := s.compared[columnKey{r.Name, c.Name}]
 	user := UserColumn{Link: linkOf(r, c.Name), Grants: grants}
 	if target := s.owners[user.Table]; target != nil && target.IsProfile && !namedLikeTenantColumn(c.Name) && !s.holdsGroups(user.Table) {
-		user.Indirect = !slices.ContainsFunc(target.UserColumns, func(u UserColumn) bool { return u.Column == user.RefColumn && !u.Indirect })
+		user.Indirect = !slices.ContainsFunc(target.UserColumns, func(u UserColumn) bool {
+			return u.Column == user.RefColumn && !u.Indirect
+		})
 		return user, !s.config.Access.TenantColumns.MatchObject(qualified)
 	}
 	switch {
@@ -159,7 +144,8 @@ func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn,
 		return user, true
 	case compared:
 		// An address, a path or a list can admit a user, but is not their id.
-		return user, !namedLikePersonal(c.Name) && !strings.HasSuffix(c.Type, "]") && !strings.HasPrefix(c.Type, "json") && c.Name != "name" && c.Name != "topic"
+		return user, !namedLikePersonal(c.Name) && !strings.HasSuffix(c.Type, "]") && !strings.HasPrefix(c.Type, "json") &&
+			c.Name != "name" && c.Name != "topic"
 	case c.Name == "id" && !s.supabase:
 		return user, r.Name.Name == "users"
 	}
@@ -168,9 +154,12 @@ func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn,
 
 // holdsGroups tells a tenant that each user owns one of from a profile.
 func (s *survey) holdsGroups(table catalog.Name) bool {
-	return namedLikeTenantTable(table.Name) && !slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool { return u.Column == "id" }) ||
+	return namedLikeTenantTable(table.Name) && !slices.ContainsFunc(s.owners[table].UserColumns,
+		func(u UserColumn) bool { return u.Column == "id" }) ||
 		!namedLikeProfileTable(table.Name) && !s.isProvided(s.catalog.Relations[table]) &&
-			!slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool { return namedLikeOwner(u.Column) && !strings.HasPrefix(u.Column, "owner") })
+			!slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool {
+				return namedLikeOwner(u.Column) && !strings.HasPrefix(u.Column, "owner")
+			})
 }
 
 func (o Ownership) user(column string) bool {
@@ -190,7 +179,8 @@ func (s *survey) findTenants(r *catalog.Relation) {
 		}
 		tenant := s.owners[l.Table]
 		hasMembers := tenant != nil && len(tenant.Members) > 0 && l.Table != r.Name
-		if configured || (!o.user(c.Name) || hasMembers && !tenant.IsProfile) && (hasMembers || claimed || namedLikeTenantColumn(c.Name) || o.Membership != nil && l == o.Membership.Tenant) {
+		if configured || (!o.user(c.Name) || hasMembers && !tenant.IsProfile) &&
+			(hasMembers || claimed || namedLikeTenantColumn(c.Name) || o.Membership != nil && l == o.Membership.Tenant) {
 			o.TenantColumns = append(o.TenantColumns, l)
 		}
 	}
@@ -216,7 +206,8 @@ func (s *survey) findParents() {
 		}
 		for _, c := range r.Columns {
 			l := linkOf(r, c.Name)
-			if parent := s.owners[l.Table]; parent != nil && parent.Owned() && (found[o] == nil || c.NotNull && !r.Column(found[o].Column).NotNull) {
+			if parent := s.owners[l.Table]; parent != nil && parent.Owned() &&
+				(found[o] == nil || c.NotNull && !r.Column(found[o].Column).NotNull) {
 				found[o] = &l
 			}
 		}
@@ -232,7 +223,8 @@ func (m *Model) Links(r *catalog.Relation) []Link {
 	links := slices.Clone(o.TenantColumns)
 	for _, c := range r.Columns {
 		l := linkOf(r, c.Name)
-		if !o.user(c.Name) && l.Table != r.Name && m.Ownership(l.Table).Owned() && !slices.ContainsFunc(links, func(have Link) bool { return have.Column == c.Name }) {
+		if !o.user(c.Name) && l.Table != r.Name && m.Ownership(l.Table).Owned() &&
+			!slices.ContainsFunc(links, func(have Link) bool { return have.Column == c.Name }) {
 			links = append(links, l)
 		}
 	}

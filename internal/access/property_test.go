@@ -177,7 +177,7 @@ func TestPostgresAgrees(t *testing.T) {
 		policies := g.policies()
 		m := modelOf(t, world+policies)
 		docs := m.catalog.Relations[public("docs")]
-		lowest, _ := m.lowestMember(docs)
+		lowest := m.lowestMember(docs)
 		pgtest.Exec(t, conn, "begin", policies, g.rows(lowest.Value))
 		for _, c := range m.Callers(docs.Name) {
 			for _, command := range catalog.RowCommands.Each() {

@@ -52,7 +52,7 @@ func (m *Model) admissionsOf(r *catalog.Relation, command catalog.Privilege, rol
 func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller, admissions []*Admission) Reach {
 	holder := c
 	if c.Kind == Self {
-		holder, _ = m.lowestMember(r)
+		holder = m.lowestMember(r)
 	}
 	var reach Reach
 	for _, a := range admissions {
@@ -70,7 +70,8 @@ func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller
 // entersAnyTenant reports whether a new row need only be in the caller's name, though it has a tenant.
 func (m *Model) entersAnyTenant(r *catalog.Relation, a *Admission) bool {
 	tenants := m.Ownership(r.Name).TenantColumns
-	return len(tenants) > 0 && len(a.Standings) == 0 && a.Unknown == "" && !slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }) &&
+	return len(tenants) > 0 && len(a.Standings) == 0 && a.Unknown == "" &&
+		!slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }) &&
 		m.Chooses(r, Write{Command: catalog.Insert, Role: m.Stranger().Role, Check: a}, tenants[0].Column) != nil
 }
 
@@ -110,7 +111,8 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 	filters := a.Filters
 	for _, inner := range a.excluded {
 		switch kept := m.partOf(inner, c, holder); {
-		case kept.Extent == None, kept.Extent == Own && extent != Own && c.Kind != Self, kept.Extent == Tenant && c.Kind == Global && extent == All:
+		case kept.Extent == None, kept.Extent == Own && extent != Own && c.Kind != Self,
+			kept.Extent == Tenant && c.Kind == Global && extent == All:
 		case kept.Condition == "":
 			return Part{}
 		default:
@@ -167,13 +169,16 @@ func extentOf(a *Admission, c, holder Caller) Extent {
 // Includes reports whether every row of another part is known to be among this one's.
 func (p Part) Includes(other Part) bool {
 	wider := p.Extent == All || p.Extent == Matching && other.Extent != All && other.Extent != Unknown ||
-		p.Extent == other.Extent && isSubset(p.By, other.By, ", ") || p.Extent == Tenant && other.Extent == Own && isSubset(p.By, other.By, ", ")
+		p.Extent == other.Extent && isSubset(p.By, other.By, ", ") ||
+		p.Extent == Tenant && other.Extent == Own && isSubset(p.By, other.By, ", ")
 	return wider && isSubset(p.Condition, other.Condition, " and ")
 }
 
 func isSubset(some, all, separator string) bool {
 	have := strings.Split(all, separator)
-	return some == "" || !slices.ContainsFunc(strings.Split(some, separator), func(item string) bool { return !slices.Contains(have, item) })
+	return some == "" || !slices.ContainsFunc(strings.Split(some, separator), func(item string) bool {
+		return !slices.Contains(have, item)
+	})
 }
 
 // Widest returns the parts that no other part makes redundant, widest first.

@@ -66,7 +66,8 @@ var orderings = []string{"<", ">", "<=", ">="}
 // joinOf returns nil for a class that relates nothing: one that is NULL, unknown or denied.
 func joinOf(class *logic.Class) *join {
 	first := class.Terms[0]
-	if len(class.Terms) == 1 && (!class.NotNull || first.Has(logic.Unknown) || first.Kind == logic.Apply && len(cellsOf(first)) > 0 && denies(class)) {
+	if len(class.Terms) == 1 && (!class.NotNull || first.Has(logic.Unknown) ||
+		first.Kind == logic.Apply && len(cellsOf(first)) > 0 && denies(class)) {
 		return nil
 	}
 	j := &join{class: class}
@@ -85,7 +86,8 @@ func denies(class *logic.Class) bool {
 	case slices.Contains(orderings, name):
 		return class.Values == nil
 	}
-	return slices.Equal(class.Values, []string{"false"}) || slices.Equal(class.Values, []string{"0"}) || slices.Contains(class.Except, "true")
+	return slices.Equal(class.Values, []string{"false"}) || slices.Equal(class.Values, []string{"0"}) ||
+		slices.Contains(class.Except, "true")
 }
 
 func (j *join) add(t *logic.Term, ordering bool) {
@@ -160,7 +162,9 @@ func isKey(table *catalog.Relation, column string) bool {
 		hasPrimary = hasPrimary || c.Kind == catalog.PrimaryKey
 	}
 	return column == "id" && !hasPrimary ||
-		slices.ContainsFunc(table.Indexes, func(i *catalog.Index) bool { return i.Unique && i.Where == nil && slices.Equal(i.Columns, only) })
+		slices.ContainsFunc(table.Indexes, func(i *catalog.Index) bool {
+			return i.Unique && i.Where == nil && slices.Equal(i.Columns, only)
+		})
 }
 
 // connect groups the rows. The caller's id joins none, or every proof would be one.
@@ -207,7 +211,8 @@ func (r *reader) connectUser(j *join) {
 	case len(tie.Columns) > 0:
 		r.Ties = append(r.Ties, tie)
 	case len(j.bound) == 0 && (j.claim != "" || j.class.Values != nil && !slices.Equal(j.class.Values, []string{"false"})):
-		r.Standings = append(r.Standings, &Proof{Claim: "identity", Tests: []Test{{Claim: "identity", Text: "the caller is a named person"}}})
+		r.Standings = append(r.Standings, &Proof{Claim: "identity",
+			Tests: []Test{{Claim: "identity", Text: "the caller is a named person"}}})
 	}
 }
 
@@ -259,7 +264,8 @@ func (r *reader) readFact(f logic.Fact) {
 	switch {
 	case f.Has(logic.Metadata) && f.Op != logic.IsNull && f.Not && !f.Inherited:
 		r.Metadata = cmp.Or(r.Metadata, textOfKind(f, logic.Metadata))
-	case f.Not && f.Op != logic.IsNull && f.Has(logic.User, logic.Claim) && !f.Has(logic.Unknown) && !slices.ContainsFunc(cells, func(c cell) bool { return c.row.ID != logic.SubjectID }):
+	case f.Not && f.Op != logic.IsNull && f.Has(logic.User, logic.Claim) && !f.Has(logic.Unknown) &&
+		!slices.ContainsFunc(cells, func(c cell) bool { return c.row.ID != logic.SubjectID }):
 		r.readDenial(f)
 	case f.Has(logic.Unknown, logic.Metadata, logic.Header, logic.User):
 	case f.Has(logic.Claim):
@@ -454,7 +460,7 @@ func (r *reader) readChosen(j *join) {
 
 // readAbsent judges a NOT EXISTS as it stands for a caller who has nothing on record.
 func (r *reader) readAbsent(way *logic.Way) {
-	inner := r.Model.read(way)
+	inner := remember(&r.absences, way, func() *Admission { return r.read(way) })
 	switch {
 	case inner.Metadata != "":
 	case len(inner.Ties)+len(inner.Standings) > 0:

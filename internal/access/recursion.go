@@ -143,7 +143,9 @@ func (s *cycleSearch) closes(r *catalog.Relation, clauses []appliedClause) *Cycl
 
 // hasShortcut reports whether some rows of a table can be admitted with no query.
 func (s *cycleSearch) hasShortcut(r *catalog.Relation) bool {
-	return slices.ContainsFunc(s.Admissions(r, catalog.Select, s.role), func(a *Admission) bool { return len(a.way.Rows) == 0 && a.Unknown == "" })
+	return slices.ContainsFunc(s.Admissions(r, catalog.Select, s.role), func(a *Admission) bool {
+		return len(a.way.Rows) == 0 && a.Unknown == ""
+	})
 }
 
 func (s *cycleSearch) view(v *catalog.Relation) *Cycle {

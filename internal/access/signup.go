@@ -23,7 +23,8 @@ func (m *Model) isProvided(table *catalog.Relation) bool {
 		return namedLikeProfileTable(table.Name.Name) && !namedLikeMembership(table.Name.Name) &&
 			slices.ContainsFunc(table.Policies, func(p *catalog.Policy) bool {
 				reads := m.trees.ExprReads(m.catalog, Check.Of(p))
-				return p.Commands == catalog.Insert && len(reads.Relations)+len(reads.Functions) == 0 && m.Applies(p, m.Stranger().Role, catalog.Insert)
+				return p.Commands == catalog.Insert && len(reads.Relations)+len(reads.Functions) == 0 &&
+					m.Applies(p, m.Stranger().Role, catalog.Insert)
 			})
 	})
 }

@@ -137,7 +137,8 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	case command == catalog.Insert:
 		h = harm(pick(NamedForSome(a.Policy.Name) || !b.Public && b.Sensitive && scoping == nil, finding.Warning, finding.Note), "")
 	default:
-		h = harm(pick(m.IsAnon(role) || evidence != "" || b.Sensitive || slices.ContainsFunc(m.relations, m.separatesUsers), finding.Error, finding.Warning), evidence)
+		h = harm(pick(m.IsAnon(role) || evidence != "" || b.Sensitive ||
+			slices.ContainsFunc(m.relations, m.separatesUsers), finding.Error, finding.Warning), evidence)
 	}
 	return m.forSignedIn(h, role, a, scoping != nil)
 }
@@ -188,7 +189,8 @@ func (m *Model) SuggestForBucket(id string, p *catalog.Policy) Suggestion {
 			if tie := a.TieOn("name"); tie != nil && !tie.Direct() {
 				return Suggestion{Why: "the files belong to tenants"}
 			} else if tie != nil {
-				s.Condition = fmt.Sprintf("bucket_id = %s and (storage.foldername(name))[1] = (select auth.uid())::text", sqlast.QuoteLiteral(id))
+				s.Condition = fmt.Sprintf("bucket_id = %s and (storage.foldername(name))[1] = (select auth.uid())::text",
+					sqlast.QuoteLiteral(id))
 			}
 		}
 	}

@@ -76,7 +76,8 @@ func (m *Model) ownerCondition(r *catalog.Relation, alias string, commands catal
 	// A membership's own policy cannot read it without recursion, and a profile is one user's.
 	if o.Membership == nil && !o.IsProfile {
 		if len(o.Members) > 0 {
-			tenant = m.inTenant(r, Link{o.Members[0].Tenant.RefColumn, r.Name, o.Members[0].Tenant.RefColumn}, column(o.Members[0].Tenant.RefColumn))
+			tenant = m.inTenant(r, Link{o.Members[0].Tenant.RefColumn, r.Name, o.Members[0].Tenant.RefColumn},
+				column(o.Members[0].Tenant.RefColumn))
 		} else if len(o.TenantColumns) > 0 {
 			tenant = m.inTenant(r, o.TenantColumns[0], column(o.TenantColumns[0].Column))
 		}
@@ -88,16 +89,24 @@ func (m *Model) ownerCondition(r *catalog.Relation, alias string, commands catal
 		return cmp.Or(tenant, user)
 	}
 	for _, l := range m.Links(r) {
-		parent, inner := m.catalog.Relations[l.Table], fmt.Sprintf("p%s", strings.Repeat("p", depth))
-		if parent == nil || depth >= maxParents {
-			continue
-		}
-		if condition := m.ownerCondition(parent, inner, catalog.Select, depth+1); condition != "" {
-			return fmt.Sprintf("exists (select 1 from %s %s where %[2]s.%s = %s.%s and %s)",
-				quoted(l.Table), inner, sqlast.QuoteIdent(l.RefColumn), alias, sqlast.QuoteIdent(l.Column), condition)
+		if condition := m.throughParent(l, alias, depth); condition != "" {
+			return condition
 		}
 	}
 	return ""
+}
+
+func (m *Model) throughParent(l Link, alias string, depth int) string {
+	parent, inner := m.catalog.Relations[l.Table], strings.Repeat("p", depth+1)
+	if parent == nil || depth >= maxParents {
+		return ""
+	}
+	condition := m.ownerCondition(parent, inner, catalog.Select, depth+1)
+	if condition == "" {
+		return ""
+	}
+	return fmt.Sprintf("exists (select 1 from %s %s where %[2]s.%s = %s.%s and %s)",
+		quoted(l.Table), inner, sqlast.QuoteIdent(l.RefColumn), alias, sqlast.QuoteIdent(l.Column), condition)
 }
 
 // IsCaller returns the condition that a user column, spelled as given, names the
@@ -123,9 +132,19 @@ func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) stri
 	return ""
 }
 
-// InTenant returns the condition that a table's link leads to one of the caller's tenants, or "".
-func (m *Model) InTenant(r *catalog.Relation, l Link) string {
-	return m.inTenant(r, l, sqlast.QuoteIdent(l.Column))
+// tyingCondition returns the condition that a user column or a link leads to the caller, or "".
+func (m *Model) tyingCondition(r *catalog.Relation, column string) string {
+	for _, u := range m.Ownership(r.Name).UserColumns {
+		if u.Column == column {
+			return m.IsCaller(r, u, sqlast.QuoteIdent(column))
+		}
+	}
+	for _, l := range m.Links(r) {
+		if l.Column == column {
+			return cmp.Or(m.inTenant(r, l, sqlast.QuoteIdent(column)), m.throughParent(l, sqlast.QuoteIdent(r.Name.Name), 0))
+		}
+	}
+	return ""
 }
 
 func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
@@ -134,11 +153,13 @@ func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 		table := m.catalog.Relations[member.Table]
 		users := where(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
 		if user := m.IsCaller(table, users[0], "m."+sqlast.QuoteIdent(member.UserColumn)); user != "" && table != r {
-			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column), quoted(member.Table), user)
+			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column),
+				quoted(member.Table), user)
 		}
 	}
 	if c := r.Column(l.Column); c != nil {
-		return m.asBefore(spelled, func(p *Proof) bool { return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, l.Column) }, c.Type)
+		return m.asBefore(spelled, func(p *Proof) bool { return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, l.Column) },
+			c.Type)
 	}
 	return ""
 }

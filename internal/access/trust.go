@@ -31,7 +31,8 @@ type relianceKind struct {
 func (rel *reliance) kind() relianceKind {
 	commands := rel.admission.Policy.Commands
 	kind := relianceKind{
-		table: rel.row.Table, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests, func(t Test) bool { return t.row == rel.row })),
+		table: rel.row.Table, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests,
+			func(t Test) bool { return t.row == rel.row })),
 		scoped: len(rel.proof.Columns) > 0, own: rel.proof.Own, tied: len(rel.admission.Ties) > 0,
 		unknown: rel.admission.Unknown != "", reads: commands&catalog.Select != 0, adds: commands == catalog.Insert,
 	}

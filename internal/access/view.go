@@ -42,11 +42,14 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 	var all []Exposure
 	for _, out := range m.evaluator(m.request(role)).Outputs(view) {
 		table := out.Row.Table
-		if out.Row.Filtered || table.Origin == catalog.FromElsewhere && !table.RLS || table.Origin == catalog.FromExtension && table.Name.Schema != "vault" {
+		if out.Row.Filtered || table.Origin == catalog.FromElsewhere && !table.RLS ||
+			table.Origin == catalog.FromExtension && table.Name.Schema != "vault" {
 			continue
 		}
 		var direct []*Admission
-		if m.Serves(table) && !slices.ContainsFunc(out.Columns, func(c string) bool { return !m.HoldsColumn(table, c, catalog.Select, role) }) {
+		if m.Serves(table) && !slices.ContainsFunc(out.Columns, func(c string) bool {
+			return !m.HoldsColumn(table, c, catalog.Select, role)
+		}) {
 			direct = m.Admissions(table, catalog.Select, role)
 		}
 		leaks := where(m.shown(out, role), func(a *Admission) bool {
@@ -54,7 +57,8 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 		})
 		if len(leaks) > 0 {
 			widest := slices.MinFunc(leaks, func(a, b *Admission) int { return a.narrowness() - b.narrowness() })
-			all = append(all, Exposure{table, out.Columns, out.Totals, m.trees.Groups(view) && !slices.ContainsFunc(out.Columns, func(c string) bool { return isKey(table, c) }), widest})
+			all = append(all, Exposure{table, out.Columns, out.Totals, m.trees.Groups(view) &&
+				!slices.ContainsFunc(out.Columns, func(c string) bool { return isKey(table, c) }), widest})
 		}
 	}
 	return all
@@ -96,7 +100,9 @@ func (m *Model) viewAdmissions(view *catalog.Relation, command catalog.Privilege
 		}
 		if command != catalog.Select {
 			switch table, asOwner := m.WritesThrough(view); {
-			case slices.ContainsFunc(view.Triggers, func(t *catalog.Trigger) bool { return t.Timing == "instead of" && t.Events&command != 0 }):
+			case slices.ContainsFunc(view.Triggers, func(t *catalog.Trigger) bool {
+				return t.Timing == "instead of" && t.Events&command != 0
+			}):
 				return []*Admission{{Unknown: "an INSTEAD OF trigger", way: &logic.Way{}}}
 			case table == nil:
 				return nil
@@ -136,7 +142,8 @@ func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
 	consider := func(role string, leak ViewLeak) {
 		leak.Harm, leak.Roles = m.forSignedIn(leak.Harm, role, leak.Admission, len(m.Memberships(leak.Table.Name)) > 0), []string{role}
 		// Of two that are as bad, the accounts matter more.
-		if worst == nil || leak.Severity > worst.Severity || leak.Severity == worst.Severity && leak.Table.Name == AuthUsers && worst.Table != leak.Table {
+		if worst == nil || leak.Severity > worst.Severity ||
+			leak.Severity == worst.Severity && leak.Table.Name == AuthUsers && worst.Table != leak.Table {
 			worst = &leak
 		} else if leak.Table == worst.Table {
 			worst.Roles = added(worst.Roles, role)
@@ -144,7 +151,8 @@ func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
 	}
 	for _, role := range m.Roles() {
 		for _, x := range m.Exposures(view, role) {
-			consider(role, ViewLeak{Harm: m.weighExposure(view, role, x), Table: x.Table, Shown: x.Columns, Admission: x.Admission, Commands: catalog.Select})
+			consider(role, ViewLeak{Harm: m.weighExposure(view, role, x), Table: x.Table, Shown: x.Columns, Admission: x.Admission,
+				Commands: catalog.Select})
 		}
 		if leak := m.writeLeak(view, role); leak != nil {
 			consider(role, *leak)
@@ -169,12 +177,16 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 	case len(sensitive) > 0 || x.Table.Name.Schema == "vault":
 		h = Harm{finding.Error, pick(len(sensitive) > 0, "That exposes "+strings.Join(sensitive, ", "), ""), sensitive}
 	case x.Table.Name == AuthUsers:
-		h = harm(pick(slices.Equal(x.Columns, []string{"id"}) || x.Totals || x.Grouped, finding.Warning, finding.Error), "No contact details show")
+		h = harm(pick(slices.Equal(x.Columns, []string{"id"}) || x.Totals || x.Grouped, finding.Warning, finding.Error),
+			"No contact details show")
 	case intent.Public, Publishes(x.Admission) >= Ownerless, announced && chosen && !namedLikePrivateTable(name):
 		h = harm(finding.Note, "That looks intended")
-	case !m.Serves(x.Table) && !intent.Private && (!m.Ownership(x.Table.Name).Owned() || intent.Published), !x.Table.RLS && intent.Published && !m.Ownership(x.Table.Name).Owned():
+	case !m.Serves(x.Table) && !intent.Private && (!m.Ownership(x.Table.Name).Owned() || intent.Published),
+		!x.Table.RLS && intent.Published && !m.Ownership(x.Table.Name).Owned():
 		h = harm(finding.Note, "That looks intended")
-	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool { return namedLikeUserColumn(c) || namedLikeTenantColumn(c) }):
+	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool {
+		return namedLikeUserColumn(c) || namedLikeTenantColumn(c)
+	}):
 		h = harm(finding.Warning, "Only totals show")
 	case intent.Published && (namedLikePublicTable(x.Table.Name.Name) || m.anybodyReads(x.Table.Name) || !x.Table.RLS || x.Grouped),
 		chosen && namedLikeProfileTable(x.Table.Name.Name):
@@ -197,7 +209,8 @@ func (m *Model) writeLeak(view *catalog.Relation, role string) *ViewLeak {
 	leak := &ViewLeak{Harm: harm(finding.Error, ""), Table: table}
 	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete} {
 		for _, a := range m.viewAdmissions(view, command, role) {
-			if a.Open() && !m.Expects(view.Name, command, role) && (!m.Serves(table) || !Covers(m.Admissions(table, command, role), []*Admission{a})) {
+			if a.Open() && !m.Expects(view.Name, command, role) &&
+				(!m.Serves(table) || !Covers(m.Admissions(table, command, role), []*Admission{a})) {
 				leak.Commands, leak.Admission = leak.Commands|command, a
 			}
 		}

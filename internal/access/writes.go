@@ -90,7 +90,8 @@ func (m *Model) constrains(way *logic.Way, r *catalog.Relation, column string, a
 // wasPrivileged reports whether a class asks that the old row already held a privilege.
 func wasPrivileged(class *logic.Class) bool {
 	term := class.Terms[0]
-	return term.Kind == logic.Column && term.Row.ID == logic.OldID && namedLikeAuthority(term.Text) && class.NotNull && class.Values != nil &&
+	return term.Kind == logic.Column && term.Row.ID == logic.OldID && namedLikeAuthority(term.Text) && class.NotNull &&
+		class.Values != nil &&
 		!slices.ContainsFunc(class.Values, func(v string) bool { return v != "true" && !grantsAuthority(v) })
 }
 
@@ -136,7 +137,9 @@ func (w Write) oldFacts(r *catalog.Relation) []logic.Fact {
 // other rows. Reading the row itself, to see what it was, does not count.
 func tiedElsewhere(r *catalog.Relation, a *Admission) bool {
 	return slices.ContainsFunc(a.Ties, func(p *Proof) bool {
-		return !p.Direct() && (len(p.rows) != 1 || p.rows[0].Table != r || !slices.ContainsFunc(p.Columns, func(c string) bool { return isKey(r, c) }))
+		return !p.Direct() && (len(p.rows) != 1 || p.rows[0].Table != r || !slices.ContainsFunc(p.Columns, func(c string) bool {
+			return isKey(r, c)
+		}))
 	})
 }
 
@@ -203,7 +206,8 @@ func (m *Model) isOrdinary(w Write) bool {
 // asksForRole reports whether a tie leaves out the members who have the usual role.
 func (m *Model) asksForRole(tie *Proof) bool {
 	return tie.Secret || slices.ContainsFunc(tie.Tests, func(t Test) bool {
-		return t.Table != nil && !namedLikeLifecycle(t.Column) && !t.WantsNull() && !tie.Own && !m.passesByDefault(t) && !(t.class != nil && t.Allows("member"))
+		return t.Table != nil && !namedLikeLifecycle(t.Column) && !t.WantsNull() && !tie.Own && !m.passesByDefault(t) &&
+			(t.class == nil || !t.Allows("member"))
 	})
 }
 

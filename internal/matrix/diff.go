@@ -149,7 +149,8 @@ func (c *Change) addCaller(other Change) bool {
 
 // implies reports whether a change for strangers already says what happened to another signed-in caller.
 func (c *Change) implies(other Change) bool {
-	if !slices.Contains(c.kinds, access.Stranger) || c.commands&other.commands == 0 || c.Direction != other.Direction || !slices.Equal(c.Columns, other.Columns) {
+	if !slices.Contains(c.kinds, access.Stranger) || c.commands&other.commands == 0 || c.Direction != other.Direction ||
+		!slices.Equal(c.Columns, other.Columns) {
 		return false
 	}
 	return c.After == other.After || c.Direction == Widened && c.extent == access.Matching && other.extent == access.Matching
@@ -215,7 +216,9 @@ func beyond(reach, other access.Reach, command catalog.Privilege) []access.Part 
 	}
 	return slices.DeleteFunc(reach.Widest(), func(p access.Part) bool {
 		// Two unknowns are alike only if they are written alike.
-		return slices.ContainsFunc(other.Parts, func(o access.Part) bool { return o.Includes(p) && (o.Extent != access.Unknown || text(o) == text(p)) })
+		return slices.ContainsFunc(other.Parts, func(o access.Part) bool {
+			return o.Includes(p) && (o.Extent != access.Unknown || text(o) == text(p))
+		})
 	})
 }
 
@@ -293,7 +296,8 @@ func compareFunctions(before, after *analysis.Unit) []Change {
 		}
 	}
 	for i, c := range changes {
-		changes[i].Message = c.who() + map[Direction]string{Widened: " can now", Narrowed: " can no longer"}[c.Direction] + " call " + c.Object + " with its owner's rights"
+		changes[i].Message = c.who() + map[Direction]string{Widened: " can now",
+			Narrowed: " can no longer"}[c.Direction] + " call " + c.Object + " with its owner's rights"
 	}
 	return changes
 }
@@ -315,7 +319,8 @@ func definers(unit *analysis.Unit) []callable {
 	var all []callable
 	for _, f := range unit.Catalog.SortedFunctions() {
 		for _, role := range unit.Access.Roles() {
-			if f.Origin == catalog.FromProject && f.SecurityDefiner && !f.IsTrigger() && unit.Project.Settings.Exposes(f.Name.Schema) && unit.Catalog.CanExecute(role, f) {
+			if f.Origin == catalog.FromProject && f.SecurityDefiner && !f.IsTrigger() && unit.Project.Settings.Exposes(f.Name.Schema) &&
+				unit.Catalog.CanExecute(role, f) {
 				all = append(all, callable{f, unit.Access.Outsider(role)})
 			}
 		}

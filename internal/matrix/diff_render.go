@@ -61,7 +61,8 @@ var headings = map[Direction]string{Widened: "Wider", Changed: "Different", Narr
 // each visits the changes of each direction that has some.
 func (d *Diff) each(visit func(Direction, []Change)) {
 	for _, direction := range directions {
-		if changes := slices.DeleteFunc(slices.Clone(d.Changes), func(c Change) bool { return c.Direction != direction }); len(changes) > 0 {
+		if changes := slices.DeleteFunc(slices.Clone(d.Changes),
+			func(c Change) bool { return c.Direction != direction }); len(changes) > 0 {
 			visit(direction, changes)
 		}
 	}
@@ -97,7 +98,8 @@ func (c *Change) origin() string {
 // Text writes the changes for a terminal.
 func (d *Diff) Text(w io.Writer, style report.Style) {
 	d.each(func(direction Direction, changes []Change) {
-		heading, mark := style.Severity(finding.Warning, headings[direction]), map[Direction]string{Widened: "+", Changed: "~", Narrowed: "-"}[direction]
+		heading, mark := style.Severity(finding.Warning, headings[direction]), map[Direction]string{Widened: "+", Changed: "~",
+			Narrowed: "-"}[direction]
 		if direction == Narrowed {
 			heading = style.Good(headings[direction])
 		}

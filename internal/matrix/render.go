@@ -50,7 +50,8 @@ func (t *Table) summary() string {
 
 // label tells apart two callers of one name, such as the admins of an organisation and of a project.
 func (t *Table) label(row Row) string {
-	if slices.ContainsFunc(t.Callers, func(other Row) bool { return other.Caller == row.Caller && other.Source != row.Source }) && row.Source != "" {
+	if slices.ContainsFunc(t.Callers, func(other Row) bool { return other.Caller == row.Caller && other.Source != row.Source }) &&
+		row.Source != "" {
 		return row.Caller + " (" + strings.TrimPrefix(row.Source, "public.") + ")"
 	}
 	return row.Caller
@@ -99,7 +100,11 @@ func (f *footnotes) mark(cell *Cell) string {
 		return cell.refusal()
 	}
 	var notes, numbers []string
+	reach := cell.Reach
 	for _, p := range cell.Policies {
+		if !strings.Contains(reach, p.Reach) {
+			reach += "+" + p.Reach
+		}
 		note := fmt.Sprintf("policy %q", p.Name)
 		if p.Condition != "" {
 			note += map[bool]string{true: ", which depends on ", false: ", where "}[p.Reach == access.Unknown.String()] + p.Condition
@@ -109,7 +114,8 @@ func (f *footnotes) mark(cell *Cell) string {
 		}
 		notes = append(notes, note)
 	}
-	if len(cell.Policies) == 0 && strings.ContainsAny(cell.Rows, "(=<>") || len(cell.Policies) == 0 && strings.Contains(cell.Rows, " where ") {
+	// A view has conditions of its own.
+	if len(cell.Policies) == 0 && (cell.Reach == access.Unknown.String() || strings.Contains(cell.Rows, " where ")) {
 		notes = append(notes, cell.Rows)
 	}
 	if len(cell.Withheld) > 0 {
@@ -124,9 +130,9 @@ func (f *footnotes) mark(cell *Cell) string {
 		}
 	}
 	if len(numbers) == 0 {
-		return cell.Reach
+		return reach
 	}
-	return cell.Reach + " [" + strings.Join(numbers, ",") + "]"
+	return reach + " [" + strings.Join(numbers, ",") + "]"
 }
 
 func columns(names []string) string {
@@ -145,7 +151,8 @@ func (m *Matrix) Markdown(w io.Writer) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "### %s\n\n%s.\n\n", report.Markdown(sentence(t.title(), t.Bucket != "")), report.Markdown(sentence(t.summary(), true)))
+		fmt.Fprintf(w, "### %s\n\n%s.\n\n", report.Markdown(sentence(t.title(), t.Bucket != "")),
+			report.Markdown(sentence(t.summary(), true)))
 		fmt.Fprint(w, "| Caller | select | insert | update | delete |\n|---|---|---|---|---|\n")
 		for _, row := range t.Callers {
 			fmt.Fprintf(w, "| %s |", report.Markdown(t.label(row)))

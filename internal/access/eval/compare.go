@@ -250,7 +250,7 @@ func arrayLiteral(t *logic.Term) (*set, bool) {
 		return &set{}, true
 	}
 	text := strings.TrimSpace(t.Text)
-	if t.Kind != logic.Constant || len(text) < 2 || !strings.Contains("{[", text[:1]) || strings.ContainsAny(text[1:], "{[") {
+	if t.Kind != logic.Constant || len(text) < 2 || text[0] != '{' && text[0] != '[' || strings.ContainsAny(text[1:], "{[") {
 		return nil, false
 	}
 	var items []value

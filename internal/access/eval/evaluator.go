@@ -10,7 +10,6 @@
 package eval
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
@@ -94,22 +93,6 @@ func (e *Evaluator) Clause(table *catalog.Relation, expr *catalog.Expr) []*logic
 		e.clauses[key] = ways
 	}
 	return ways
-}
-
-// Condition returns the ways in which an expression in a function's body is
-// true. The function's arguments are the columns of the subject row. Locals
-// maps each variable to the expression that it holds.
-func (e *Evaluator) Condition(sql string, in *catalog.Function, locals map[string]string) []*logic.Way {
-	arguments := Subject(&catalog.Relation{})
-	var given []value
-	for i, p := range in.Inputs() {
-		given = append(given, logic.New(logic.Term{Kind: logic.Column, Row: arguments, Text: ParameterName(p, i)}))
-	}
-	return e.ways(func() *logic.Formula {
-		f := newFrame(in, given, &frame{path: defaultPath})
-		f.deferred = maps.Clone(locals)
-		return e.truthOf(e.text(sql, &scope{frame: f})).yes
-	})
 }
 
 // ways expands the formula that build makes, within a fresh budget.

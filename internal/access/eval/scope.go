@@ -21,8 +21,6 @@ type frame struct {
 	viewOwner string
 	// variables holds parameters and locals. An assigned field has the key "record.field".
 	variables map[string]value
-	// deferred holds the SQL of locals that are evaluated when first read.
-	deferred map[string]string
 }
 
 // A scope is one level of a query.
@@ -153,12 +151,8 @@ func (e *Evaluator) variable(path []string, f *frame) value {
 	if len(path) > 1 && f.function != nil && path[0] == f.function.Name.Name && f.variables[path[0]] == nil {
 		path = path[1:]
 	}
-	if v := f.variables[strings.Join(path, ".")]; v != nil && f.deferred[path[0]] == "" {
+	if v := f.variables[strings.Join(path, ".")]; v != nil {
 		return v
-	}
-	if sql, ok := f.deferred[path[0]]; ok {
-		delete(f.deferred, path[0])
-		f.variables[path[0]] = e.text(sql, &scope{frame: f})
 	}
 	v := f.variables[path[0]]
 	for _, field := range path[1:] {

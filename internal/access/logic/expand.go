@@ -194,11 +194,12 @@ func (e *Expander) seeing(ways []*Way, row *Row) []*Way {
 	}
 	var narrowed []*Way
 	for _, w := range ways {
-		if slices.ContainsFunc(visible, w.Implies) {
+		switch {
+		case slices.ContainsFunc(visible, w.Implies):
 			narrowed = e.merge(narrowed, single(w), false)
-		} else if len(ways)*len(visible) > maxWays {
+		case len(ways)*len(visible) > maxWays:
 			narrowed = e.merge(narrowed, single(w.And(summary(visible))), false)
-		} else {
+		default:
 			narrowed = e.merge(narrowed, e.product(visible, single(w), false), false)
 		}
 	}

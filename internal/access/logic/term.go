@@ -122,7 +122,9 @@ func New(t Term) *Term {
 func Const(text string) *Term { return New(Term{Kind: Constant, Text: text, NotNull: true}) }
 
 // Same reports whether two terms are written alike.
-func (t *Term) Same(other *Term) bool { return t.key == other.key }
+func (t *Term) Same(other *Term) bool {
+	return t == other || t.topics == other.topics && t.key == other.key
+}
 
 // Any reports whether match accepts the term or one inside it.
 func (t *Term) Any(match func(*Term) bool) bool {

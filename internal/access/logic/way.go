@@ -50,36 +50,49 @@ func (c *Class) limit(values []string) {
 
 // NewWay returns the conjunction, or nil if it contradicts itself.
 func NewWay(rows []*Row, facts []Fact, absent []*Way) *Way {
-	w := &Way{Rows: rows, Facts: facts, Absent: absent}
-	for _, f := range facts {
-		w.learn(f)
-		if w.topics.merge(f.A.topics); f.B != nil {
-			w.topics.merge(f.B.topics)
-		}
-	}
-	for _, row := range rows {
-		w.topics.merge(topicOf(row.Table.Name.Name))
-	}
-	for _, c := range w.Classes {
-		if len(c.Except) > 0 && c.Values != nil {
-			c.Values = slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return slices.Contains(c.Except, v) })
-		}
-		if c.NotNull && (c.Null || c.Values != nil && len(c.Values) == 0) {
-			return nil
-		}
-	}
-	for _, f := range facts {
-		if f.Op == Equal && f.Not && w.equal(f.A.key, f.B.key) {
-			return nil
-		}
-	}
-	if slices.ContainsFunc(absent, w.Implies) {
-		return nil
-	}
-	return w
+	return new(Way).extended(rows, facts, absent)
 }
 
-func (w *Way) learn(f Fact) {
+// extended returns a way with the given parts, whose facts start with this one's.
+// It keeps what is known of those rather than learning it again.
+func (w *Way) extended(rows []*Row, facts []Fact, absent []*Way) *Way {
+	more := facts[len(w.Facts):]
+	next := &Way{Rows: rows, Facts: facts, Absent: absent, Classes: w.Classes, topics: w.topics}
+	if len(more) > 0 {
+		next.Classes = append(make([]*Class, 0, len(w.Classes)+len(more)), w.Classes...)
+	}
+	for _, f := range more {
+		if next.topics.merge(f.A.topics); f.B != nil {
+			next.topics.merge(f.B.topics)
+		}
+		if !next.learn(f).settle() {
+			return nil
+		}
+	}
+	for _, row := range rows[len(w.Rows):] {
+		next.topics.merge(topicOf(row.Table.Name.Name))
+	}
+	for _, f := range facts {
+		if f.Op == Equal && f.Not && next.equal(f.A.key, f.B.key) {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(absent, next.Implies) {
+		return nil
+	}
+	return next
+}
+
+// settle reports whether the class can still have a value, or be NULL.
+func (c *Class) settle() bool {
+	if c.Values != nil && slices.ContainsFunc(c.Except, func(v string) bool { return slices.Contains(c.Values, v) }) {
+		c.Values = slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return slices.Contains(c.Except, v) })
+	}
+	return !c.NotNull || !c.Null && (c.Values == nil || len(c.Values) > 0)
+}
+
+// learn returns the class that the fact changed.
+func (w *Way) learn(f Fact) *Class {
 	c := w.classFor(f.A)
 	switch {
 	case f.Op == IsNull:
@@ -90,26 +103,33 @@ func (w *Way) learn(f Fact) {
 		c.NotNull = true
 		c.limit(f.Values)
 	case f.Not:
-		w.classFor(f.B)
+		if w.class(f.B.key) == nil {
+			w.classFor(f.B)
+		}
 	default:
 		c.NotNull = true
-		if other := w.classFor(f.B); other != c {
-			c.Terms = append(c.Terms, other.Terms...)
+		if w.class(f.B.key) != c {
+			other := w.classFor(f.B)
+			c.Terms = slices.Concat(c.Terms, other.Terms)
 			c.Except = slices.Concat(c.Except, other.Except)
 			c.Null = c.Null || other.Null
 			c.limit(other.Values)
 			w.Classes = slices.DeleteFunc(w.Classes, func(each *Class) bool { return each == other })
 		}
 	}
+	return c
 }
 
+// classFor returns a term's class to be changed. It is a copy, since ways share their classes.
 func (w *Way) classFor(t *Term) *Class {
-	c := w.class(t.key)
-	if c == nil {
-		c = &Class{Terms: []*Term{t}, Values: t.Domain, NotNull: t.NotNull}
-		w.Classes = append(w.Classes, c)
+	known := w.class(t.key)
+	if known == nil {
+		w.Classes = append(w.Classes, &Class{Terms: []*Term{t}, Values: t.Domain, NotNull: t.NotNull})
+		return w.Classes[len(w.Classes)-1]
 	}
-	return c
+	own := *known
+	w.Classes[slices.Index(w.Classes, known)] = &own
+	return &own
 }
 
 func (w *Way) class(k key) *Class {
@@ -153,7 +173,7 @@ func (w *Way) And(other *Way) *Way {
 	case w.size() == 0:
 		return other
 	}
-	return NewWay(
+	return w.extended(
 		union(w.Rows, other.Rows, func(a, b *Row) bool { return a == b }),
 		union(w.Facts, other.Facts, Fact.same),
 		union(w.Absent, other.Absent, func(a, b *Way) bool { return a == b }),
@@ -162,7 +182,7 @@ func (w *Way) And(other *Way) *Way {
 
 // With returns the way with more facts, or nil if they contradict it.
 func (w *Way) With(facts ...Fact) *Way {
-	return NewWay(w.Rows, union(w.Facts, facts, Fact.same), w.Absent)
+	return w.extended(w.Rows, union(w.Facts, facts, Fact.same), w.Absent)
 }
 
 func (w *Way) size() int { return len(w.Rows) + len(w.Facts) + len(w.Absent) }
@@ -171,6 +191,9 @@ func union[T any](first, second []T, same func(a, b T) bool) []T {
 	all := slices.Clip(first)
 	for _, item := range second {
 		if !slices.ContainsFunc(first, func(have T) bool { return same(have, item) }) {
+			if len(all) == len(first) {
+				all = slices.Grow(all, len(second))
+			}
 			all = append(all, item)
 		}
 	}

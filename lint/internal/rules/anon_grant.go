@@ -11,7 +11,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-var anonGrant = &Rule{ID: finding.AnonGrant, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectPolicies | catalog.AspectGrants, Run: checkAnonGrant}
+var anonGrant = &Rule{ID: finding.AnonGrant, Severity: finding.Error,
+	ReliesOn: catalog.AspectRLS | catalog.AspectPolicies | catalog.AspectGrants, Run: checkAnonGrant}
 
 // A tableGrant is what the statements of a project give one grantee on one relation.
 type tableGrant struct {
@@ -67,7 +68,8 @@ func checkAnonGrant(p *Pass) {
 				continue
 			}
 			f := describeAnonGrant(p, g, anon)
-			if f.Severity == finding.Note && g.grantee != catalog.Public && g.privileges&^byDefault(p, table, anon) == 0 && isGenerated(p, g) {
+			if f.Severity == finding.Note && g.grantee != catalog.Public && g.privileges&^byDefault(p, table, anon) == 0 &&
+				isGenerated(p, g) {
 				repeats = append(repeats, g)
 			} else {
 				p.Report(f)
@@ -77,7 +79,8 @@ func checkAnonGrant(p *Pass) {
 	if len(repeats) > 0 {
 		p.Report(finding.Finding{
 			Severity: finding.Note, At: repeats[0].entries[0].At, Identity: finding.Identity{Detail: "defaults", Callers: []string{anon}},
-			Message: fmt.Sprintf("The grants to %s on %s only repeat the platform's defaults, so row level security decides", anon, countTables(repeats)),
+			Message: fmt.Sprintf("The grants to %s on %s only repeat the platform's defaults, so row level security decides", anon,
+				countTables(repeats)),
 		})
 	}
 }
@@ -86,11 +89,13 @@ func checkAnonGrant(p *Pass) {
 // writes: they quote every name, and give each of the platform's roles a statement of its own.
 func isGenerated(p *Pass, g *tableGrant) bool {
 	last := g.entries[len(g.entries)-1]
-	if !last.At.IsValid() || last.Blanket && last.Privileges&catalog.Truncate != 0 && byDefault(p, g.table, g.grantee)&catalog.Truncate != 0 {
+	if !last.At.IsValid() || last.Blanket && last.Privileges&catalog.Truncate != 0 &&
+		byDefault(p, g.table, g.grantee)&catalog.Truncate != 0 {
 		return true // a live database does not say, and GRANT ALL ON ALL TABLES is Supabase's own recipe
 	}
 	if slices.ContainsFunc(g.table.ACL, func(other catalog.Grant) bool {
-		return other.Grantee == "service_role" && other.Privileges == last.Privileges && other.At.File == last.At.File && other.At != last.At
+		return other.Grantee == "service_role" && other.Privileges == last.Privileges && other.At.File == last.At.File &&
+			other.At != last.At
 	}) {
 		return true
 	}
@@ -112,7 +117,8 @@ func countTables(grants []*tableGrant) string {
 func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 	f := finding.Finding{
 		Severity: finding.Note, At: g.place(g.privileges), Fold: "grants to anon open nothing private",
-		Identity: finding.Identity{Object: g.table.Name.String(), Callers: []string{anon}, Commands: g.privileges.Names(), Detail: g.grantee},
+		Identity: finding.Identity{Object: g.table.Name.String(), Callers: []string{anon}, Commands: g.privileges.Names(),
+			Detail: g.grantee},
 	}
 	grantee := g.grantee
 	if grantee == catalog.Public {
@@ -140,7 +146,8 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 		f.Help = "revoke it, and grant only the roles that need it"
 		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, quotedName(g.table.Name), quotedList([]string{g.grantee}))
 		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {
-			f.Related = []finding.Place{{At: reach.Parts[0].Policy.CreatedAt, Message: fmt.Sprintf("policy %q admits %s", reach.Parts[0].Policy.Name, anon)}}
+			f.Related = []finding.Place{{At: reach.Parts[0].Policy.CreatedAt,
+				Message: fmt.Sprintf("policy %q admits %s", reach.Parts[0].Policy.Name, anon)}}
 		}
 	}
 	return f
@@ -155,7 +162,8 @@ func openedByGrant(p *Pass, g *tableGrant, anon string) (opened, harmful catalog
 		for _, a := range p.Access.Admissions(g.table, command, anon) {
 			opened |= command
 			harm := p.Access.Weigh(g.table, command, anon, a).Severity
-			if a.Open() && (harm == finding.Error || harm == finding.Warning && !g.table.RLS && p.Access.Ownership(g.table.Name).Owned()) && !g.table.IsPartition {
+			if a.Open() && (harm == finding.Error || harm == finding.Warning && !g.table.RLS && p.Access.Ownership(g.table.Name).Owned()) &&
+				!g.table.IsPartition {
 				harmful |= command
 			}
 		}

@@ -8,7 +8,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var authUsersExposed = &Rule{ID: finding.AuthUsersExposed, Severity: finding.Error, ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkAuthUsersExposed}
+var authUsersExposed = &Rule{ID: finding.AuthUsersExposed, Severity: finding.Error,
+	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkAuthUsersExposed}
 
 func checkAuthUsersExposed(p *Pass) {
 	for _, view := range p.Access.Relations() {

@@ -39,8 +39,9 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 		}
 		p.Report(finding.Finding{
 			Severity: finding.Warning, At: declared, Identity: identity,
-			Message: fmt.Sprintf("The expectation for %q on %s is not checked: there is no such caller%s", e.Caller, table.Name, suggest.DidYouMean(e.Caller, names)),
-			Help:    "this table tells apart " + access.InWords(names),
+			Message: fmt.Sprintf("The expectation for %q on %s is not checked: there is no such caller%s", e.Caller, table.Name,
+				suggest.DidYouMean(e.Caller, names)),
+			Help: "this table tells apart " + access.InWords(names),
 		})
 		return
 	}
@@ -61,7 +62,8 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 			if len(frozen) == 0 {
 				continue
 			}
-			f.Message = fmt.Sprintf("%s cannot update %s of %s, though rlsvet.toml expects it", e.Caller, access.InWords(frozen), table.Name)
+			f.Message = fmt.Sprintf("%s cannot update %s of %s, though rlsvet.toml expects it", e.Caller, access.InWords(frozen),
+				table.Name)
 			f.Help = "look at the column grants and the triggers, or change the expectation"
 		default:
 			describeExcess(p, &f, table, caller, command, policy)

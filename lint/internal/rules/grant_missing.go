@@ -9,7 +9,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var grantMissing = &Rule{ID: finding.GrantMissing, Severity: finding.Warning, ReliesOn: catalog.AspectGrants | catalog.AspectPolicies, Run: checkGrantMissing}
+var grantMissing = &Rule{ID: finding.GrantMissing, Severity: finding.Warning, ReliesOn: catalog.AspectGrants | catalog.AspectPolicies,
+	Run: checkGrantMissing}
 
 func checkGrantMissing(p *Pass) {
 	for _, c := range shared(p, judgePolicies).cases {
@@ -38,24 +39,28 @@ func checkGrantMissing(p *Pass) {
 func reportUngranted(c *policyCase, roles []string) {
 	f := finding.Finding{
 		At: c.policy.CreatedAt, Fold: "policies are for a role that lacks the privilege",
-		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: roles, Commands: c.policy.Commands.Names()},
+		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: roles,
+			Commands: c.policy.Commands.Names()},
 		Message: fmt.Sprintf("%s cannot %s rows of %s, though policy %q allows it: the privilege was not granted (42501)",
 			access.InWords(roles), access.Verbs(c.policy.Commands), c.table.Name, c.policy.Name),
 		Help:         "grant it, or drop the policy if the table is for the server only",
 		SuggestedSQL: fmt.Sprintf("grant %s on %s to %s;", c.policy.Commands, quotedName(c.table.Name), quotedList(roles)),
 	}
 	if c.Access.Refusal(c.table.Name, c.policy.Commands, roles[0]) == access.NoSchemaUsage {
-		f.SuggestedSQL = fmt.Sprintf("grant usage on schema %s to %s;\n", quotedList([]string{c.table.Name.Schema}), quotedList(roles)) + f.SuggestedSQL
+		f.SuggestedSQL = fmt.Sprintf("grant usage on schema %s to %s;\n", quotedList([]string{c.table.Name.Schema}),
+			quotedList(roles)) + f.SuggestedSQL
 	}
 	// A revoke that comes after the policy was meant to end what it allows.
 	for _, revoke := range c.Catalog.Revokes {
 		if revoke.Object == c.table.ID && revoke.Grantee == roles[0] && revoke.Privileges&c.policy.Commands != 0 {
-			if f.Related = []finding.Place{{At: revoke.At, Message: "revoked here"}}; revoke.At.File != f.At.File && runsAfter(c.Pass, revoke.At, f.At) {
+			if f.Related = []finding.Place{{At: revoke.At, Message: "revoked here"}}; revoke.At.File != f.At.File &&
+				runsAfter(c.Pass, revoke.At, f.At) {
 				f.Severity, f.SuggestedSQL, f.Fold = finding.Note, "", "policies have been idle since their privilege was revoked"
 			}
 		}
 	}
-	if len(c.Access.Written(c.table, c.policy, access.ClauseFor(c.policy.Commands), roles[0])) > 0 && c.Access.AlwaysTrue(c.table, c.policy, access.ClauseFor(c.policy.Commands), roles[0]) && c.policy.Commands != catalog.Select {
+	if len(c.Access.Written(c.table, c.policy, access.ClauseFor(c.policy.Commands), roles[0])) > 0 &&
+		c.Access.AlwaysTrue(c.table, c.policy, access.ClauseFor(c.policy.Commands), roles[0]) && c.policy.Commands != catalog.Select {
 		f.SuggestedSQL = "" // the missing grant is all that protects the table
 	}
 	c.Report(f)
@@ -66,9 +71,11 @@ func reportUnusableHelper(c *policyCase, role string) {
 	function, table := c.Access.Forbidden(c.policy, role)
 	f := finding.Finding{
 		At: c.place(access.Using), Fold: "policies use something that their role may not",
-		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: []string{role}, Commands: c.policy.Commands.Names()},
+		Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name, Callers: []string{role},
+			Commands: c.policy.Commands.Names()},
 	}
-	failure := fmt.Sprintf("%s gets \"permission denied\" on trying to %s rows of %s: policy %q", role, access.Verbs(c.policy.Commands), c.table.Name, c.policy.Name)
+	failure := fmt.Sprintf("%s gets \"permission denied\" on trying to %s rows of %s: policy %q", role, access.Verbs(c.policy.Commands),
+		c.table.Name, c.policy.Name)
 	switch {
 	case function != nil:
 		f.Detail, f.Message = function.Name.String(), fmt.Sprintf("%s calls %s, which it may not execute", failure, function.Name)

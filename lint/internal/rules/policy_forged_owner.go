@@ -38,7 +38,8 @@ func judgeForgedOwner(c *policyCase) *finding.Finding {
 	f.Help = "check " + forgery.Column + " in WITH CHECK, or set it in a BEFORE trigger"
 	// A FOR ALL policy's check binds updates too, where the row may be a colleague's.
 	if forgery.Condition != "" && (c.policy.Commands != catalog.RowCommands || !forgery.OfUser) {
-		f.SuggestedSQL = fmt.Sprintf("%s\n  with check ((%s) and %s);", access.AlterPolicy(c.table.Name, c.policy), access.Check.Of(c.policy).SQL, forgery.Condition)
+		f.SuggestedSQL = fmt.Sprintf("%s\n  with check ((%s) and %s);", access.AlterPolicy(c.table.Name, c.policy),
+			access.Check.Of(c.policy).SQL, forgery.Condition)
 	}
 	return f
 }

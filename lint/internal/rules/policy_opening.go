@@ -79,7 +79,8 @@ func (c *policyCase) advise(f *finding.Finding, worst opening, commands catalog.
 		}
 	}
 	if scoping := c.Access.ScopingPolicy(c.table); scoping != nil && scoping != c.policy && commands&catalog.Select != 0 {
-		f.Related = append(f.Related, finding.Place{At: scoping.CreatedAt, Message: fmt.Sprintf("policies are ORed, so %q limits nothing", scoping.Name)})
+		f.Related = append(f.Related, finding.Place{At: scoping.CreatedAt,
+			Message: fmt.Sprintf("policies are ORed, so %q limits nothing", scoping.Name)})
 	}
 }
 

@@ -23,7 +23,8 @@ func checkPolicyOverlap(p *Pass) {
 		f := finding.Finding{At: c.place(access.Using), Identity: finding.Identity{Object: c.table.Name.String(), Policy: c.policy.Name}}
 		other := p.Access.CancelledBy(c.table, c.policy)
 		if other != nil {
-			f.Message = fmt.Sprintf("Policy %q on %s admits nobody: the restrictive policy %q refuses all that it allows", c.policy.Name, c.table.Name, other.Name)
+			f.Message = fmt.Sprintf("Policy %q on %s admits nobody: the restrictive policy %q refuses all that it allows", c.policy.Name,
+				c.table.Name, other.Name)
 			f.Help, f.Fold = "drop it, or widen the restrictive policy", "policies are cancelled by restrictive ones"
 		} else if other = widerPolicy(c); other == nil || faulty(other) {
 			continue

@@ -31,7 +31,8 @@ func judgeRecursion(c *policyCase) *finding.Finding {
 	var tables []string
 	for _, step := range cycle.Steps {
 		if tables = append(tables, step.Table.Name.String()); step.Policy != c.policy {
-			f.Related = append(f.Related, finding.Place{At: step.Policy.CreatedAt, Message: fmt.Sprintf("policy %q on %s is part of the cycle", step.Policy.Name, step.Table.Name)})
+			f.Related = append(f.Related, finding.Place{At: step.Policy.CreatedAt,
+				Message: fmt.Sprintf("policy %q on %s is part of the cycle", step.Policy.Name, step.Table.Name)})
 		}
 	}
 	path := strings.Join(append(tables[1:], tables[0]), ", whose policies read ")
@@ -44,7 +45,8 @@ func judgeRecursion(c *policyCase) *finding.Finding {
 	if cycle.Avoidable {
 		f.Severity, outcome = finding.Warning, outcome+" unless another condition admits the row first"
 	}
-	f.Message = fmt.Sprintf("Every %s on %s %s: policy %q reads %s", access.InWords(commandsOf(failing).Names()), c.table.Name, outcome, c.policy.Name, path)
+	f.Message = fmt.Sprintf("Every %s on %s %s: policy %q reads %s", access.InWords(commandsOf(failing).Names()), c.table.Name, outcome,
+		c.policy.Name, path)
 	f.Fold = "policies make their queries fail by recursion"
 	return f
 }
@@ -54,7 +56,9 @@ func judgeRecursion(c *policyCase) *finding.Finding {
 func closesCycle(c *policyCase, cycle *access.Cycle, command catalog.Privilege) bool {
 	if command != catalog.Select {
 		// A write that fails only because reads do has nothing of its own to mend.
-		return !slices.ContainsFunc(cycle.Steps, func(step access.Step) bool { return c.Access.Recursion(step.Table, catalog.Select, cycle.Role) != nil })
+		return !slices.ContainsFunc(cycle.Steps, func(step access.Step) bool {
+			return c.Access.Recursion(step.Table, catalog.Select, cycle.Role) != nil
+		})
 	}
 	return !slices.ContainsFunc(cycle.Steps, func(step access.Step) bool {
 		return step.Policy != c.policy && runsAfter(c.Pass, step.Policy.Using.SetAt, c.policy.Using.SetAt)

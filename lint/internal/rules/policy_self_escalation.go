@@ -29,7 +29,8 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 	f.Message = fmt.Sprintf("%s can %s", who, describeEscalation(c.table, e))
 	if e.By != nil {
 		f.Message += fmt.Sprintf(", and then %s rows of %s", access.Verbs(e.By.Commands), e.Unlocks.Name)
-		f.Related = append(f.Related, finding.Place{At: e.By.CreatedAt, Message: fmt.Sprintf("policy %q on %s trusts %s.%s", e.By.Name, e.Unlocks.Name, c.table.Name.Name, e.Column)})
+		f.Related = append(f.Related, finding.Place{At: e.By.CreatedAt,
+			Message: fmt.Sprintf("policy %q on %s trusts %s.%s", e.By.Name, e.Unlocks.Name, c.table.Name.Name, e.Column)})
 	}
 	if e.ByCode {
 		f.Message += ", and then pass a role check in the code"
@@ -41,7 +42,8 @@ func judgeSelfEscalation(c *policyCase) *finding.Finding {
 	}
 	for _, revoke := range c.Catalog.Revokes {
 		if revoke.Object == c.table.ID && revoke.Column == e.Column && revoke.Grantee == e.Write.Role {
-			f.Related = append(f.Related, finding.Place{At: revoke.At, Message: "revoking a column does nothing while the whole table is granted"})
+			f.Related = append(f.Related, finding.Place{At: revoke.At,
+				Message: "revoking a column does nothing while the whole table is granted"})
 		}
 	}
 	adviseOnEscalation(c, f, all)

@@ -46,7 +46,8 @@ func judgeUncorrelated(c *policyCase) *finding.Finding {
 		f.Help = "qualify the outer column with its table, or give a function's parameter a name that no column has"
 	}
 	if worst.Misses {
-		f.Message = fmt.Sprintf("Policy %q on %s never looks at the row: a name binds to the inner table, so it tests %s", c.policy.Name, c.table.Name, first.Shadowed)
+		f.Message = fmt.Sprintf("Policy %q on %s never looks at the row: a name binds to the inner table, so it tests %s", c.policy.Name,
+			c.table.Name, first.Shadowed)
 	}
 	if worst.Doubt != "" {
 		f.Message += ". " + worst.Doubt

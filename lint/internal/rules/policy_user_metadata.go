@@ -48,7 +48,8 @@ func restrictiveGrants(c *policyCase, keep func(*access.Admission) bool) []grant
 	var all []grant
 	for _, role := range c.Access.Roles() {
 		for _, command := range c.policy.Commands.Each() {
-			if clause := access.ClauseFor(command); c.Access.Applies(c.policy, role, command) && slices.ContainsFunc(c.Access.Admissions(c.table, command, role), keep) {
+			if clause := access.ClauseFor(command); c.Access.Applies(c.policy, role, command) &&
+				slices.ContainsFunc(c.Access.Admissions(c.table, command, role), keep) {
 				for _, a := range keepIf(c.Access.Written(c.table, c.policy, clause, role), keep) {
 					all = append(all, grant{a, role, command, clause})
 				}

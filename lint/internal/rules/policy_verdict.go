@@ -107,7 +107,8 @@ func (c *policyCase) verdict() *finding.Finding {
 func (c *policyCase) recordGap() {
 	for _, g := range c.grants() {
 		if g.Unknown != "" && len(g.Ties)+len(g.Standings) == 0 {
-			c.Gap(finding.Gap{At: c.place(g.clause), Reason: fmt.Sprintf("cannot tell whom policy %q on %s admits: it depends on %s", c.policy.Name, c.table.Name, g.Unknown)})
+			c.Gap(finding.Gap{At: c.place(g.clause),
+				Reason: fmt.Sprintf("cannot tell whom policy %q on %s admits: it depends on %s", c.policy.Name, c.table.Name, g.Unknown)})
 			return
 		}
 	}
@@ -191,7 +192,8 @@ func (c *policyCase) failedFixes() []finding.Place {
 	var places []finding.Place
 	for _, drop := range c.Catalog.MissedDrops {
 		recreated := slices.ContainsFunc(c.table.Policies, func(p *catalog.Policy) bool { return p.Name == drop.Policy })
-		if drop.Table == c.table.ID && !recreated && drop.At.File != c.policy.CreatedAt.File && runsAfter(c.Pass, drop.At, c.policy.CreatedAt) {
+		if drop.Table == c.table.ID && !recreated && drop.At.File != c.policy.CreatedAt.File &&
+			runsAfter(c.Pass, drop.At, c.policy.CreatedAt) {
 			places = []finding.Place{{At: drop.At, Message: fmt.Sprintf("this drops %q, which does not exist", drop.Policy)}}
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-var revokeIneffective = &Rule{ID: finding.RevokeIneffective, Severity: finding.Warning, ReliesOn: catalog.AspectGrants, Run: checkRevokeIneffective}
+var revokeIneffective = &Rule{ID: finding.RevokeIneffective, Severity: finding.Warning, ReliesOn: catalog.AspectGrants,
+	Run: checkRevokeIneffective}
 
 // A revoked object is a relation or a function.
 type revoked struct {
@@ -44,7 +45,8 @@ func checkRevokeIneffective(p *Pass) {
 	done := map[catalog.ID]bool{}
 	for _, revoke := range slices.Backward(p.Catalog.Revokes) {
 		object, known := objects[revoke.Object]
-		if !known || done[revoke.Object] || revoke.Column == "" && covered[object.name.String()] || coveredRevokes[revoke.At] || !p.Project.Settings.Exposes(object.name.Schema) {
+		if !known || done[revoke.Object] || revoke.Column == "" && covered[object.name.String()] || coveredRevokes[revoke.At] ||
+			!p.Project.Settings.Exposes(object.name.Schema) {
 			continue
 		}
 		if f := judgeRevoke(p, revoke, object); f != nil {
@@ -66,7 +68,8 @@ func judgeRevoke(p *Pass, revoke catalog.Revoke, object revoked) *finding.Findin
 		return nil
 	}
 	privileges := kept.Privileges & revoke.Privileges & (catalog.RowCommands | catalog.Execute)
-	f := &finding.Finding{At: revoke.At, Identity: finding.Identity{Object: object.name.String(), Callers: []string{role}, Commands: privileges.Names(), Detail: revoke.Column}}
+	f := &finding.Finding{At: revoke.At, Identity: finding.Identity{Object: object.name.String(), Callers: []string{role},
+		Commands: privileges.Names(), Detail: revoke.Column}}
 	kind, target, deed := "tables", quotedName(object.name), access.Verbs(privileges)
 	if object.function != nil {
 		kind, deed, f.Signature = "functions", "call", object.function.Signature()
@@ -75,11 +78,13 @@ func judgeRevoke(p *Pass, revoke catalog.Revoke, object revoked) *finding.Findin
 	f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", privileges, target, quotedList([]string{kept.Grantee}))
 	switch {
 	case revoke.Column != "":
-		f.Message = fmt.Sprintf("%s can still %s %s.%s: revoking a column does nothing while the whole table is granted", role, deed, object.name, revoke.Column)
+		f.Message = fmt.Sprintf("%s can still %s %s.%s: revoking a column does nothing while the whole table is granted", role, deed,
+			object.name, revoke.Column)
 		f.Help, f.Fold = "revoke the privilege on the table, then grant it on the other columns", "column revokes are undone by a grant on the table"
 		f.SuggestedSQL += regrantColumns(p, object.table, privileges, kept.Grantee)
 	case revoke.Grantee == catalog.Public:
-		f.Message = fmt.Sprintf("%s can still %s %s: it is revoked from PUBLIC, but %[1]s has a default grant of its own", role, deed, object.name)
+		f.Message = fmt.Sprintf("%s can still %s %s: it is revoked from PUBLIC, but %[1]s has a default grant of its own", role, deed,
+			object.name)
 		f.Help, f.Fold = "revoke it from "+role+" by name", kind+" are revoked from PUBLIC but not from "+role
 	default:
 		f.Message = fmt.Sprintf("%s can still %s %s: it is revoked from %[1]s, but still granted to PUBLIC", role, deed, object.name)
@@ -115,7 +120,9 @@ func leftStanding(p *Pass, revoke catalog.Revoke, acl catalog.ACL) (string, cata
 }
 
 func reachesRows(p *Pass, table *catalog.Relation, privileges catalog.Privilege, role string) bool {
-	return slices.ContainsFunc(privileges.Each(), func(command catalog.Privilege) bool { return p.Access.Refusal(table.Name, command, role) == 0 })
+	return slices.ContainsFunc(privileges.Each(), func(command catalog.Privilege) bool {
+		return p.Access.Refusal(table.Name, command, role) == 0
+	})
 }
 
 func regrantColumns(p *Pass, table *catalog.Relation, privileges catalog.Privilege, grantee string) (sql string) {
@@ -129,7 +136,8 @@ func regrantColumns(p *Pass, table *catalog.Relation, privileges catalog.Privile
 			}
 		}
 		if len(columns) > 0 {
-			sql += fmt.Sprintf("\ngrant %s (%s) on %s to %s;", privilege, quotedList(columns), quotedName(table.Name), quotedList([]string{grantee}))
+			sql += fmt.Sprintf("\ngrant %s (%s) on %s to %s;", privilege, quotedList(columns), quotedName(table.Name),
+				quotedList([]string{grantee}))
 		}
 	}
 	return sql

@@ -9,7 +9,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var rlsDisabled = &Rule{ID: finding.RLSDisabled, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectGrants, Run: checkRLSDisabled}
+var rlsDisabled = &Rule{ID: finding.RLSDisabled, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectGrants,
+	Run: checkRLSDisabled}
 
 // checkRLSDisabled judges the schema left by the last migration, because a table
 // is often created in one file and protected in a later one.
@@ -38,8 +39,9 @@ func describeDisabled(p *Pass, t *catalog.Relation, roles []string) finding.Find
 	first := p.Access.Privileges(t, roles[0]) & catalog.RowCommands
 	f := finding.Finding{
 		At: t.CreatedAt, Reach: finding.ReachAllRows, Fold: "tables have row level security off",
-		Identity:     finding.Identity{Object: t.Name.String(), Callers: roles, Commands: commands.Names()},
-		Message:      fmt.Sprintf("%s can %s %s: ", outsider(p, roles[0]), access.Verbs(first), rowsAdmitted(t.Name.String(), first, &access.Admission{})),
+		Identity: finding.Identity{Object: t.Name.String(), Callers: roles, Commands: commands.Names()},
+		Message: fmt.Sprintf("%s can %s %s: ", outsider(p, roles[0]), access.Verbs(first),
+			rowsAdmitted(t.Name.String(), first, &access.Admission{})),
 		SuggestedSQL: fmt.Sprintf("alter table %s enable row level security;", quotedName(t.Name)),
 	}
 	switch {

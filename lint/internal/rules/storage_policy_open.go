@@ -46,7 +46,8 @@ func judgeStorage(c *policyCase) *finding.Finding {
 	if len(worst.Filters) > 0 {
 		place += " where " + shortSQL(access.Conditions(worst.Filters))
 	}
-	f.Message = strings.TrimSuffix(fmt.Sprintf("%s can %s any file in %s: %s. %s", outsider(c.Pass, worst.role), verbs, place, c.quote(worst.clause), worst.Why), ". ")
+	f.Message = strings.TrimSuffix(fmt.Sprintf("%s can %s any file in %s: %s. %s", outsider(c.Pass, worst.role), verbs, place,
+		c.quote(worst.clause), worst.Why), ". ")
 	if f.Fold = "storage policies do not ask whose the file is"; f.Severity == finding.Note {
 		f.Fold = "storage policies are open, which looks intended"
 		return f
@@ -106,7 +107,8 @@ func reportPublicBuckets(p *Pass) {
 			f.Severity = finding.Error
 		}
 		if other := bucket.SetAt; other.IsValid() {
-			if f.Related = []finding.Place{{At: other, Message: "the bucket is made public here"}}; other.File != f.At.File && runsAfter(p, other, f.At) {
+			if f.Related = []finding.Place{{At: other, Message: "the bucket is made public here"}}; other.File != f.At.File &&
+				runsAfter(p, other, f.At) {
 				f.At, f.Related = other, []finding.Place{{At: f.At, Message: "the policy that is meant to limit reads"}}
 			}
 		}

@@ -31,8 +31,9 @@ func checkTruncateGrant(p *Pass) {
 		}
 		p.Report(finding.Finding{
 			At: written[0].place(catalog.Truncate), Fold: "tables can be truncated by an API role",
-			Identity:     finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
-			Message:      fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it", access.InWords(grantees), table.Name),
+			Identity: finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
+			Message: fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it",
+				access.InWords(grantees), table.Name),
 			Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
 			SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
 		})
@@ -40,7 +41,8 @@ func checkTruncateGrant(p *Pass) {
 	if len(byDefaults) > 0 {
 		p.Report(finding.Finding{
 			Severity: finding.Note, At: byDefaults[0].table.CreatedAt, Identity: finding.Identity{Detail: "defaults"},
-			Message: fmt.Sprintf("The API roles hold TRUNCATE on %s, as the platform grants by default; the API cannot run it", countTables(byDefaults)),
+			Message: fmt.Sprintf("The API roles hold TRUNCATE on %s, as the platform grants by default; the API cannot run it",
+				countTables(byDefaults)),
 		})
 	}
 }

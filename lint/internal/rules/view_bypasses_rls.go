@@ -9,7 +9,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var viewBypassesRLS = &Rule{ID: finding.ViewBypassesRLS, Severity: finding.Error, ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkViews}
+var viewBypassesRLS = &Rule{ID: finding.ViewBypassesRLS, Severity: finding.Error,
+	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkViews}
 
 // viewLeaks holds the worst leak of each view that has one of its own.
 type viewLeaks map[*catalog.Relation]*access.ViewLeak
@@ -24,7 +25,9 @@ func findViewLeaks(p *Pass) viewLeaks {
 	own := viewLeaks{}
 	for view, leak := range all {
 		// A view that runs as the caller only passes on the leak of one that does not.
-		passedOn := view.SecurityInvoker && slices.ContainsFunc(p.Access.ViewReads(view), func(inner *catalog.Relation) bool { return all[inner] != nil })
+		passedOn := view.SecurityInvoker && slices.ContainsFunc(p.Access.ViewReads(view), func(inner *catalog.Relation) bool {
+			return all[inner] != nil
+		})
 		if leak != nil && !passedOn {
 			own[view] = leak
 		}
