@@ -94,7 +94,7 @@ func (u *run) through(f *logic.Formula, aboutCaller bool) []*route {
 			}
 		}
 	default:
-		for _, way := range u.evaluator.Expand(withoutOptions(f), f.Mentions(isAboutCaller)) {
+		for _, way := range u.evaluator.Expand(withoutOptions(f), f.Mentions(isAboutCaller) || len(f.Alternatives()) > 0) {
 			if r := u.read(way, aboutCaller); r != nil {
 				routes = append(routes, r)
 			}

@@ -32,7 +32,9 @@ func (t *walker) flows(column string, v value) []Flow {
 				visit(trueTerm, path.and(v.yes))
 			}
 		case count:
-			all = append(all, Flow{column, nil, path.and(v.of)})
+			if counted := path.and(v.of); counted != nil {
+				all = append(all, Flow{column, nil, counted})
+			}
 		case *choice:
 			visit(v.then, path.and(v.when))
 			visit(v.otherwise, path.and(v.unless))
