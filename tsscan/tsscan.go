@@ -8,6 +8,7 @@
 package tsscan
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -20,6 +21,9 @@ import (
 const (
 	// maxSize is far above any file that a person wrote.
 	maxSize = 2 << 20
+	// A file of more than minBundleSize bytes whose lines are longer than
+	// maxMeanLine on average was not written by hand.
+	minBundleSize, maxMeanLine = 32 << 10, 500
 	// maxDepth bounds the nesting of the facts, and so every recursion over them.
 	maxDepth = 500
 )
@@ -30,7 +34,7 @@ var extensions = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", 
 func Handles(name string) bool { return slices.Contains(extensions, path.Ext(name)) }
 
 // Scan returns the facts of a file, whose name selects the grammar. It fails
-// for a file that is too large or too slow to parse.
+// for a file that is too large, minified or too slow to parse.
 func Scan(name, text string) (*script.File, error) {
 	code, frontmatter := scriptsOf(name, text)
 	root, err := parse(name, code)
@@ -64,10 +68,19 @@ func parse(name, code string) (syntax, error) {
 	if len(code) > maxSize {
 		return syntax{}, fmt.Errorf("larger than the limit of %d MB for code", maxSize>>20)
 	}
+	if isMinified(code) {
+		return syntax{}, errors.New("it is minified; if it is build output, leave it out with paths.exclude")
+	}
 	// `<T>x` is a cast in TypeScript and markup in TSX, so they are two grammars.
 	switch path.Ext(name) {
 	case ".ts", ".mts", ".cts", ".svelte", ".vue", ".astro":
 		return typeScript().parse(code)
 	}
 	return tsx().parse(code)
+}
+
+// isMinified tells a bundle from a source file that holds one long string, such as an image.
+func isMinified(code string) bool {
+	return len(code) > minBundleSize && len(code)/(strings.Count(code, "\n")+1) > maxMeanLine &&
+		strings.Count(code, ";")+strings.Count(code, "{") > len(code)/maxMeanLine
 }

@@ -157,6 +157,10 @@ func TestLimits(t *testing.T) {
 	if _, err := Scan("a.js", strings.Repeat("a();", maxSize)); err == nil {
 		t.Error("a file past the size limit is accepted")
 	}
+	if _, err := Scan("a.js", strings.Repeat("a();", 20_000)); err == nil {
+		t.Error("a minified bundle is accepted")
+	}
+	scan(t, "a.js", "export const logo = '"+strings.Repeat("A", 100_000)+"';")
 }
 
 func TestAnyTextGivesNodesInsideIt(t *testing.T) {

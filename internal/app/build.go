@@ -53,11 +53,13 @@ func Build(ctx context.Context, in Input) (*Model, error) {
 func newMachine(ctx context.Context, in Input) *machine {
 	in.Config = cmp.Or(in.Config, &config.Config{})
 	m := &machine{
-		Input: in, ctx: ctx, files: &files{tree: in.Tree}, resolver: newResolver(in), frameworks: allFrameworks(), library: library{},
-		modules: map[string]*module{}, packages: map[string]*symbol{}, variables: map[string]*symbol{},
-		marks: map[string]marks{}, statements: map[string]sqlShape{}, regexes: map[regex]*regexp2.Regexp{},
-		mounted: map[string]*Entry{}, summaries: map[*script.Node]*summary{}, sought: map[string]bool{}, passedOver: map[string]bool{}, layouts: map[string]Guard{},
+		Input: in, ctx: ctx, frameworks: allFrameworks(), library: library{},
+		files: &files{tree: in.Tree}, resolver: newResolver(in), marks: map[string]marks{}, modules: map[string]*module{},
+		sought: map[string]bool{}, passedOver: map[string]bool{},
+		packages: map[string]*symbol{}, variables: map[string]*symbol{},
 		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
+		strings: map[string]value{}, literals: map[string]value{}, regexes: map[regex]*regexp2.Regexp{}, statements: map[string]sqlShape{},
+		summaries: map[*script.Node]*summary{}, layouts: map[string]Guard{}, mounted: map[string]*Entry{},
 		sites: &sites{byKey: map[siteKey]*Call{}, at: map[source.Span][]*Call{}},
 	}
 	for _, add := range []func(library){addGlobals, addSupabase, addVerifiers, addReact} {

@@ -8,9 +8,8 @@ import (
 
 // Names under which a function's scope holds what no identifier declares.
 const (
-	thisName      = "this"
-	superName     = "super"
-	argumentsName = "arguments"
+	thisName  = "this"
+	superName = "super"
 )
 
 // A closure is a function of the project's, with the scope that it was made in.
@@ -219,7 +218,8 @@ func (m *machine) run(c *closure, call *invocation) value {
 	m.scope = c.scope.child()
 	m.bindParameters(c, call)
 	m.exec(c.node.Kids[0])
-	exits := append(m.frame.returns, m.outcome(nothing))
+	m.leave(&m.frame.returns, nothing)
+	exits := m.frame.returns
 	if c.node.Has(script.Async) {
 		for i, exit := range exits {
 			if m.state = exit.state; !m.dead {
@@ -228,6 +228,7 @@ func (m *machine) run(c *closure, call *invocation) value {
 		}
 	}
 	result := m.merge(exits...)
+	m.scope.end()
 	m.frame, m.scope = caller, outer
 	if c.node.Has(script.Async) && (call.node == nil || !call.node.Has(script.Awaited)) {
 		return m.postpone(start, thrown, result)
@@ -249,7 +250,7 @@ func (m *machine) canEnter(c *closure) bool {
 			}
 		}
 	}
-	if m.frame.depth >= maxCalls {
+	if m.frame.depth >= maxCalls && !m.facts.proves(GuardUnknown) {
 		m.assume(m.proof(doubtful(c.place().span(), "this function, which is nested too deeply to follow, checks the caller")))
 	}
 	return m.frame.depth < maxCalls
@@ -266,14 +267,17 @@ func (m *machine) bindParameters(c *closure, call *invocation) {
 			m.scope.declare(superName, one(&parentOf{c.owner, this}))
 		}
 	}
-	m.scope.declare(argumentsName, unknown)
+	m.scope.isFunction = true
 	for i, param := range c.node.Kids[1:] {
 		if param.Is(script.Spread) {
 			m.bind(param.Kids[0], one(m.listOf(call.args[min(i, len(call.args)):]...)), m.scope.declare)
 			break
 		}
 		m.bind(param, m.injected(param, call.arg(i)), m.scope.declare)
-		if names := param.Bound(); param.Has(script.Field) && len(names) == 1 {
+		if !param.Has(script.Field) {
+			continue
+		}
+		if names := param.Bound(); len(names) == 1 {
 			m.store(call.this, names[0], m.scope.own(names[0]).initial, m.here(param))
 		}
 	}

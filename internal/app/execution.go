@@ -102,7 +102,9 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 
 // isChosen reports whether the request chose a value, checked since or not.
 func (m *machine) isChosen(v value) bool {
-	return m.carries(func(s *symbol) bool { return s.isInput() || s.provenance == fromRow && !s.query.aboutCaller }, v)
+	return m.carries(func(s *symbol) bool {
+		return s.isInput() && !s.credential || s.provenance == fromRow && !s.query.aboutCaller
+	}, v)
 }
 
 func (m *machine) isToken(e *execution, column string, v value) bool {
@@ -238,7 +240,7 @@ func (m *machine) resultOf(q *query, e *execution, found facts) value {
 		return one(&list{items: cell{initial: row}, isResult: true})
 	}
 	failed := m.newTest()
-	data := append(row, option{null, missed})
+	data := value{row[0], {null, missed}}
 	errors := value{{null, facts{failed.opposite}}, {failure, missed.and(facts{failed})}}
 	switch {
 	case q.single, e.kind == StorageCall, e.kind == AuthAdminCall, e.use.createsRows(), e.kind == RPCCall && assertionName.has(e.object.Name):

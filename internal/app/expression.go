@@ -37,9 +37,9 @@ func (m *machine) evalBare(n *script.Node) value {
 			return c.initial
 		}
 	case script.String:
-		return one(text(n.Text))
+		return constant(m.strings, n.Text, func() thing { return text(n.Text) })
 	case script.Literal:
-		return one(literal(n.Text))
+		return constant(m.literals, n.Text, func() thing { return literal(n.Text) })
 	case script.Regexp:
 		return one(regex(n.Text))
 	case script.Template:
@@ -74,6 +74,16 @@ func (m *machine) evalBare(n *script.Node) value {
 		return m.opaque(n)
 	}
 	return unknown
+}
+
+// constant makes each constant's value once: most of what is evaluated is one.
+func constant(known map[string]value, spelling string, made func() thing) value {
+	v := known[spelling]
+	if v == nil {
+		v = one(made())
+		known[spelling] = v
+	}
+	return v
 }
 
 func (m *machine) opaque(n *script.Node) value {

@@ -151,8 +151,9 @@ func (m *machine) either(a, b facts) facts {
 	common := a.without(onlyA)
 	onlyA, onlyB = settled(onlyA, onlyB), settled(onlyB, onlyA)
 	guardA, guardB := onlyA.guard(), onlyB.guard()
+	// From here on a is the weaker side.
 	if guardA.outranks(guardB) {
-		onlyA, onlyB, guardA, guardB = onlyB, onlyA, guardB, guardA
+		onlyA, guardA, guardB = onlyB, guardB, guardA
 	}
 	if guardB.Kind >= GuardRole {
 		common = common.and(slices.DeleteFunc(slices.Clone(onlyA), func(f *fact) bool { return f.tied == nil }))

@@ -45,7 +45,7 @@ func (f *files) parse(path string) *parsedFile {
 		}
 		defer func() {
 			if cause := recover(); cause != nil {
-				p.err = fmt.Errorf("internal error, please report it: %v", cause)
+				p.err = fmt.Errorf("%s, please report it: %v", internalError, cause)
 			}
 		}()
 		var fact scanned

@@ -34,7 +34,7 @@ func (l library) find(s *symbol) behaviour {
 		path = script.Default
 	}
 	scope, _, _ := strings.Cut(s.module, "/")
-	for _, key := range []string{s.module + " " + path, s.module + " " + s.name, scope + " " + s.name} {
+	for _, key := range []string{s.module + " " + path, s.module + " " + strings.TrimPrefix(path, s.callee+"."), s.module + " " + s.name, scope + " " + s.name} {
 		if run := l[key]; run != nil {
 			return run
 		}
@@ -59,6 +59,9 @@ func (m *machine) callSymbol(s *symbol, call *invocation) value {
 			if v := run(m, call); v != nil {
 				return v
 			}
+		}
+		if comparisonName.has(s.name) && len(call.args) == 2 {
+			return equals(m, call)
 		}
 		if v := m.rawSQL(s, call); v != nil {
 			return v

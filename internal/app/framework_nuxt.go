@@ -49,7 +49,7 @@ func addNuxt(l library) {
 }
 
 // eventHandler takes a function, or an object with onRequest and handler.
-func eventHandler(m *machine, made *invocation) value {
+func eventHandler(_ *machine, made *invocation) value {
 	options := made.arg(0).filter(is[*object])
 	if len(options) == 0 {
 		return made.arg(0)

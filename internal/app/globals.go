@@ -12,6 +12,8 @@ func (m *machine) global(name string) value {
 			return nothing
 		}
 		return unknown
+	case "arguments":
+		return unknown
 	case "globalThis", "global":
 		return one(m.globalThis)
 	case "import.meta":
@@ -111,8 +113,6 @@ func addGlobals(l library) {
 	l.add("", "Array.isArray", func(m *machine, call *invocation) value { return m.flatMap(call.arg(0), isArray) })
 	addObjectFunctions(l)
 
-	l.add("node:crypto @std/crypto @std/node crypto", "timingSafeEqual", equals)
-	l.add("", "crypto.timingSafeEqual crypto.subtle.timingSafeEqual", equals)
 	l.add("bcrypt bcryptjs argon2 @node-rs/argon2", "compare compareSync verify", equals)
 	l.add("safe-compare tsscmp", "default", equals)
 	l.add("node:assert tiny-invariant invariant @epic-web/invariant @std/assert", "default ok assert invariant invariantResponse", asserts)
@@ -194,6 +194,8 @@ func (m *machine) valuesOf(v value) (all value) {
 			for _, filled := range m.get(&t.rest).filter(is[*list]) {
 				all = m.union(all, m.get(&filled.thing.(*list).items))
 			}
+		case *symbol:
+			all = m.union(all, m.anyMember(t, computed).given(o.given))
 		default:
 			all = m.union(all, m.items(value{o}))
 		}

@@ -2,7 +2,7 @@ package app
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/dlclark/regexp2"
 
@@ -15,6 +15,8 @@ import (
 const (
 	// maxSteps bounds the work on one entry point, one function or one declaration.
 	maxSteps = 400_000
+	// factsPerStep prices a merge by the facts that it compares, so that maxSteps bounds time too.
+	factsPerStep = 64
 	// maxCalls bounds the depth of calls.
 	maxCalls = 48
 )
@@ -23,45 +25,49 @@ const (
 // cannot decide, runs a loop's body once, and follows each call into its callee.
 type machine struct {
 	Input
-	ctx      context.Context
+	ctx        context.Context
+	frameworks []framework
+	library    library
+	task
+
+	// What has been read.
 	files    *files
 	resolver *modules.Resolver
+	marks    map[string]marks
 	modules  map[string]*module
-	packages map[string]*symbol
-	// variables holds one symbol for each environment variable.
-	variables map[string]*symbol
-	// packageOfGlobals has the platform's globals as its members, and globalThis
-	// holds those that the code adds.
-	packageOfGlobals *symbol
-	globalThis       *object
-	library          library
-	frameworks       []framework
-	marks            map[string]marks
-	statements       map[string]sqlShape
-	regexes          map[regex]*regexp2.Regexp
-	summaries        map[*script.Node]*summary
-	// These number the facts and the merges.
-	lastFact, merges int
-	// lastBinding is the declaration that the latest import led to.
+	// sought are the names whose callers were looked for, and passedOver the
+	// exports that some file was left unparsed for not having.
+	sought, passedOver map[string]bool
+	// lastBinding is the declaration that the latest import led to, and
+	// reexports the depth of the export being sought.
 	lastBinding *binding
-	// reexports is the depth of the export being sought.
-	reexports int
+	reexports   int
 
+	// What lies outside the project. packageOfGlobals has the platform's globals
+	// as its members, and globalThis holds those that the code adds.
+	packages, variables map[string]*symbol
+	packageOfGlobals    *symbol
+	globalThis          *object
+
+	// What is worked out only once.
+	strings, literals map[string]value
+	regexes           map[regex]*regexp2.Regexp
+	statements        map[string]sqlShape
+	summaries         map[*script.Node]*summary
+	// layouts holds the guard of the layout in each folder.
+	layouts map[string]Guard
+	// mounted holds the entry point of each handler behind each chain of middleware.
+	mounted map[string]*Entry
+
+	// What has been found. served are the handlers given to Deno.serve and its kin.
 	sites   *sites
 	entries []*Entry
 	gaps    []finding.Gap
 	routers []*router
-	// mounted holds the entry point of each handler behind each chain of middleware.
-	mounted map[string]*Entry
-	// served are the handlers that were given to Deno.serve and its kin.
-	served []served
-	// layouts holds the guard of the layout in each folder.
-	layouts map[string]Guard
-	// sought are the names whose callers were looked for, and passedOver the
-	// exports that some file was left unparsed for not having.
-	sought, passedOver map[string]bool
+	served  []served
 
-	task
+	// These number the facts and the merges.
+	lastFact, merges int
 }
 
 // A task is one run: of an entry point, of a module's top level, or of a
@@ -99,11 +105,18 @@ type frame struct {
 // A scope holds the variables of one block.
 type scope struct {
 	parent *scope
-	names  []string
-	cells  []*cell
+	last   *variable
 	module *module
+	// isFunction marks the scope of a function's parameters.
+	isFunction bool
 	// captured says that a closure may outlive it.
 	captured bool
+}
+
+type variable struct {
+	cell
+	name     string
+	previous *variable
 }
 
 func (s *scope) child() *scope { return &scope{parent: s, module: s.module} }
@@ -116,14 +129,16 @@ func (s *scope) capture() {
 
 // end lets merges forget the variables of a block that has been left.
 func (s *scope) end() {
-	for _, c := range s.cells {
-		c.gone = !s.captured
+	for v := s.last; v != nil; v = v.previous {
+		v.gone = !s.captured
 	}
 }
 
 func (s *scope) own(name string) *cell {
-	if i := slices.Index(s.names, name); i >= 0 {
-		return s.cells[i]
+	for v := s.last; v != nil; v = v.previous {
+		if v.name == name {
+			return &v.cell
+		}
 	}
 	return nil
 }
@@ -142,15 +157,23 @@ func (s *scope) declare(name string, v value) {
 		c.initial = v
 		return
 	}
-	s.names, s.cells = append(s.names, name), append(s.cells, &cell{initial: v})
+	s.last = &variable{cell{initial: v}, name, s.last}
 }
+
+const internalError = "internal error"
 
 // isolated runs code as a task of its own, at the top level of a module.
 func (m *machine) isolated(mod *module, run func()) {
 	outer := m.task
 	m.task = task{scope: &scope{module: mod}, frame: &frame{file: mod.file, depth: outer.depth() + 1}}
+	defer func() {
+		// A bug of ours costs one entry point or declaration, and is never silent.
+		if cause := recover(); cause != nil {
+			m.gap(source.Span{File: mod.file.Path}, fmt.Sprintf("%s, please report it: %v", internalError, cause))
+		}
+		m.task = outer
+	}()
 	run()
-	m.task = outer
 }
 
 func (t *task) depth() int {

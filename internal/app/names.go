@@ -16,8 +16,9 @@ var (
 	// unguessable columns and arguments hold a value that serves as a password.
 	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|magic|otp|password|passcode|` +
 		`(invite|invitation|access|verification|confirmation|reset|share|join|auth|activation|claim|pairing|device|login|secret)_code|^code$|^state$`)
-	tokenTable = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
-	staffTable = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
+	tokenTable     = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
+	staffTable     = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
+	comparisonName = vocabulary(`timing_safe_(equals?|compare)|constant_time_(equals?|compare)|(safe|secure)_(compare|equals?)`)
 	// assertionName is that of a function which raises an error rather than return false.
 	assertionName = vocabulary(`^(assert|ensure|require)`)
 	// roleName holds one of several roles; staffFlag is true for staff alone.

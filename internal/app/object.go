@@ -188,6 +188,9 @@ func keyName(t thing) (string, bool) {
 	return string(name), ok
 }
 
+// anyKey names the member of a symbol that a computed key reads.
+const anyKey = "*"
+
 // anyMember reads t[key] for a key that is not a constant. Each field comes
 // with the key being its name, so a table of ranks by role is a role check.
 func (m *machine) anyMember(t, key thing) value {
@@ -195,6 +198,9 @@ func (m *machine) anyMember(t, key thing) value {
 	case *list:
 		return m.union(m.get(&t.items), nothing)
 	case *symbol:
+		if t.provenance == fromRow && t.holdsRole() {
+			return one(t.member(anyKey))
+		}
 		if t.provenance != fromEnv {
 			return one(t)
 		}

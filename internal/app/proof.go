@@ -54,7 +54,7 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 	}
 	_, isNumber := number(constant)
 	switch {
-	case constant == nil && (staffFlag.has(s.name) || s.parent != nil && s.parent.holdsPermissions()),
+	case constant == nil && (staffFlag.has(s.name) || s.name == anyKey || s.parent != nil && s.parent.holdsPermissions()),
 		isText && s.holdsRole() && !ordinaryRole.has(string(spelled)),
 		isText && staffFlag.has(string(spelled)),
 		isNumber && s.holdsRole(),

@@ -25,7 +25,7 @@ type query struct {
 	filters []*filter
 	// scoped is true on the paths where some filter is the caller's.
 	scoped, made cell
-	payload value
+	payload      value
 	// single says that no row is an error, and atMostOne that a row is not in an array.
 	single, atMostOne, throws bool
 	// These are raw SQL's. The subject is its first table, or else its function.

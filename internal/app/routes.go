@@ -27,7 +27,7 @@ func routeRegex(pattern string, prefix bool) regex {
 		modifier := ""
 		if rest[0] == '*' {
 			modifier, after = "?", strings.TrimPrefix(after, "?")
-		} else if after != "" && strings.Contains("*+?", after[:1]) {
+		} else if after != "" && strings.ContainsAny(after[:1], "*+?") {
 			modifier, after = after[:1], after[1:]
 		}
 		out.WriteString("(?:" + lead + segment + ")" + modifier)

@@ -15,8 +15,8 @@ type (
 	}
 )
 
-// result is the { data, error } of supabase-js. data is what it holds when the
-// test passes, and otherwise what it holds when it does not.
+// result is the { data, error } of supabase-js. Its data is one value when the
+// test passes, and otherwise another.
 func result(test *fact, proved facts, data, otherwise value) value {
 	passed, failed := facts{test}.and(proved), facts{test.opposite}
 	return one(record(map[string]value{

@@ -99,6 +99,7 @@ func (m *machine) merge(paths ...outcome) value {
 		return paths[0].value
 	}
 	joined := paths[0].state
+	m.steps += len(joined.facts) / factsPerStep
 	for _, p := range paths[1:] {
 		joined.facts = m.either(joined.facts, p.facts)
 		joined.writes = sharedHistory(joined.writes, p.writes)

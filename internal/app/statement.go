@@ -71,7 +71,7 @@ func (m *machine) declare(n *script.Node) {
 	}
 	into := m.scope
 	// A var outlives its block, as in `try { var user = … }`.
-	for n.Text == "var" && into.parent != nil && into.own(argumentsName) == nil {
+	for n.Text == "var" && into.parent != nil && !into.isFunction {
 		into = into.parent
 	}
 	m.bind(n.Kids[0], m.named(n.Kids[0], m.eval(n.Kids[1])), into.declare)

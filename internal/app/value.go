@@ -97,6 +97,9 @@ func (m *machine) union(a, b value) value {
 	if len(b) == 0 {
 		return a
 	}
+	if len(a) == 1 && len(b) == 1 && a[0].thing == b[0].thing && len(a[0].given) == 0 {
+		return a
+	}
 	all := append(make(value, 0, len(a)+len(b)), a...)
 	for _, o := range b {
 		if i := slices.IndexFunc(all, func(e option) bool { return e.thing == o.thing }); i >= 0 {

@@ -54,6 +54,9 @@ func addVerifiers(l library) {
 
 	l.add("stripe", "constructEvent", verifiesSignature)
 	l.add("stripe", "constructEventAsync", later(verifiesSignature))
+	l.add("stripe", "checkout.sessions.retrieve paymentIntents.retrieve", later(func(m *machine, call *invocation) value {
+		return m.verifyOrThrow(GuardToken, call) // only the payer knows the id
+	}))
 	l.add("svix standardwebhooks resend", "verify", verifiesSignature)
 	l.add("@polar-sh/sdk @paddle/paddle-node-sdk @mux/mux-node openai @clerk", "validateEvent unmarshal unwrap verifyWebhook", verifiesSignature)
 	l.add("twilio @octokit/webhooks @octokit/webhooks-methods @upstash/qstash razorpay discord-interactions tweetnacl @noble node:crypto",

@@ -42,8 +42,8 @@ type Stake struct {
 	Commands catalog.Privilege
 }
 
-// atMost lowers a stake, and says why if that is the first reason.
-func (s Stake) atMost(severity finding.Severity, unless string) Stake {
+// AtMost lowers a stake, and says why if that is the first reason.
+func (s Stake) AtMost(severity finding.Severity, unless string) Stake {
 	if s.Severity > severity {
 		s.Severity, s.Caveat = severity, unless
 	}
@@ -97,17 +97,17 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 	}
 	c := weighing{j, use, caller, j.Scope(use)}
 	if c.scope == app.OriginCaller {
-		return Stake{}
+		return c.move()
 	}
 	stake := c.weigh()
 	if use.IsRead() && use.Exposure == app.Forwarded {
 		if c.scope == app.OriginServer || use.CheckedLater || use.InMiddleware || stake.Severity < finding.Error || !c.forwardsMuch() {
 			return Stake{}
 		}
-		stake = stake.atMost(finding.Warning, "the service that is given the result does no harm with it")
+		stake = stake.AtMost(finding.Warning, "the service that is given the result does no harm with it")
 	}
 	if c.scope == app.OriginUnknown {
-		stake = stake.atMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")
+		stake = stake.AtMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")
 	}
 	return stake
 }

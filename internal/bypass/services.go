@@ -30,7 +30,7 @@ func (c weighing) storage() Stake {
 			return Stake{}
 		}
 		stake.Action, stake.Commands = "put files in "+where, catalog.Insert
-		stake = stake.atMost(finding.Warning, "it is a public form")
+		stake = stake.AtMost(finding.Warning, "it is a public form")
 	}
 	var bucket access.Bucket
 	if i := slices.IndexFunc(c.Access.Buckets(), func(b access.Bucket) bool { return b.ID == call.Bucket }); i >= 0 {
@@ -42,9 +42,9 @@ func (c weighing) storage() Stake {
 		call.Bucket != "" && c.Access.BucketReach(call.Bucket, stake.Commands, c.caller).Extent == access.All && stake.Commands&(catalog.Select|catalog.Insert) != 0:
 		return Stake{}
 	case c.scope == app.OriginServer:
-		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
 	case c.use.IsRead() && !bucket.Declared:
-		return stake.atMost(finding.Warning, "the bucket, which no migration creates, is public")
+		return stake.AtMost(finding.Warning, "the bucket, which no migration creates, is public")
 	}
 	return stake
 }
@@ -75,10 +75,10 @@ func (c weighing) authAdmin() Stake {
 			stake.Action += " with any role"
 			return stake
 		}
-		return stake.atMost(finding.Warning, "it is the sign-up form")
+		return stake.AtMost(finding.Warning, "it is the sign-up form")
 	}
 	if c.scope == app.OriginServer && c.use.Call.Operation != "listUsers" {
-		return stake.atMost(finding.Warning, "the account, which the server picks, is meant to be open to all")
+		return stake.AtMost(finding.Warning, "the account, which the server picks, is meant to be open to all")
 	}
 	return stake
 }
@@ -106,25 +106,29 @@ func (c weighing) function() Stake {
 		if !picks && c.use.Exposure != app.Returned {
 			return Stake{}
 		}
-		return stake.atMost(finding.Warning, "the function, which no migration creates, is meant for everybody")
+		return stake.AtMost(finding.Warning, "the function, which no migration creates, is meant for everybody")
 	}
 	f := overloads[len(overloads)-1]
-	switch does := c.effectOf(f, 0); {
+	does := c.effectOf(f, 0)
+	switch {
 	case does.writes.Name != "":
 		stake.Action += ", which writes " + does.writes.String()
 		if !c.steered() {
-			stake = stake.atMost(finding.Warning, "the job is harmless however often it runs")
+			stake = stake.AtMost(finding.Warning, "the job is harmless however often it runs")
 		}
 	case does.reads.Name != "" && c.use.Exposure == app.Returned && f.Returns != "boolean":
 		stake.Action += ", which reads " + does.reads.String()
 		if !picks {
-			stake = stake.atMost(finding.Warning, "what it returns is meant to be public")
+			stake = stake.AtMost(finding.Warning, "what it returns is meant to be public")
 		}
 	default:
 		return Stake{}
 	}
 	if f.SecurityDefiner && c.Catalog.CanExecute(c.caller.Role, f) {
-		return stake.atMost(finding.Warning, "that is meant, since the API allows it too")
+		if !c.isAnon() && does.writes.Name == "" {
+			return Stake{}
+		}
+		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
 	}
 	return stake
 }

@@ -37,7 +37,7 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		stake = c.change(name, stake)
 	}
 	if r := c.Catalog.Relations[name]; r == nil || r.Origin == catalog.FromElsewhere && !r.RLSSetAt.IsValid() {
-		return stake.atMost(finding.Warning, "the table, which no migration creates, is meant to be open")
+		return stake.AtMost(finding.Warning, "the table, which no migration creates, is meant to be open")
 	}
 	if !slices.ContainsFunc(commands.Each(), func(command catalog.Privilege) bool {
 		return c.Access.Reach(name, command, c.caller).Extent != access.All
@@ -46,7 +46,7 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		if intent := c.Access.Intent(name); intent.Public || !intent.Private && (commands == catalog.Select || commands == catalog.Insert) || !c.isAnon() && c.isShared(name) {
 			return Stake{}
 		}
-		return stake.atMost(finding.Warning, "that is meant, since the API allows it too")
+		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
 	}
 	return stake
 }
@@ -69,7 +69,7 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		if !c.isPublished(name) {
 			return stake
 		}
-		return stake.atMost(finding.Warning, "it is meant to be published with the row")
+		return stake.AtMost(finding.Warning, "it is meant to be published with the row")
 	}
 	personal := slices.ContainsFunc(intent.Personal, func(column string) bool { return slices.Contains(shown, column) })
 	switch {
@@ -79,15 +79,15 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		if intent.Private && c.scope != app.OriginServer && slices.Contains(shown, "title") {
 			return stake
 		}
-		return stake.atMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
+		return stake.AtMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
 	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
 		return stake
 	case !c.isAnon() && !owned:
 		return Stake{}
 	case intent.Published:
-		return stake.atMost(c.publishedSeverity(name), "the rows are meant to be public")
+		return stake.AtMost(c.publishedSeverity(name), "the rows are meant to be public")
 	}
-	return stake.atMost(finding.Warning, "the rows are meant to be public")
+	return stake.AtMost(finding.Warning, "the rows are meant to be public")
 }
 
 // publishedSeverity weighs a read of rows that look public, but that the API refuses.
@@ -149,7 +149,7 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 	owned := c.Access.Ownership(name).Owned() || c.Access.Intent(name).Private
 	switch {
 	case !owned && inbox.MatchString(name.Name):
-		return stake.atMost(finding.Note, "the table only keeps track of visitors")
+		return stake.AtMost(finding.Note, "the table only keeps track of visitors")
 	case c.scope == app.OriginServer && len(c.use.Call.Filters) > 0:
 		stake.Action = "make the server " + stake.Commands.String() + " rows of " + stake.Object
 		if !c.isAnon() {
@@ -158,13 +158,28 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 		if stake.Commands == catalog.Delete && owned {
 			return stake
 		}
-		return stake.atMost(finding.Warning, "the job is harmless however often it runs")
+		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
 	case !owned && !c.isAnon():
-		return stake.atMost(finding.Warning, "every user is meant to, since its rows have no owner")
+		return stake.AtMost(finding.Warning, "every user is meant to, since its rows have no owner")
 	case stake.Commands == catalog.Update && !c.use.Whole && len(c.use.Values) > 0 && !slices.ContainsFunc(c.use.Values, isSubstantial):
-		return stake.atMost(finding.Note, "it only counts or stamps a visit")
+		return stake.AtMost(finding.Note, "it only counts or stamps a visit")
 	}
 	return stake
+}
+
+// move weighs a write to the caller's own rows, which may hand them to another tenant.
+func (c weighing) move() Stake {
+	name := c.use.Call.Object
+	for _, link := range c.Access.Ownership(name).TenantColumns {
+		chosen := func(b app.Binding) bool { return b.Name == link.Column && b.Origin == app.OriginRequest }
+		if c.use.Call.Operation == "update" && !c.use.Whole && slices.ContainsFunc(c.use.Values, chosen) {
+			return Stake{
+				Severity: finding.Warning, Object: name.String(), Commands: catalog.Update,
+				Action: "move a row of " + name.String() + " under any " + link.Column, Caveat: "a constraint or a trigger refuses that",
+			}
+		}
+	}
+	return Stake{}
 }
 
 var bookkeeping = regexp.MustCompile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|(viewed|opened|clicked|accessed|seen)_at)$`)
@@ -176,10 +191,10 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 	if column, ok := c.chosenOwner(name, stake.Commands); ok {
 		stake.Action = "write rows of " + stake.Object + " under any " + column
 		if inbox.MatchString(name.Name) && stake.Commands == catalog.Insert {
-			return stake.atMost(finding.Note, "the table is there to take what visitors send")
+			return stake.AtMost(finding.Note, "the table is there to take what visitors send")
 		}
 		if c.isAnon() && stake.Commands == catalog.Insert && !c.namesUser(name, column) && form.MatchString(name.Name) {
-			return stake.atMost(finding.Warning, "it is a public form")
+			return stake.AtMost(finding.Warning, "it is a public form")
 		}
 		return stake
 	}
@@ -192,9 +207,9 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 	}
 	// What everybody reads and nobody may add to is curated.
 	if c.steered() && (c.readsAll(name, c.Access.Stranger()) || !form.MatchString(name.Name) && !c.Access.Ownership(name).Owned()) {
-		return stake.atMost(finding.Warning, "it is a public form")
+		return stake.AtMost(finding.Warning, "it is a public form")
 	}
-	return stake.atMost(finding.Note, "it is a public form")
+	return stake.AtMost(finding.Note, "it is a public form")
 }
 
 func (c weighing) namesUser(table catalog.Name, column string) bool {

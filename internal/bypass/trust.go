@@ -72,7 +72,7 @@ func (j *Judge) StoredPath(use *app.Use) (app.Column, bool) {
 	}
 	from := use.Filters[0].From
 	isPublic := slices.ContainsFunc(j.Access.Buckets(), func(b access.Bucket) bool { return b.ID == use.Call.Bucket && b.Public })
-	return from, use.Filters[0].Verbatim && from.Name != "id" && !(isPublic && use.IsRead()) && j.Access.CanSet(from.Table, from.Name)
+	return from, use.Filters[0].Verbatim && from.Name != "id" && (!isPublic || !use.IsRead()) && j.Access.CanSet(from.Table, from.Name)
 }
 
 // SessionChecked reports whether RLS stands behind a call that takes the user

@@ -51,6 +51,9 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 		return f
 	}
 	stake := judge.Weigh(use, p.Access.Stranger())
+	if guard.Kind == app.GuardToken {
+		stake = stake.AtMost(finding.Warning, "every token is meant to reach them all")
+	}
 	f := codeFinding(e, use, stake, guard,
 		fmt.Sprintf("%s can %s through %s: it uses %s, and nothing ties the rows to the caller", who, stake.Action, entryName(e), clientName(use)))
 	f.Related = append(f.Related, finding.Place{At: guard.At, Message: "this proves who the caller is, but not that the rows are theirs"})

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/app"
@@ -11,6 +12,9 @@ import (
 )
 
 var routeUnguarded = &Rule{ID: finding.RouteUnguarded, Severity: finding.Error, Run: checkRouteUnguarded}
+
+// showsToAll matches the routes that apps open on purpose.
+var showsToAll = regexp.MustCompile(`(?i)[/-](public|share[ds]?|badges?|og|embed|widget|changelog|leaderboard|sitemap|feed|rss|preview|track(ing)?|status)([/.-]|$)`)
 
 // maxQueriesShown bounds the related places of one entry point.
 const maxQueriesShown = 5
@@ -42,6 +46,9 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 		stake := judge.Weigh(use, p.Access.Anon())
 		if stake.Severity == 0 {
 			continue
+		}
+		if use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route) {
+			stake = stake.AtMost(finding.Warning, "the route is meant to show them, as its name suggests")
 		}
 		f := codeFinding(e, use, stake, guard,
 			fmt.Sprintf("Anyone can %s through %s: it uses %s, and nothing checks the caller first", stake.Action, entryName(e), clientName(use)))

@@ -62,9 +62,9 @@ func weighSession(p *Pass, judge *bypass.Judge, use *app.Use) (source.Span, bypa
 	case !bypass.Bypasses(use):
 	case at.IsValid():
 		stake := judge.WeighForged(use)
-		if use.Guard.Kind >= app.GuardUser && stake.Severity == finding.Error {
+		if use.Guard.Kind >= app.GuardUser {
 			// The token was verified, but the user object beside it in the cookie was not.
-			stake.Severity, stake.Caveat = finding.Warning, "its user is compared with the verified one"
+			stake = stake.AtMost(finding.Warning, "its user is compared with the verified one")
 		}
 		return at, stake
 	case use.Guard.Kind == app.GuardSession:
