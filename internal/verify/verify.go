@@ -168,6 +168,9 @@ func (s *session) withRows(ctx context.Context, use func(*scratch.Database, *pgx
 	return s.withDatabase(ctx, func(db *scratch.Database) error {
 		s.Progress("applying the migrations")
 		if err := db.Apply(ctx, s.unit.Tree, scratch.Files(s.unit.Project)); err != nil {
+			if settings := s.unit.Project.Settings; db.Major < settings.MajorVersion && ctx.Err() == nil {
+				return fmt.Errorf("%w\nthis was PostgreSQL %d; if the statement needs %d, install that and set %s", err, db.Major, settings.MajorVersion, pgcluster.BinVariable)
+			}
 			return err
 		}
 		owner, err := db.Connect(ctx)

@@ -18,7 +18,7 @@ func (r *run) outsiders(t *synth.Table) []*synth.Person {
 	}
 	other := r.Cast(synth.B)
 	for _, p := range slices.Concat(other.Members, []*synth.Person{other.Founder, other.Author}) {
-		if !p.Privileged && (t == nil || r.bearsOn(p, t)) {
+		if t == nil && !p.Privileged || t != nil && !p.TrustedOn(t) && r.bearsOn(p, t) {
 			people = append(people, p)
 		}
 	}
@@ -45,7 +45,7 @@ func (r *run) globals(side synth.Side, t *synth.Table) []*synth.Person {
 // bearsOn reports whether a person's role can make a difference on a table.
 func (r *run) bearsOn(p *synth.Person, t *synth.Table) bool {
 	source := r.Table(p.Caller.Table)
-	return source == nil || source == t || t.PolicySource.Mentions(source.Name.Name) || source.Tenant() != nil && slices.Contains(t.Lineage(), source.Tenant()) ||
+	return source == nil || source == t || p.Caller.Claim != "" || t.PolicySource.Mentions(source.Name.Name) || source.Tenant() != nil && slices.Contains(t.Lineage(), source.Tenant()) ||
 		slices.ContainsFunc(r.Model.Callers(t.Name), func(c access.Caller) bool { return c.Table == source.Name }) ||
 		slices.ContainsFunc(r.Model.Expectations(t.Name), func(e access.Expectation) bool { return e.Caller == p.Caller.Name })
 }

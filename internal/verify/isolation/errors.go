@@ -66,6 +66,7 @@ func (r *run) reportStuck(t *synth.Table, command catalog.Privilege, people []*s
 		}
 		f := Failure{Rule: finding.OperationBroken, Claim: Fails, Object: t.Name, Commands: command}
 		if o.err != nil && lackedRight.MatchString(o.err.Message) && !strings.HasSuffix(o.err.Message, " "+t.Name.Name) {
+			f.Fold = "tables have a policy that fails with: " + o.err.Message
 			f.Detail, f.Help = o.err.Message, "grant that right to the role, or move the lookup into a security definer function"
 			f.Message = fmt.Sprintf("Nobody can {commands} rows of %s, although a policy allows it: %s", t.Name, o.err)
 			r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))

@@ -79,9 +79,10 @@ func (r *run) tryJoining(t *synth.Table) {
 			roles = append(roles, p.Caller.Value)
 		}
 	}
-	for _, p := range r.outsiders(t) {
+	// The other side's partner holds an invitation, but not to this tenant.
+	for _, p := range append(r.outsiders(t), r.Cast(synth.B).Partner) {
 		for i, role := range roles {
-			if p == r.Anon || i == 0 && line.Commands&catalog.Insert != 0 || r.failed(t, Joinable, catalog.Insert) {
+			if p == r.Anon || r.isStaff(p) || i == 0 && line.Commands&catalog.Insert != 0 || r.failed(t, Joinable, catalog.Insert) {
 				continue
 			}
 			o := r.join(t, p, role)
@@ -89,7 +90,7 @@ func (r *run) tryJoining(t *synth.Table) {
 			r.note(Fact{t.Name.String(), claimOf(p), catalog.Insert}, o)
 			f := Failure{
 				Claim: Joinable, Object: t.Name, Commands: catalog.Insert,
-				Message: fmt.Sprintf("{who} can join a tenant uninvited, as %s, by adding a row to %s", role, t.Name),
+				Message: fmt.Sprintf("{who} can join a tenant uninvited, as %s, by writing their own row of %s", role, t.Name),
 				Help:    "let only the tenant's administrators add members, or require an invitation in the insert policy",
 			}
 			if o.allowed() {
@@ -172,7 +173,8 @@ func (r *run) acquire(t *synth.Table, p *synth.Person, values map[string]synth.V
 	own := p.Row(t)
 	if own != nil && len(values) > 0 {
 		q := r.request(t, p, []*synth.Row{own})
-		o = q.change(values, q.counted(merged(own.Values, values), append(columns, t.Owner.Column())...))
+		// They may be free to change their row in a tenant of their own.
+		o = q.change(values, q.counted(merged(own.Values, values), slices.Concat(columns, t.Owner.Columns, scopeColumns(own))...))
 		r.reportError(t.Relation, catalog.Update, p, o)
 	}
 	draft, err := r.Draft(t, synth.Spec{Side: p.Side, User: p, Maker: p, Pins: values, Minimal: true})
@@ -205,7 +207,7 @@ func (r *run) tryGlobalRoles() {
 	var wanted []access.Caller
 	for _, p := range r.People {
 		if p.Caller.Kind == access.Global && p.Side != synth.B {
-			wanted = append(wanted, access.Caller{Table: p.Caller.Table, Column: p.Caller.Column, Value: p.Caller.Value})
+			wanted = append(wanted, access.Caller{Table: p.Caller.Table, Column: p.Caller.Column, Claim: p.Caller.Claim, Value: p.Caller.Value})
 		}
 	}
 	for _, trusted := range r.Model.Trust() {
@@ -245,7 +247,7 @@ func (r *run) tryRole(t *synth.Table, p *synth.Person, role access.Caller) {
 	}
 	if o.allowed() {
 		r.Facts[Fact{t.Name.String(), Escalates, catalog.Update}] = Shown
-		g, gains := r.gained(p, p, preparation(o), r.consults(t))
+		g, gains := r.gained(r.Claiming(p, role), p, preparation(o), func(other *synth.Table) bool { return role.Claim != "" || r.consults(t)(other) })
 		if !gains {
 			return
 		}

@@ -209,8 +209,8 @@ func (r *run) expectRefused(t *synth.Table, caller string, command catalog.Privi
 		var failure *Failure
 		// What is published to everybody is not the role's doing.
 		if o.allowed() && (command != catalog.Select || !o.onlyPublished()) && !r.openToAll(t, command, o) {
-			whose := "other people's"
-			if caller == "self" || command == catalog.Insert {
+			whose := "the tenant's"
+			if caller == "self" {
 				whose = "their own"
 			}
 			failure = r.fail(Failure{

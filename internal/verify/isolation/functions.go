@@ -73,10 +73,11 @@ func (r *run) readThrough(f *catalog.Function, c call, tables []*synth.Table, p 
 func (r *run) measureThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {
 	private := slices.IndexFunc(tables, func(t *synth.Table) bool {
 		rows := t.RowsOf(synth.A)
-		return r.Model.Intent(t.Name).Private && t.Ownership.Membership == nil && len(t.Ownership.Members) == 0 && len(rows) > 0 &&
+		return r.Model.Intent(t.Name).Private && t.Ownership.Membership == nil && (len(t.Ownership.Members) == 0 || len(t.Scopes()) > 0) && len(rows) > 0 &&
 			!slices.ContainsFunc(rows, func(row *synth.Row) bool { return r.sees(p, row) })
 	})
-	if private < 0 || c.sql(p, synth.A) == c.sql(p, synth.Neither) || f.Volatility == "volatile" && writes.MatchString(f.Body) {
+	helper := slices.ContainsFunc(r.tables, func(t *synth.Table) bool { return t.PolicySource.Mentions(f.Name.Name) })
+	if private < 0 || helper || c.sql(p, synth.A) == c.sql(p, synth.Neither) || f.Volatility == "volatile" && writes.MatchString(f.Body) {
 		return false
 	}
 	// Digits within words and ids are dropped, so that an echo of the argument is no figure.
@@ -123,9 +124,9 @@ func (r *run) writeThrough(f *catalog.Function, c call, tables []*synth.Table, p
 	switch {
 	case o.allowed() && counter.MatchString(f.Name.Name) && hidden < 0:
 	case o.allowed():
-		// A sale takes from the stock of a public product, and that is what the function is for.
+		// It may be housekeeping, or a sale that takes from the stock of a public product.
 		severity := finding.Error
-		if public && strings.Contains(r.Read(f.Body).Text, "uid()") || counter.MatchString(f.Name.Name) && !money.MatchString(f.Name.Name) {
+		if len(c.arguments) == 0 || public && strings.Contains(r.Read(f.Body).Text, "uid()") || counter.MatchString(f.Name.Name) && !money.MatchString(f.Name.Name) {
 			severity = finding.Warning
 		}
 		does := "change other people's rows of " + o.reached[max(hidden, 0)].Table.Name.String()
@@ -139,12 +140,19 @@ func (r *run) writeThrough(f *catalog.Function, c call, tables []*synth.Table, p
 }
 
 func (r *run) joinThrough(f *catalog.Function, act probe.Step, tables []*synth.Table, p *synth.Person, public bool) bool {
-	act.Kind = probe.Prepare
 	for _, members := range tables {
-		if members.Ownership.Membership == nil {
+		if members.Ownership.Membership == nil || len(members.Rows) == 0 {
 			continue
 		}
-		if g, gains := r.gained(p, p, probe.Probe{act}, r.consults(members)); gains {
+		q := r.request(members, p, members.Rows[:1])
+		everything := func(*synth.Row) string {
+			return "(select md5(string_agg(" + wholeRow + "::text, '')) from " + members.SQL() + " as t)"
+		}
+		changed := q.probe(act, q.inspection(everything))
+		if !changed.allowed() {
+			continue
+		}
+		if g, gains := r.gained(p, p, preparation(changed), r.consults(members)); gains {
 			severity := finding.Error
 			if public {
 				severity = finding.Warning

@@ -26,7 +26,7 @@ func (r *run) tryOutstaying(t *synth.Table) {
 	}
 	tried := map[cell]bool{}
 	for _, p := range r.ranked(t) {
-		if p.Caller.Table != t.Name || p.Row(t) == nil {
+		if p.Caller.Table != t.Name || p.Row(t) == nil || p.Founded {
 			continue
 		}
 		// A write is tried with the lowest role that has it.

@@ -152,6 +152,10 @@ func (q request) update(changes []synth.Change) *outcome {
 			break
 		}
 	}
+	// Checks are made after the policies, so only our values were wrong.
+	if o.violated(checkViolation, uniqueViolation) {
+		o.add(q.touch())
+	}
 	return o
 }
 

@@ -120,8 +120,13 @@ func (w *World) bind(t *Table, spec Spec) (*binding, error) {
 		if value, has := w.promised[t.promise(spec, c.Name)]; has {
 			b.values[c.Name] = value
 		}
-		if _, set := b.values[c.Name]; !set && c.link == nil && c.Name == "email" && t.perUser() && spec.User != nil {
+		if _, set := b.values[c.Name]; set || c.link != nil || !c.kind.isText() {
+			continue
+		}
+		if c.Name == "email" && t.perUser() && spec.User != nil {
 			b.values[c.Name] = Text(spec.User.Email)
+		} else if emailColumn.in(c.Name) && inviteName.in(t.Name.Name) && len(t.RowsOf(spec.Side)) == 0 {
+			b.values[c.Name] = Text(w.casts[spec.Side].Partner.Email)
 		}
 	}
 	for _, l := range t.Links {
@@ -266,7 +271,7 @@ func (w *World) placeParent(t *Table, spec Spec) *Row {
 		spec.User = w.ownerOf(t, spec.Side)
 	}
 	if t.privileged {
-		spec.User.Privileged = true
+		spec.User.Privileged, spec.User.staffOf = true, append(spec.User.staffOf, t)
 	}
 	t.state = filling // stops a cycle from making rows for ever
 	defer func() { t.state = filled }()

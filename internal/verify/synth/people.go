@@ -21,12 +21,16 @@ type Person struct {
 	Privileged bool
 	// Understudy marks a second holder of a role, who also belongs to the tenants around it.
 	Understudy bool
-	ID, Email  string
+	// Founded marks a member who is the founder under another name.
+	Founded   bool
+	ID, Email string
 	// Settings are what the API sets for the person's requests, as SQL expressions.
 	Settings map[string]string
 
 	number int
-	rows   map[*Table]*Row // in auth.users, profiles and membership tables
+	// staffOf lists the tables of staff that a foreign key forced the person into.
+	staffOf []*Table
+	rows    map[*Table]*Row // in auth.users, profiles and membership tables
 	// stored holds the claims that the database gives the person.
 	stored map[string]any
 }
@@ -39,6 +43,11 @@ type Seat struct {
 
 // Row returns the person's own row in a profile or membership table, or nil.
 func (p *Person) Row(t *Table) *Row { return p.rows[t] }
+
+// TrustedOn reports whether the person may rightly reach both sides' rows of a table.
+func (p *Person) TrustedOn(t *Table) bool {
+	return p.Privileged && (len(p.staffOf) == 0 || slices.ContainsFunc(p.staffOf, func(staff *Table) bool { return t.PolicySource.Mentions(staff.Name.Name) }))
+}
 
 func (p *Person) identity(c *column) Value {
 	switch {

@@ -104,7 +104,8 @@ func describe(refusal *pgconn.PgError) error {
 func (b *binding) vary(t *Table, key []string) bool {
 	varied := false
 	for _, name := range key {
-		if _, settled := b.values[name]; !settled && t.column(name) != nil {
+		// Another role would give the row's user more than we mean to.
+		if _, settled := b.values[name]; !settled && t.column(name) != nil && (t.Owner == nil || !privilegedName.in(name)) {
 			b.skip[name]++
 			varied = true
 		}
@@ -116,6 +117,9 @@ func (b *binding) vary(t *Table, key []string) bool {
 func (w *World) adopt(t *Table, b *binding, identity []string) *Row {
 	if slices.ContainsFunc(identity, func(name string) bool { return b.values[name].Null || b.values[name] == Value{} }) {
 		return nil
+	}
+	if t.perUser() && !slices.Contains(identity, t.Owner.Column()) {
+		return nil // it is another user's
 	}
 	where := Matching(b.values, identity)
 	if !t.perUser() && !t.privileged && slices.ContainsFunc(t.Rows, func(row *Row) bool { return w.Literal(row.Matching(identity...)) == w.Literal(where) }) {

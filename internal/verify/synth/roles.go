@@ -3,8 +3,10 @@ package synth
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/catalog"
 )
 
 // TenantLink returns a membership table's link to its tenant, or nil.
@@ -105,7 +107,49 @@ func (w *World) globalRoles() []access.Caller {
 			}
 		}
 	}
-	return slices.DeleteFunc(globals, func(c access.Caller) bool { return w.tables[c.Table] != nil && !w.tables[c.Table].canConfer(c) })
+	for i, caller := range globals {
+		globals[i] = w.withSource(caller)
+	}
+	return slices.DeleteFunc(globals, func(c access.Caller) bool { return w.tables[c.Table] != nil && !w.canConfer(w.tables[c.Table], c) })
+}
+
+// withSource adds the column from which the access token hook takes a role claim, if it does.
+func (w *World) withSource(caller access.Caller) access.Caller {
+	if caller.Claim == "" || w.claims.hook == nil {
+		return caller
+	}
+	hook := w.Read(w.claims.hook.Body)
+	for _, t := range w.Tables {
+		for _, c := range t.columns {
+			holds := slices.Contains(c.choices, caller.Value) && c.kind.base != "boolean" || strings.HasSuffix(caller.Claim, c.Name) && c.link == nil
+			if t.Owner != nil && t.Ownership.Membership == nil && hook.Mentions(t.Name.Name) && hook.Mentions(c.Name) && holds {
+				caller.Table, caller.Column = t.Name, c.Name
+				return caller
+			}
+		}
+	}
+	return caller
+}
+
+// recast deals with the members who could not be given their role. Where a
+// tenant can have only one holder of it, that is the founder.
+func (w *World) recast() {
+	for _, side := range []Side{A, B} {
+		cast := &w.casts[side]
+		cast.Members = slices.DeleteFunc(cast.Members, func(p *Person) bool {
+			if len(p.Seats) == 0 || p.rows[p.Seats[0].Table] != nil {
+				return false
+			}
+			seat, founder := p.Seats[0], cast.Founder
+			row := founder.rows[seat.Table]
+			if row == nil || row.Values[p.Caller.Column].Text != seat.Role {
+				p.Caller = access.Caller{Role: p.Caller.Role}
+				return true
+			}
+			p.ID, p.Email, p.number, p.rows, p.Founded = founder.ID, founder.Email, founder.number, founder.rows, true
+			return false
+		})
+	}
 }
 
 // castGlobals adds a holder of each global role. Where the token names the
@@ -126,20 +170,23 @@ func (w *World) castGlobals() {
 		}
 	}
 	for _, t := range w.Tables {
-		t.privileged = t.privileged || t.Owner != nil && t.Ownership.Membership == nil && privilegedName.in(t.Name.Name) && w.code.policies.Mentions(t.Name.Name)
+		t.privileged = t.privileged || t.Owner != nil && t.Ownership.Membership == nil && privilegedName.in(t.Name.Name) &&
+			(w.code.policies.Mentions(t.Name.Name) || w.claims.hook != nil && w.Read(w.claims.hook.Body).Mentions(t.Name.Name))
 	}
 }
 
 // canConfer reports whether a row of the table can be what makes somebody staff.
 // Having a row anywhere in a table of documents or members is just a policy's mistake.
-func (t *Table) canConfer(c access.Caller) bool {
+func (w *World) canConfer(t *Table, c access.Caller) bool {
 	switch {
 	case t.Owner == nil || len(t.Ownership.Members) > 0:
 		return false
 	case t.Ownership.Membership != nil:
 		return c.Column != "" && (t.TenantLink() == nil || !t.TenantLink().Required() || t.Ownership.IsProfile && c.Column != t.Ownership.Membership.RoleColumn)
 	case c.Column == "":
-		return privilegedName.in(t.Name.Name) || t.Ownership.IsProfile && !profileName.in(t.Name.Name)
+		// Nor is it a standing to have a row that anybody may add, as a seller's.
+		open := w.Model.Reach(t.Name, catalog.Insert, w.Model.Stranger()).Extent != access.None
+		return privilegedName.in(t.Name.Name) || t.Ownership.IsProfile && !profileName.in(t.Name.Name) && !open
 	}
 	return true
 }

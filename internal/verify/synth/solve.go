@@ -31,7 +31,7 @@ end $$;
 set session_replication_role = origin;`
 
 // jointOptions is how many values of a column are tried against a check on several columns.
-const jointOptions = 6
+const jointOptions = 7
 
 // fitting returns up to that many of the candidates that the column's type and own checks accept.
 func (w *World) fitting(c *column, candidates []string, wanted int) []Value {

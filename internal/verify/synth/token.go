@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -163,6 +164,17 @@ func (w *World) Detached(p *Person) *Person {
 	detached.Side, detached.stored = Neither, nil
 	detached.Settings = w.settingsOf(&detached)
 	return &detached
+}
+
+// Claiming returns a person as they would sign in once the access token hook finds them in a role.
+func (w *World) Claiming(p *Person, role access.Caller) *Person {
+	if role.Claim == "" {
+		return p
+	}
+	promoted := *p
+	promoted.Caller.Claim, promoted.Caller.Value = role.Claim, role.Value
+	promoted.Settings = w.settingsOf(&promoted)
+	return &promoted
 }
 
 // SetConfig returns the statement that applies a request's settings to the transaction.

@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -80,6 +81,10 @@ func (c *column) states(readers *Source, read bool) []Value {
 		}
 	case c.kind.isTime() && !c.notNull && (endedColumn.in(c.Name) || publicColumn.in(c.Name) && !activeColumn.in(c.Name)):
 		all = []Value{Null, Text(past)}
+	case c.kind.isTime() && !c.notNull && usedColumn.in(c.Name) && inviteName.in(c.table.Name.Name):
+		all = []Value{Null, Text(past)}
+	case c.kind.isTime() && !c.notNull && c.table.Ownership.Membership == nil && strings.Contains(c.table.PolicySource.Text, strings.ToLower(c.Name)+" is null"):
+		all = []Value{Text(past), Null}
 	case c.kind.isText() && read && !c.table.inUniqueKey(c.Name):
 		all = c.comparedStates(readers)
 	}
@@ -196,7 +201,7 @@ func kindIf(kind TraitKind, is bool) TraitKind {
 func (t *Table) Endings() []Trait {
 	// Beside a token or an acceptance, an expiry is the invitation's.
 	invitation := slices.ContainsFunc(t.columns, func(c *column) bool { return inviteColumn.in(c.Name) })
-	return slices.DeleteFunc(slices.Clone(t.variants), func(v Trait) bool {
+	endings := slices.DeleteFunc(slices.Clone(t.variants), func(v Trait) bool {
 		for name := range v.Values {
 			if invitation && expiryColumn.in(name) || !membershipEnd.MatchString(Snake(name)) {
 				return true
@@ -204,6 +209,22 @@ func (t *Table) Endings() []Trait {
 		}
 		return v.Kind != Ended
 	})
+	// Beside a status, a column such as suspended_at may only say when it was set.
+	isStamp := func(v Trait) bool {
+		name := slices.Collect(maps.Keys(v.Values))[0]
+		return t.column(name).kind.isTime() && !expiryColumn.in(name)
+	}
+	stamps := slices.DeleteFunc(slices.Clone(endings), func(v Trait) bool { return !isStamp(v) })
+	flagged := false
+	for i, v := range endings {
+		if name := slices.Collect(maps.Keys(v.Values))[0]; !t.column(name).kind.isTime() {
+			endings[i].Values, flagged = maps.Clone(v.Values), true
+			for _, stamp := range stamps {
+				maps.Copy(endings[i].Values, stamp.Values)
+			}
+		}
+	}
+	return slices.DeleteFunc(endings, func(v Trait) bool { return flagged && len(v.Values) == 1 && isStamp(v) })
 }
 
 // Variants lists the ways in which a table's rows differ from its plain one: by

@@ -161,20 +161,22 @@ func (c *column) numbers(n int) []string {
 }
 
 func (c *column) times(n int) []string {
-	on := func(year int) string {
-		day := time.Date(year, time.January, 1+n, 9, 30, 15, 0, time.UTC)
+	on := func(year int, later time.Duration) string {
+		day := time.Date(year, time.January, 1+n, 9, 30, 15, 0, time.UTC).Add(later)
 		if c.kind.base == "date" {
 			return day.Format(time.DateOnly)
 		}
 		return day.Format(time.DateTime) + "+00"
 	}
-	all := []string{on(2025), on(2099), on(1990)}
+	all := []string{on(2025, 0), on(2099, 0), on(1990, 0)}
+	// These are for checks that bound a span.
+	for _, later := range []time.Duration{24 * time.Hour, 30 * time.Minute, time.Minute} {
+		all = append(all, on(2025, later))
+	}
 	if expiryColumn.in(c.Name) {
 		all[0], all[1] = all[1], all[0]
 	}
-	// The next row's day is just after this one's, for checks that bound a span.
-	n++
-	return slices.Concat(all, []string{on(2025)}, slices.DeleteFunc(slices.Clone(c.literals), func(literal string) bool {
+	return slices.Concat(all, slices.DeleteFunc(slices.Clone(c.literals), func(literal string) bool {
 		return !strings.Contains(literal, "-")
 	}))
 }

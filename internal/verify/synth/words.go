@@ -24,6 +24,8 @@ var (
 	activeColumn = words(`active|enabled|accepted|confirmed|verified|approved|available|valid|activated|joined`)
 	// membershipEnd is stricter, since a member's row also has flags such as email_enabled.
 	membershipEnd = regexp.MustCompile(`^(is_|has_|access_|membership_|share_)?(deleted|revoked|removed|left|suspended|banned|disabled|deactivated|ended|expired|expires|valid_until|active|enabled|status|state)(_at|_on)?$`)
+	inviteName    = words(`invites?|invitations?`)
+	usedColumn    = words(`accepted|used|claimed|redeemed|consumed`)
 	inviteColumn  = words(`token|invite|invitation|accepted`)
 	emailColumn   = words(`email`)
 	statusColumn  = words(`status|state`)

@@ -101,6 +101,7 @@ func Fill(ctx context.Context, conn *pgx.Conn, opts Options) (*World, error) {
 		w.adoptSupplied()
 		w.fillAll()
 	}
+	w.recast()
 	w.fillBuckets()
 	w.refresh()
 	w.frozen = true
