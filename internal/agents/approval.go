@@ -2,10 +2,10 @@ package agents
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -115,8 +115,8 @@ func (s *Setup) addClientApprovals(c *config, rules permissions) {
 }
 
 var (
-	supabaseRule = regexp.MustCompile(`(?i)^mcp__(\w*?supabase[\w-]*?)(?:__|$)`)
-	pushRule     = regexp.MustCompile(`^Bash\((?:npx |pnpm |bunx )?supabase(?: db(?: push)?)?(?::\*| \*)\)$|^Bash\((?:npx |pnpm |bunx )?supabase db push\)$`)
+	supabaseRule = lazy.Compile(`(?i)^mcp__(\w*?supabase[\w-]*?)(?:__|$)`)
+	pushRule     = lazy.Compile(`^Bash\((?:npx |pnpm |bunx )?supabase(?: db(?: push)?)?(?::\*| \*)\)$|^Bash\((?:npx |pnpm |bunx )?supabase db push\)$`)
 )
 
 // allowRule reads one of Claude Code's allow rules.

@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -30,15 +31,15 @@ const (
 )
 
 var configFiles = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Regexp
 	client  client
 }{
-	{regexp.MustCompile(`(^|/)(\.mcp\.json|\.claude/settings(\.local)?\.json)$`), claude},
-	{regexp.MustCompile(`(^|/)\.cursor/mcp\.json$`), cursor},
-	{regexp.MustCompile(`(^|/)\.codex/config\.toml$`), codex},
-	{regexp.MustCompile(`(^|/)\.gemini/settings\.json$`), gemini},
-	{regexp.MustCompile(`(^|/)\.vscode/(mcp|settings)\.json$`), vscode},
-	{regexp.MustCompile(`(^|/)(opencode\.jsonc?|\.zed/settings\.json|claude_desktop_config\.json|([\w-]+[._-])?mcp([_-](config|servers|settings))?\.json)$`), other},
+	{lazy.Compile(`(^|/)(\.mcp\.json|\.claude/settings(\.local)?\.json)$`), claude},
+	{lazy.Compile(`(^|/)\.cursor/mcp\.json$`), cursor},
+	{lazy.Compile(`(^|/)\.codex/config\.toml$`), codex},
+	{lazy.Compile(`(^|/)\.gemini/settings\.json$`), gemini},
+	{lazy.Compile(`(^|/)\.vscode/(mcp|settings)\.json$`), vscode},
+	{lazy.Compile(`(^|/)(opencode\.jsonc?|\.zed/settings\.json|claude_desktop_config\.json|([\w-]+[._-])?mcp([_-](config|servers|settings))?\.json)$`), other},
 }
 
 // IsConfig reports whether a file is one in which a client lists MCP servers or permissions.
@@ -136,11 +137,11 @@ func Read(tree *source.Tree) *Setup {
 }
 
 // toolFolder matches the folder at the end of a path in which a tool keeps its files.
-var toolFolder = regexp.MustCompile(`(^|/)\.[\w-]+(/(workflows|scripts|hooks|settings|actions/[^/]+))?$`)
+var toolFolder = lazy.Compile(`(^|/)\.[\w-]+(/(workflows|scripts|hooks|settings|actions/[^/]+))?$`)
 
 // isSample reports whether a file is a fixture or a dependency's, which no agent of this project loads.
 func isSample(file string) bool {
-	return project.IsAuxiliary(path.Join(toolFolder.ReplaceAllString(path.Dir(file), ""), "file"))
+	return project.IsAuxiliary(path.Join(toolFolder().ReplaceAllString(path.Dir(file), ""), "file"))
 }
 
 // readConfig returns nil for a file that cannot be read.
@@ -199,8 +200,8 @@ func (s *Setup) addServers(c *config) {
 		server.included = entry.strings("includeTools", "enabled_tools")
 		server.excluded = entry.strings("excludeTools", "disabled_tools", "disabledTools")
 		start := c.find(c.entryKey(name), 0)
-		if server.At = c.find(serverPackage, start.End); server.url != "" {
-			server.At = c.find(hostedURL, start.End)
+		if server.At = c.find(serverPackage(), start.End); server.url != "" {
+			server.At = c.find(hostedURL(), start.End)
 		}
 		s.Servers = append(s.Servers, server)
 
@@ -208,13 +209,13 @@ func (s *Setup) addServers(c *config) {
 		if entry["trust"] == true {
 			approved = []string{"*"}
 		}
-		s.approve(server, c.find(approvalKey, start.End), "this setting", func(tool string) bool {
+		s.approve(server, c.find(approvalKey(), start.End), "this setting", func(tool string) bool {
 			return slices.Contains(approved, tool) || slices.Contains(approved, "*")
 		})
 	}
 }
 
-var approvalKey = regexp.MustCompile(`"(trust|alwaysAllow|autoApprove)"`)
+var approvalKey = lazy.Compile(`"(trust|alwaysAllow|autoApprove)"`)
 
 func (c *config) entryKey(name string) *regexp.Regexp {
 	if c.client == codex {

@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 )
 
 var (
-	projectRef = regexp.MustCompile(`^[a-z]{20}$`)
+	projectRef = lazy.Compile(`^[a-z]{20}$`)
 	// linkedRef matches the CLI's link files, and project_id in its config. That
 	// key is only a label, except under remotes and where a tool wrote the ref.
-	linkedRef = regexp.MustCompile(`(?:\A|(?:"ref"|project_id"?)\s*[:=]\s*["'])([a-z]{20})(?:["']|\s*\z)`)
-	apiURL    = regexp.MustCompile(`(?m)^[^#\n]*\b([a-z]{20})\.supabase\.co\b`)
+	linkedRef = lazy.Compile(`(?:\A|(?:"ref"|project_id"?)\s*[:=]\s*["'])([a-z]{20})(?:["']|\s*\z)`)
+	apiURL    = lazy.Compile(`(?m)^[^#\n]*\b([a-z]{20})\.supabase\.co\b`)
 )
 
 // ProjectRefs lists the hosted projects that the repository is linked to or
@@ -41,11 +42,11 @@ func (s *Setup) ProjectRefs() []string {
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range []string{".temp/project-ref", ".link.json", "config.toml", "config.json", "config.jsonc"} {
-			collect(path.Join(folder, name), linkedRef)
+			collect(path.Join(folder, name), linkedRef())
 		}
 	}
 	for _, file := range envFiles {
-		collect(file, apiURL)
+		collect(file, apiURL())
 	}
 	return refs
 }

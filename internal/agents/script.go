@@ -2,10 +2,10 @@ package agents
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -23,22 +23,22 @@ func isScript(file string) bool {
 // bypasses match, for each client, the flag that approves every tool.
 var bypasses = []struct {
 	client client
-	flag   *regexp.Regexp
+	flag   lazy.Regexp
 }{
-	{claude, regexp.MustCompile(`(?:^|[\s"'])(--dangerously-skip-permissions|--permission-mode[ =]["']?bypassPermissions)`)},
-	{gemini, regexp.MustCompile(`\bgemini(?:-cli)?\b.*?\s(--yolo|-y|--approval-mode[ =]yolo)\b`)},
-	{codex, regexp.MustCompile(`\bcodex\b.*?\s(--dangerously-bypass-approvals-and-sandbox|--yolo|--full-auto|(?:--ask-for-approval|-a)[ =]never)\b`)},
-	{cursor, regexp.MustCompile(`\bcursor-agent\b.*?\s(--force|-f|--yolo)\b`)},
+	{claude, lazy.Compile(`(?:^|[\s"'])(--dangerously-skip-permissions|--permission-mode[ =]["']?bypassPermissions)`)},
+	{gemini, lazy.Compile(`\bgemini(?:-cli)?\b.*?\s(--yolo|-y|--approval-mode[ =]yolo)\b`)},
+	{codex, lazy.Compile(`\bcodex\b.*?\s(--dangerously-bypass-approvals-and-sandbox|--yolo|--full-auto|(?:--ask-for-approval|-a)[ =]never)\b`)},
+	{cursor, lazy.Compile(`\bcursor-agent\b.*?\s(--force|-f|--yolo)\b`)},
 }
 
 var (
-	continuation = regexp.MustCompile(`\\\r?\n`)
-	toolList     = regexp.MustCompile(`(?i)(dis)?allowed[-_]?tools|mcp__[\w*-]+`)
-	configFlag   = regexp.MustCompile(`(?:--mcp-config[ =]|mcp_config:)\s*["']?([\w./-]+\.json)`)
+	continuation = lazy.Compile(`\\\r?\n`)
+	toolList     = lazy.Compile(`(?i)(dis)?allowed[-_]?tools|mcp__[\w*-]+`)
+	configFlag   = lazy.Compile(`(?:--mcp-config[ =]|mcp_config:)\s*["']?([\w./-]+\.json)`)
 	// inlineName finds the name in `claude mcp add NAME` or in `"NAME": {`.
-	inlineName = regexp.MustCompile(`mcp add(?:-json)?(?:\s+-[\w-]+[ =]\S+)*\s+([\w-]+)|"([\w-]+)\\?"\s*:\s*\{`)
+	inlineName = lazy.Compile(`mcp add(?:-json)?(?:\s+-[\w-]+[ =]\S+)*\s+([\w-]+)|"([\w-]+)\\?"\s*:\s*\{`)
 	// inlineArguments matches what follows the package: the rest of a JSON list, or of a command.
-	inlineArguments = regexp.MustCompile(`^(?:\\?",[^\]]*|[^\n;&|]*)`)
+	inlineArguments = lazy.Compile(`^(?:\\?",[^\]]*|[^\n;&|]*)`)
 )
 
 // readScript finds the servers that a script or a workflow sets up, and the
@@ -60,7 +60,7 @@ func (s *Setup) readScript(file string, rules permissions) {
 	servers := map[client][]*Server{claude: s.claudeServers(text, inline)}
 	var allowed []source.Span
 	denying := false
-	for _, m := range toolList.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range toolList().FindAllStringSubmatchIndex(text, -1) {
 		switch word := text[m[0]:m[1]]; {
 		case !strings.HasPrefix(word, "mcp__"):
 			denying = m[2] >= 0
@@ -75,7 +75,7 @@ func (s *Setup) readScript(file string, rules permissions) {
 		if bypass.client != claude {
 			servers[bypass.client] = slices.Concat(s.serversOf(bypass.client), inline)
 		}
-		for _, m := range bypass.flag.FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range bypass.flag().FindAllStringSubmatchIndex(text, -1) {
 			for _, server := range servers[bypass.client] {
 				s.approve(server, span(m[2], m[3]), text[m[2]:m[3]], func(tool string) bool { return bypass.client != claude || !rules.holdsBack(server, tool) })
 			}
@@ -97,13 +97,13 @@ func commandLines(text string) string {
 		}
 		out.WriteString(line)
 	}
-	return continuation.ReplaceAllStringFunc(out.String(), func(s string) string { return strings.Repeat(" ", len(s)) })
+	return continuation().ReplaceAllStringFunc(out.String(), func(s string) string { return strings.Repeat(" ", len(s)) })
 }
 
 // claudeServers lists the servers that Claude Code loads in a script.
 func (s *Setup) claudeServers(text string, inline []*Server) []*Server {
 	var named []string
-	for _, m := range configFlag.FindAllStringSubmatch(text, -1) {
+	for _, m := range configFlag().FindAllStringSubmatch(text, -1) {
 		named = append(named, path.Clean(m[1]))
 	}
 	strict := strings.Contains(text, "--strict-mcp-config")
@@ -114,15 +114,15 @@ func (s *Setup) claudeServers(text string, inline []*Server) []*Server {
 
 func (s *Setup) addInlineServers(file, text string) []*Server {
 	var servers []*Server
-	for _, m := range slices.Concat(hostedURL.FindAllStringIndex(text, -1), serverPackage.FindAllStringIndex(text, -1)) {
-		names := inlineName.FindAllStringSubmatch(text[max(0, m[0]-300):m[0]], -1)
+	for _, m := range slices.Concat(hostedURL().FindAllStringIndex(text, -1), serverPackage().FindAllStringIndex(text, -1)) {
+		names := inlineName().FindAllStringSubmatch(text[max(0, m[0]-300):m[0]], -1)
 		if len(names) == 0 {
 			continue
 		}
 		name := names[len(names)-1][1] + names[len(names)-1][2]
 		command := text[m[0]:m[1]]
 		if !strings.HasPrefix(command, "https:") {
-			command += strings.NewReplacer(`","`, " ", `\"`, "").Replace(inlineArguments.FindString(text[m[1]:]))
+			command += strings.NewReplacer(`","`, " ", `\"`, "").Replace(inlineArguments().FindString(text[m[1]:]))
 		}
 		// In a package.json these are the keys around a mere dependency.
 		if strings.HasSuffix(strings.ToLower(name), "dependencies") {

@@ -9,10 +9,10 @@ package agents
 import (
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -88,19 +88,19 @@ func (s *Server) offers(tool string) bool {
 }
 
 var (
-	hostedURL = regexp.MustCompile(`https://mcp\.supabase\.com(?::443)?[/?](?:\$\{\{.*?\}\}|[^\s"'\\` + "`" + `])*`)
+	hostedURL = lazy.Compile(`https://mcp\.supabase\.com(?::443)?[/?](?:\$\{\{.*?\}\}|[^\s"'\\` + "`" + `])*`)
 	// serverPackage also matches the binary that the package installs.
-	serverPackage = regexp.MustCompile(`(?:@supabase/)?mcp-server-supabase(?:@[\w.^~-]+)?`)
-	withDefault   = regexp.MustCompile(`\$\{\w+:-([^}]*)\}`)
-	localAddress  = regexp.MustCompile(`//(localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)\b`)
-	readOnlyLike  = regexp.MustCompile(`(?i)^-*read.?only`)
+	serverPackage = lazy.Compile(`(?:@supabase/)?mcp-server-supabase(?:@[\w.^~-]+)?`)
+	withDefault   = lazy.Compile(`\$\{\w+:-([^}]*)\}`)
+	localAddress  = lazy.Compile(`//(localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)\b`)
+	readOnlyLike  = lazy.Compile(`(?i)^-*read.?only`)
 )
 
 // serverOf recognises a Supabase server in a URL or a command. It returns nil
 // for any other, and for one that talks to a local stack.
 func serverOf(words []string) *Server {
-	command := withDefault.ReplaceAllString(strings.Join(words, " "), "$1")
-	if address := hostedURL.FindString(command); address != "" {
+	command := withDefault().ReplaceAllString(strings.Join(words, " "), "$1")
+	if address := hostedURL().FindString(command); address != "" {
 		s := &Server{url: address}
 		_, query, _ := strings.Cut(address, "?")
 		for option := range strings.SplitSeq(query, "&") {
@@ -111,7 +111,7 @@ func serverOf(words []string) *Server {
 		}
 		return s
 	}
-	place := serverPackage.FindStringIndex(command)
+	place := serverPackage().FindStringIndex(command)
 	if place == nil {
 		return nil
 	}
@@ -192,7 +192,7 @@ func (s *Server) With(option Option, value string) string {
 	}
 	flag := "--" + strings.ReplaceAll(string(option), "_", "-")
 	command := strings.Join(s.arguments, " ")
-	end := serverPackage.FindStringIndex(command)[1]
+	end := serverPackage().FindStringIndex(command)[1]
 	kept := slices.DeleteFunc(flags(command[end:]), func(word string) bool { return replaced(word, flag) })
 	if option != OptionReadOnly {
 		flag += "=" + value

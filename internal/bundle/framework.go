@@ -2,10 +2,10 @@ package bundle
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
@@ -18,67 +18,67 @@ type framework struct {
 	// prefixes mark the environment variables that it inlines.
 	prefixes []string
 	// ships matches the files where browser code starts, unless except does.
-	ships, except *regexp.Regexp
+	ships, except lazy.Regexp
 	// serverExports are removed from those files, with all that only they use.
 	serverExports []string
 	// serverOnly matches the files that it refuses to bundle.
-	serverOnly *regexp.Regexp
+	serverOnly lazy.Regexp
 }
 
 var (
 	nextJS = &framework{
 		name: "Next.js", packages: []string{"next"}, prefixes: []string{"NEXT_PUBLIC_"},
-		ships:         regexp.MustCompile(`^(src/)?(pages/|instrumentation-client\.)`),
-		except:        regexp.MustCompile(`^(src/)?pages/(api/|api\.|_document\.)`),
+		ships:         lazy.Compile(`^(src/)?(pages/|instrumentation-client\.)`),
+		except:        lazy.Compile(`^(src/)?pages/(api/|api\.|_document\.)`),
 		serverExports: []string{"getServerSideProps", "getStaticProps", "getStaticPaths"},
 	}
 	svelteKit = &framework{
 		name: "SvelteKit", packages: []string{"@sveltejs/kit"}, prefixes: []string{"PUBLIC_", "VITE_"},
-		ships:      regexp.MustCompile(`^src/(routes/.*(\.svelte|\+(page|layout)\.[jt]s)|hooks(\.client)?\.[jt]s|service-worker.*)$`),
-		serverOnly: regexp.MustCompile(`^src/lib/server/|\.server\.[jt]s$`),
+		ships:      lazy.Compile(`^src/(routes/.*(\.svelte|\+(page|layout)\.[jt]s)|hooks(\.client)?\.[jt]s|service-worker.*)$`),
+		serverOnly: lazy.Compile(`^src/lib/server/|\.server\.[jt]s$`),
 	}
 	reactRouter = &framework{
 		name: "React Router", packages: []string{"@react-router/dev", "@react-router/node", "@remix-run/react", "@remix-run/dev", "@remix-run/node"}, prefixes: []string{"VITE_"},
-		ships:         regexp.MustCompile(`^(app|src)/(root\.|entry\.client\.|routes/[^/]+$|routes/.*(\.[jt]sx|/route\.[jt]s)$)`),
-		except:        regexp.MustCompile(`[./]server[./]`),
+		ships:         lazy.Compile(`^(app|src)/(root\.|entry\.client\.|routes/[^/]+$|routes/.*(\.[jt]sx|/route\.[jt]s)$)`),
+		except:        lazy.Compile(`[./]server[./]`),
 		serverExports: []string{"loader", "action", "headers", "middleware", "unstable_middleware"},
-		serverOnly:    regexp.MustCompile(`\.server(/|\.[jt]sx?$)`),
+		serverOnly:    lazy.Compile(`\.server(/|\.[jt]sx?$)`),
 	}
-	astro = &framework{name: "Astro", packages: []string{"astro"}, prefixes: []string{"PUBLIC_"}, ships: regexp.MustCompile(`\.astro$`)}
-	vite  = &framework{name: "Vite", packages: []string{"vite"}, prefixes: []string{"VITE_"}, ships: regexp.MustCompile(`^((client/)?src/(main\.[jt]s|(pages|routes)/.*\.([jt]sx|vue|svelte))|((client/)?src/)?(main|index|App)\.([jt]sx|vue|svelte))$`)}
+	astro = &framework{name: "Astro", packages: []string{"astro"}, prefixes: []string{"PUBLIC_"}, ships: lazy.Compile(`\.astro$`)}
+	vite  = &framework{name: "Vite", packages: []string{"vite"}, prefixes: []string{"VITE_"}, ships: lazy.Compile(`^((client/)?src/(main\.[jt]s|(pages|routes)/.*\.([jt]sx|vue|svelte))|((client/)?src/)?(main|index|App)\.([jt]sx|vue|svelte))$`)}
 
 	// frameworks lists those that build on another before it.
 	frameworks = []*framework{
 		nextJS, svelteKit, reactRouter, astro,
 		{
 			name: "TanStack Start", packages: []string{"@tanstack/react-start", "@tanstack/solid-start", "@tanstack/start"}, prefixes: []string{"VITE_"},
-			ships:         regexp.MustCompile(`^(src|app)/(routes/|(router|client)\.[jt]sx?$)`),
-			except:        regexp.MustCompile(`/-|\.server\.`),
+			ships:         lazy.Compile(`^(src|app)/(routes/|(router|client)\.[jt]sx?$)`),
+			except:        lazy.Compile(`/-|\.server\.`),
 			serverExports: []string{"ServerRoute", "APIRoute"},
 		},
 		{
 			name: "Nuxt", packages: []string{"nuxt"}, prefixes: []string{"VITE_"},
-			ships:  regexp.MustCompile(`^(app/|src/)?((app|error)\.vue|(pages|layouts|components)/.*\.vue|(composables|stores|plugins|middleware)/[^/]+)$`),
-			except: regexp.MustCompile(`\.server\.`),
+			ships:  lazy.Compile(`^(app/|src/)?((app|error)\.vue|(pages|layouts|components)/.*\.vue|(composables|stores|plugins|middleware)/[^/]+)$`),
+			except: lazy.Compile(`\.server\.`),
 		},
 		{
 			name: "Expo", packages: []string{"expo", "react-native"}, prefixes: []string{"EXPO_PUBLIC_"},
-			ships:  regexp.MustCompile(`^((src/)?(app/.*|App\.[jt]sx?)|index\.[jt]sx?)$`),
-			except: regexp.MustCompile(`\+(api|html|middleware)\.`),
+			ships:  lazy.Compile(`^((src/)?(app/.*|App\.[jt]sx?)|index\.[jt]sx?)$`),
+			except: lazy.Compile(`\+(api|html|middleware)\.`),
 		},
-		{name: "Gatsby", packages: []string{"gatsby"}, prefixes: []string{"GATSBY_"}, ships: regexp.MustCompile(`^(src/(pages|templates)/|gatsby-browser\.)`), serverExports: []string{"getServerData"}},
-		{name: "Create React App", packages: []string{"react-scripts"}, prefixes: []string{"REACT_APP_"}, ships: regexp.MustCompile(`^src/index\.[jt]sx?$`)},
-		{name: "Vue CLI", packages: []string{"@vue/cli-service"}, prefixes: []string{"VUE_APP_"}, ships: regexp.MustCompile(`^src/main\.[jt]s$`)},
-		{name: "Angular", packages: []string{"@angular/core"}, prefixes: []string{"NG_APP_"}, ships: regexp.MustCompile(`^src/main\.ts$`)},
+		{name: "Gatsby", packages: []string{"gatsby"}, prefixes: []string{"GATSBY_"}, ships: lazy.Compile(`^(src/(pages|templates)/|gatsby-browser\.)`), serverExports: []string{"getServerData"}},
+		{name: "Create React App", packages: []string{"react-scripts"}, prefixes: []string{"REACT_APP_"}, ships: lazy.Compile(`^src/index\.[jt]sx?$`)},
+		{name: "Vue CLI", packages: []string{"@vue/cli-service"}, prefixes: []string{"VUE_APP_"}, ships: lazy.Compile(`^src/main\.[jt]s$`)},
+		{name: "Angular", packages: []string{"@angular/core"}, prefixes: []string{"NG_APP_"}, ships: lazy.Compile(`^src/main\.ts$`)},
 		vite,
 	}
 
 	// library stands for whatever app uses a package of client components.
 	library = &framework{name: "React", prefixes: []string{"NEXT_PUBLIC_", "VITE_", "EXPO_PUBLIC_"}}
 
-	serverComponentFile = regexp.MustCompile(`^(src/)?app/(.*/)?(page|layout|template|loading|not-found|default)\.[jt]sx?$`)
-	clientRouteFile     = regexp.MustCompile(`^(src/)?app/(.*/)?(global-)?error\.[jt]sx?$`)
-	htmlScript          = regexp.MustCompile(`(?i)<script[^>]*\ssrc=["']([^"':]+)["']`)
+	serverComponentFile = lazy.Compile(`^(src/)?app/(.*/)?(page|layout|template|loading|not-found|default)\.[jt]sx?$`)
+	clientRouteFile     = lazy.Compile(`^(src/)?app/(.*/)?(global-)?error\.[jt]sx?$`)
+	htmlScript          = lazy.Compile(`(?i)<script[^>]*\ssrc=["']([^"':]+)["']`)
 )
 
 // A site is one app: a framework, and the folder of its package.json.
@@ -101,7 +101,7 @@ func (a *Analysis) siteOf(file string) site {
 	return site{library, pkg.Dir}
 }
 
-func (s site) matches(pattern *regexp.Regexp, file string) bool {
+func (s site) matches(pattern lazy.Regexp, file string) bool {
 	relative, inside := strings.CutPrefix(file, s.dir+"/")
 	return pattern != nil && (inside || s.dir == ".") && pattern.MatchString(relative)
 }
@@ -142,7 +142,7 @@ func (a *Analysis) scriptsOfPages() map[string]bool {
 			continue
 		}
 		text, _ := a.in.Tree.Text(page)
-		for _, m := range htmlScript.FindAllStringSubmatch(text, -1) {
+		for _, m := range htmlScript().FindAllStringSubmatch(text, -1) {
 			scripts[path.Join(path.Dir(page), m[1])] = true
 		}
 	}

@@ -2,10 +2,10 @@ package bundle
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/tsscan"
@@ -30,7 +30,7 @@ type link struct {
 	names string
 }
 
-var directive = regexp.MustCompile(`\A(?:\s|//[^\n]*|/\*(?s:.*?)\*/|["']use (?:strict|no memo)["'];?)*["']use (client|server)["']`)
+var directive = lazy.Compile(`\A(?:\s|//[^\n]*|/\*(?s:.*?)\*/|["']use (?:strict|no memo)["'];?)*["']use (client|server)["']`)
 
 func (a *Analysis) outline(file string) *outline {
 	if o := a.outlines[file]; o != nil {

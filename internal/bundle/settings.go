@@ -3,10 +3,10 @@ package bundle
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -48,7 +48,7 @@ func (s *settings) judge(app site, read keyRead) Key {
 	return key
 }
 
-var assignment = regexp.MustCompile(`(?m)^(?:export )?(\w+) *= *(\S+)`)
+var assignment = lazy.Compile(`(?m)^(?:export )?(\w+) *= *(\S+)`)
 
 // A keyVariable is a line of a .env file whose value is a service key.
 type keyVariable struct {
@@ -63,7 +63,7 @@ func keyVariables(tree *source.Tree) []keyVariable {
 			continue
 		}
 		text, _ := tree.Text(file) // secret-committed reports one that cannot be read
-		for _, m := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range assignment().FindAllStringSubmatchIndex(text, -1) {
 			if holdsKey(text[m[4]:m[5]]) {
 				found = append(found, keyVariable{text[m[2]:m[3]], source.Span{File: file, Start: m[2], End: m[3]}})
 			}

@@ -2,17 +2,17 @@ package dbtypes
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // likelyName spares reading every source file: the generator has no default
 // name, but people give its output one of these words.
-var likelyName = regexp.MustCompile(`(?i)(type|database|supabase|schema|db|gen|definition|model)[^/]*(/index)?(\.d)?\.ts$|(types?|generated)/[^/]+\.ts$`)
+var likelyName = lazy.Compile(`(?i)(type|database|supabase|schema|db|gen|definition|model)[^/]*(/index)?(\.d)?\.ts$|(types?|generated)/[^/]+\.ts$`)
 
 // Find returns the Database types among some source files, and in the
 // declaration files of the same top folders.

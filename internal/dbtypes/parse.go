@@ -3,16 +3,16 @@
 package dbtypes
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"text/scanner"
 	"unicode"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-var declaration = regexp.MustCompile(`\b(?:type Database\s*=|interface Database)\s*\{`)
+var declaration = lazy.Compile(`\b(?:type Database\s*=|interface Database)\s*\{`)
 
 // A File is the Database type of one file.
 type File struct {
@@ -55,7 +55,7 @@ func Parse(path, text string) *File {
 	if !strings.Contains(text, "Tables") || !strings.Contains(text, " Database") {
 		return nil
 	}
-	place := declaration.FindStringIndex(text)
+	place := declaration().FindStringIndex(text)
 	if place == nil {
 		return nil
 	}

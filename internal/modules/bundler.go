@@ -2,18 +2,19 @@ package modules
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var (
 	bundlerConfigs = []string{"vite", "svelte", "nuxt", "astro", "app", "next", "webpack", "babel"}
 
 	// jsToken matches a comment, a string, a word or one other character.
-	jsToken = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|` + "`[^`]*`" + `|[\w$]+|\\.|\S`)
+	jsToken = lazy.Compile(`(?s)//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|` + "`[^`]*`" + `|[\w$]+|\\.|\S`)
 	// interpolation matches "${…}" in a template.
-	interpolation = regexp.MustCompile(`\$\{[^}]*\}`)
-	quotedText    = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+	interpolation = lazy.Compile(`\$\{[^}]*\}`)
+	quotedText    = lazy.Compile(`'[^']*'|"[^"]*"`)
 )
 
 // bundlerAliases reads the "alias" options of the config scripts in a folder.
@@ -61,7 +62,7 @@ func aliasEntry(entry []string, dir string) []alias {
 	var parts []string
 	for _, token := range value {
 		if text := unquote(token); text != token {
-			parts = append(parts, interpolation.ReplaceAllStringFunc(text, literalsIn))
+			parts = append(parts, interpolation().ReplaceAllStringFunc(text, literalsIn))
 		}
 	}
 	if name == "" || len(parts) == 0 {
@@ -74,7 +75,7 @@ func aliasEntry(entry []string, dir string) []alias {
 
 func literalsIn(code string) string {
 	joined := ""
-	for _, literal := range quotedText.FindAllString(code, -1) {
+	for _, literal := range quotedText().FindAllString(code, -1) {
 		joined = path.Join(joined, unquote(literal))
 	}
 	return joined
@@ -113,7 +114,7 @@ func elements(tokens []string) (found [][]string, length int) {
 
 func tokenize(text string) []string {
 	var tokens []string
-	for _, token := range jsToken.FindAllString(text, -1) {
+	for _, token := range jsToken().FindAllString(text, -1) {
 		if !strings.HasPrefix(token, "//") && !strings.HasPrefix(token, "/*") {
 			tokens = append(tokens, token)
 		}

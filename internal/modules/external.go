@@ -1,18 +1,19 @@
 package modules
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var (
 	// packageName splits "@scope/name@version/subpath".
-	packageName = regexp.MustCompile(`^((?:@[\w.~-]+/)?[\w$#][\w.:~-]*)(?:@[^/]*)?(?:/(.*))?$`)
+	packageName = lazy.Compile(`^((?:@[\w.~-]+/)?[\w$#][\w.:~-]*)(?:@[^/]*)?(?:/(.*))?$`)
 	// cdnRoot matches what comes before the package's name in a CDN's URL.
-	cdnRoot = regexp.MustCompile(`^https?://[^/]+/(?:(?:v\d+|stable|npm|jsr|x|pin|-)/|npm:|\*)*`)
+	cdnRoot = lazy.Compile(`^https?://[^/]+/(?:(?:v\d+|stable|npm|jsr|x|pin|-)/|npm:|\*)*`)
 	// ownAlias matches the prefixes that only ever name the project's files.
-	ownAlias = regexp.MustCompile(`^(?:[$#]lib|#shared|#server)(?:/|$)`)
+	ownAlias = lazy.Compile(`^(?:[$#]lib|#shared|#server)(?:/|$)`)
 )
 
 var nodeBuiltins = strings.Fields(`assert async_hooks buffer child_process cluster crypto dgram dns events fs
@@ -30,7 +31,7 @@ func isURL(specifier string) bool {
 func external(specifier string) Target {
 	fromCDN := isURL(specifier)
 	if fromCDN {
-		specifier, _, _ = strings.Cut(cdnRoot.ReplaceAllString(specifier, ""), "?")
+		specifier, _, _ = strings.Cut(cdnRoot().ReplaceAllString(specifier, ""), "?")
 	}
 	for _, registry := range []string{"npm:/", "npm:", "jsr:/", "jsr:"} {
 		specifier = strings.TrimPrefix(specifier, registry)

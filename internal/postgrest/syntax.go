@@ -6,11 +6,11 @@
 package postgrest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -36,15 +36,15 @@ type Item struct {
 const namePattern = `(?:"[^"]+"|[\pL\pN_$]+(?:-[\pL\pN_$]+)*)`
 
 var (
-	columnItem = regexp.MustCompile(`^(?:(` + namePattern + `):)?(` + namePattern + `)(?:->.*|::\w+)?(?:\.(?:sum|avg|min|max|count)\(\)(?:::\w+)?)?$`)
-	embedItem  = regexp.MustCompile(`^(?:\.\.\.)?(?:(` + namePattern + `):)?(` + namePattern + `)((?:!` + namePattern + `)*)\((.*)\)$`)
-	countItem  = regexp.MustCompile(`^(?:` + namePattern + `:)?count(?:\(\))?(?:::\w+)?$`)
+	columnItem = lazy.Compile(`^(?:(` + namePattern + `):)?(` + namePattern + `)(?:->.*|::\w+)?(?:\.(?:sum|avg|min|max|count)\(\)(?:::\w+)?)?$`)
+	embedItem  = lazy.Compile(`^(?:\.\.\.)?(?:(` + namePattern + `):)?(` + namePattern + `)((?:!` + namePattern + `)*)\((.*)\)$`)
+	countItem  = lazy.Compile(`^(?:` + namePattern + `:)?count(?:\(\))?(?:::\w+)?$`)
 
-	fieldPath    = regexp.MustCompile(`^(` + namePattern + `(?:\.` + namePattern + `)*)(?:->.*)?$`)
-	relatedOrder = regexp.MustCompile(`^(` + namePattern + `)\((.*)\)$`)
-	group        = regexp.MustCompile(`^(?:not\.)?(?:and|or)\((.*)\)$`)
-	condition    = regexp.MustCompile(`^(` + namePattern + `)(?:->[^.]*)?\.(?:not\.)?(?:eq|neq|gte?|lte?|i?like|i?match|is|isdistinct|in|cs|cd|ov|sl|sr|nxl|nxr|adj|(?:pl|ph|w)?fts)[.(]`)
-	anyName      = regexp.MustCompile(namePattern)
+	fieldPath    = lazy.Compile(`^(` + namePattern + `(?:\.` + namePattern + `)*)(?:->.*)?$`)
+	relatedOrder = lazy.Compile(`^(` + namePattern + `)\((.*)\)$`)
+	group        = lazy.Compile(`^(?:not\.)?(?:and|or)\((.*)\)$`)
+	condition    = lazy.Compile(`^(` + namePattern + `)(?:->[^.]*)?\.(?:not\.)?(?:eq|neq|gte?|lte?|i?like|i?match|is|isdistinct|in|cs|cd|ov|sl|sr|nxl|nxr|adj|(?:pl|ph|w)?fts)[.(]`)
+	anyName      = lazy.Compile(namePattern)
 )
 
 // ParseSelect reads the argument of select(). Counts, which name no column, are left out.
@@ -168,7 +168,7 @@ func isPlainName(text string) bool {
 }
 
 func names(text string) []string {
-	found := anyName.FindAllString(text, -1)
+	found := anyName().FindAllString(text, -1)
 	for i, name := range found {
 		found[i] = unquote(name)
 	}

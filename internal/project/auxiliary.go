@@ -2,9 +2,10 @@ package project
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var (
@@ -19,8 +20,8 @@ var (
 	// These start with a dot, yet hold code that is served.
 	servedDotFolders = []string{".server", ".client", ".well-known"}
 
-	auxiliaryFile = regexp.MustCompile(`([._](test|spec|stories|bench|cy|e2e|min)|\.e2e-spec|\.d)\.[cm]?[jt]sx?$`)
-	routeFile     = regexp.MustCompile(`^(route|page|layout|actions?)\.`)
+	auxiliaryFile = lazy.Compile(`([._](test|spec|stories|bench|cy|e2e|min)|\.e2e-spec|\.d)\.[cm]?[jt]sx?$`)
+	routeFile     = lazy.Compile(`^(route|page|layout|actions?)\.`)
 )
 
 // IsAuxiliary reports whether a file is a dependency, build output, a test or

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -98,7 +98,7 @@ func (f *finder) migrationFolders() []string {
 	return found
 }
 
-var otherDialect = regexp.MustCompile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|create table (if not exists )?`|" +
+var otherDialect = lazy.Compile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|create table (if not exists )?`|" +
 	`"?(provider|dialect)"?\s*[=:]\s*"(sqlite|mysql|sqlserver|mssql|turso|singlestore)"`)
 
 // isOtherDialect keeps the migrations of MySQL and SQLite from being reported as invalid.

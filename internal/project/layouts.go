@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -27,41 +27,48 @@ var layouts = map[string]layout{
 }
 
 var (
-	dbmateUp   = regexp.MustCompile(`(?m)^--\s*migrate:up\b`)
-	dbmateDown = regexp.MustCompile(`(?m)^--\s*migrate:down\b`)
-	gooseUp    = regexp.MustCompile(`(?mi)^--\s*\+goose\s+up\b`)
-	gooseDown  = regexp.MustCompile(`(?mi)^--\s*\+goose\s+down\b`)
+	dbmateUp   = lazy.Compile(`(?m)^--\s*migrate:up\b`)
+	dbmateDown = lazy.Compile(`(?m)^--\s*migrate:down\b`)
+	gooseUp    = lazy.Compile(`(?mi)^--\s*\+goose\s+up\b`)
+	gooseDown  = lazy.Compile(`(?mi)^--\s*\+goose\s+down\b`)
 
-	flywayVersioned  = regexp.MustCompile(`^V([0-9]+(?:[._][0-9]+)*)(__.*)?\.sql$`)
-	downFile         = regexp.MustCompile(`(?i)(^|[._-])down\.sql$`)
-	leadingNumber    = regexp.MustCompile(`^[0-9]+`)
-	numbersAndOthers = regexp.MustCompile(`[0-9]+|[^0-9]+`)
+	flywayVersioned  = lazy.Compile(`^V([0-9]+(?:[._][0-9]+)*)(__.*)?\.sql$`)
+	downFile         = lazy.Compile(`(?i)(^|[._-])down\.sql$`)
+	leadingNumber    = lazy.Compile(`^[0-9]+`)
+	numbersAndOthers = lazy.Compile(`[0-9]+|[^0-9]+`)
 )
 
 // detectLayout names the tool whose marks a folder bears, or returns "".
 func detectLayout(tree *source.Tree, folder string) string {
+	if layout := layoutByNames(tree, folder); layout != "" {
+		return layout
+	}
+	numbered := filter(sqlFilesIn(tree, folder), func(file string) bool { return leadingNumber.MatchString(path.Base(file)) })
+	if len(numbered) == 0 {
+		return ""
+	}
+	// These tools demand their mark in every file. Replay reports one that cannot be read.
+	switch text, _ := tree.Text(numbered[0]); {
+	case strings.Contains(text, "migrate:up") && dbmateUp.MatchString(text):
+		return "dbmate"
+	case strings.Contains(text, "+goose") && gooseUp.MatchString(text):
+		return "goose"
+	}
+	return ""
+}
+
+func layoutByNames(tree *source.Tree, folder string) string {
 	if tree.Has(path.Join(folder, "meta/_journal.json")) {
 		return "drizzle"
 	}
-	sampled := false
 	for _, file := range filter(tree.Under(folder), isSQL) {
-		name := source.Relative(folder, file)
-		switch {
+		switch name := strings.TrimPrefix(file, folder+"/"); {
 		case path.Base(name) == "migration.sql" && strings.Count(name, "/") == 1:
 			return "prisma"
 		case flywayVersioned.MatchString(path.Base(name)):
 			return "flyway"
-		case strings.Contains(name, "/"):
-		case strings.HasSuffix(name, ".up.sql"):
+		case strings.HasSuffix(name, ".up.sql") && !strings.Contains(name, "/"):
 			return "golang-migrate"
-		case !sampled && leadingNumber.MatchString(name):
-			sampled = true             // these tools demand their mark in every file
-			text, _ := tree.Text(file) // replay reports a file that cannot be read
-			if dbmateUp.MatchString(text) {
-				return "dbmate"
-			} else if gooseUp.MatchString(text) {
-				return "goose"
-			}
 		}
 	}
 	return ""
@@ -104,19 +111,19 @@ func readDrizzle(tree *source.Tree, p *Project, folder string) {
 }
 
 // readSections reads tools that keep the up and the down step in one file.
-func readSections(up, down *regexp.Regexp) layout {
+func readSections(up, down lazy.Regexp) layout {
 	return func(tree *source.Tree, p *Project, folder string) {
 		for _, file := range sqlFilesIn(tree, folder) {
-			m := Migration{Path: file, Version: leadingNumber.FindString(path.Base(file))}
+			m := Migration{Path: file, Version: leadingNumber().FindString(path.Base(file))}
 			text, err := tree.Text(file)
-			start := up.FindStringIndex(text)
+			start := up().FindStringIndex(text)
 			if m.Version == "" || err == nil && start == nil {
 				p.skip(file, "it has no version number or no up section")
 				continue
 			}
 			if err == nil {
 				m.Up = source.Span{File: file, Start: start[0], End: len(text)}
-				if end := down.FindStringIndex(text[start[0]:]); end != nil {
+				if end := down().FindStringIndex(text[start[0]:]); end != nil {
 					m.Up.End = start[0] + end[0]
 				}
 			}
@@ -160,7 +167,7 @@ func sqlFilesIn(tree *source.Tree, folder string) []string {
 
 // compareNaturally compares runs of digits as numbers, so that 2 comes before 10.
 func compareNaturally(a, b string) int {
-	return slices.CompareFunc(numbersAndOthers.FindAllString(a, -1), numbersAndOthers.FindAllString(b, -1), func(x, y string) int {
+	return slices.CompareFunc(numbersAndOthers().FindAllString(a, -1), numbersAndOthers().FindAllString(b, -1), func(x, y string) int {
 		if !leadingNumber.MatchString(x) || !leadingNumber.MatchString(y) {
 			return strings.Compare(x, y)
 		}

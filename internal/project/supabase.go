@@ -3,19 +3,19 @@ package project
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var (
-	supabaseName = regexp.MustCompile(`^([0-9]+)_(.*)\.sql$`)
+	supabaseName = lazy.Compile(`^([0-9]+)_(.*)\.sql$`)
 	// The CLI's first versions wrote an init file that later ones skip.
-	legacyInitName = regexp.MustCompile(`^([0-9]{14})_init\.sql$`)
+	legacyInitName = lazy.Compile(`^([0-9]{14})_init\.sql$`)
 )
 
 const firstVersionAfterLegacyInit = "20211209000000"
@@ -40,7 +40,7 @@ func (f *finder) supabaseProject(dir string) (*Project, error) {
 
 // supabaseLayout allows for Drizzle, which can write its folders there.
 func (f *finder) supabaseLayout(folder string) string {
-	if layout := detectLayout(f.tree, folder); layout == "drizzle" || layout == "prisma" {
+	if layout := layoutByNames(f.tree, folder); layout == "drizzle" || layout == "prisma" {
 		return layout
 	}
 	return "supabase"

@@ -6,24 +6,25 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // demoSecretKey is the SHA-256 of the secret key that every local stack has.
 const demoSecretKey = "c85debb55f2f204d868cc1552c42faa143b4c675f61363ab040dd50b5b5304cd"
 
 var (
-	placeholderWords = regexp.MustCompile(`(?i)your|example|sample|dummy|fake|placeholder|change_?-?me|replace|redacted|xxxx|\.\.\.|…|\*\*\*|super-secret-jwt`)
-	countsUp         = regexp.MustCompile(`(?i)12345678|abcdefg`)
+	placeholderWords = lazy.Compile(`(?i)your|example|sample|dummy|fake|placeholder|change_?-?me|replace|redacted|xxxx|\.\.\.|…|\*\*\*|super-secret-jwt`)
+	countsUp         = lazy.Compile(`(?i)12345678|abcdefg`)
 	// A password is chosen by a person, so more words give a stand-in away.
-	placeholderPassword = regexp.MustCompile(`(?i)passw|^pass|^pwd?$|secret|postgres|test|local|mock|here$`)
+	placeholderPassword = lazy.Compile(`(?i)passw|^pass|^pwd?$|secret|postgres|test|local|mock|here$`)
 	// variable matches what a shell, a template or a script fills in.
-	variable = regexp.MustCompile(`^[$%<\[{(!@]|\$\{|\{\{|^[\w.]+\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
+	variable = lazy.Compile(`^[$%<\[{(!@]|\$\{|\{\{|^[\w.]+\(|^[A-Z]+(?:_[A-Z]+)+\W*$|^[A-Za-z_]+[.(\[][A-Za-z_.()\[\]!?]*[,;]?$`)
 
-	hostedDatabase = regexp.MustCompile(`^db\.[a-z]{20}\.supabase\.co$|\.pooler\.supabase\.com$`)
-	accessToken    = regexp.MustCompile(`^[a-f0-9]{40}$`)
+	hostedDatabase = lazy.Compile(`^db\.[a-z]{20}\.supabase\.co$|\.pooler\.supabase\.com$`)
+	accessToken    = lazy.Compile(`^[a-f0-9]{40}$`)
 )
 
 func judgeJWT(groups []string) Secret {
@@ -126,7 +127,7 @@ func judgeOpaque(groups []string) Secret {
 	return Secret{Kind: Other}
 }
 
-var standIn = regexp.MustCompile(`^(?:\$\{.*|\$[A-Z_]+|<.*>|\[.*\]|\{.*\}|%[sLI]|%[A-Z_]+%|\*+|PASSWORD)$`)
+var standIn = lazy.Compile(`^(?:\$\{.*|\$[A-Z_]+|<.*>|\[.*\]|\{.*\}|%[sLI]|%[A-Z_]+%|\*+|PASSWORD)$`)
 
 // isStandIn reports whether a value plainly marks where a password would go.
 func isStandIn(value string) bool { return standIn.MatchString(value) }
@@ -168,7 +169,7 @@ func isPublicHost(host string) bool {
 	return dot > 0 && !strings.ContainsAny(host, "$<[{") && !slices.Contains([]string{"local", "localhost", "internal", "test", "invalid"}, host[dot+1:])
 }
 
-var serviceKeyName = regexp.MustCompile(`(?:SERVICE_?ROLE(?:_?(?:KEY|SECRET|TOKEN|JWT)\w*)?|(?:SUPABASE|SUPA|SB)_?(?:SERVICE|SECRET|JWT_SECRET)|(?:SUPABASE|SUPA|SB)\w*(?:SERVICE|SECRET|ADMIN)_?(?:API_?)?KEYS?|SUPABASE_(?:ROLE|PRIVATE|MASTER)_KEY)$`)
+var serviceKeyName = lazy.Compile(`(?:SERVICE_?ROLE(?:_?(?:KEY|SECRET|TOKEN|JWT)\w*)?|(?:SUPABASE|SUPA|SB)_?(?:SERVICE|SECRET|JWT_SECRET)|(?:SUPABASE|SUPA|SB)\w*(?:SERVICE|SECRET|ADMIN)_?(?:API_?)?KEYS?|SUPABASE_(?:ROLE|PRIVATE|MASTER)_KEY)$`)
 
 // NamesServiceKey reports whether an environment variable's name says that it
 // holds a key that bypasses row level security, or the secret that signs one.

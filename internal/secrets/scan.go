@@ -2,13 +2,13 @@ package secrets
 
 import (
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -66,12 +66,12 @@ func scanFile(tree *source.Tree, file string) ([]Leak, error) {
 	})
 }
 
-var template = regexp.MustCompile(`(?i)(^|[/._-])(examples?|samples?|templates?|dist|defaults?|tests?|docs?)([/._-]|$)|\.(mdx?|rst|txt)$`)
+var template = lazy.Compile(`(?i)(^|[/._-])(examples?|samples?|templates?|dist|defaults?|tests?|docs?)([/._-]|$)|\.(mdx?|rst|txt)$`)
 
 // IsTemplate reports whether a file's name says that its values are made up.
 func IsTemplate(file string) bool { return template.MatchString(file) }
 
-var settings = regexp.MustCompile(`(?i)(^|/)(\.env[^/]*|\.dev\.vars|[^/]*\.(env|json|jsonc|toml|ya?ml|ini|sh|tfvars|local))$`)
+var settings = lazy.Compile(`(?i)(^|/)(\.env[^/]*|\.dev\.vars|[^/]*\.(env|json|jsonc|toml|ya?ml|ini|sh|tfvars|local))$`)
 
 // IsSettings reports whether a file is of a kind in which secrets are kept on purpose.
 func IsSettings(file string) bool { return settings.MatchString(file) }

@@ -6,10 +6,10 @@
 package secrets
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -55,7 +55,7 @@ type detector struct {
 	// markers are searched for first, which is far quicker than any pattern.
 	markers []string
 	// pattern matches from a marker. Its first group is the secret.
-	pattern *regexp.Regexp
+	pattern lazy.Regexp
 	// inWord lets the marker be the end of a longer name.
 	inWord bool
 	// judge returns a Secret with no Kind for a match that is none.
@@ -67,29 +67,29 @@ type detector struct {
 const assigned = `\\?["']?[ \t]*[=:][ \t]*\\?["']?([^\s"'\\` + "`" + `]+)`
 
 var detectors = []detector{
-	{markers: []string{"eyJ"}, pattern: regexp.MustCompile(`^(eyJ[\w-]+\.(eyJ[\w-]+)(?:\.([\w-]*))?)`), judge: judgeJWT},
-	{markers: []string{"sb_secret_"}, pattern: regexp.MustCompile(`^sb_secret_([\w-]{8,})`), judge: judgeSecretKey},
-	{markers: []string{"sbp_"}, pattern: regexp.MustCompile(`^sbp_(?:oauth_|v0_)?(\w{16,})`), judge: judgeAccessToken},
+	{markers: []string{"eyJ"}, pattern: lazy.Compile(`^(eyJ[\w-]+\.(eyJ[\w-]+)(?:\.([\w-]*))?)`), judge: judgeJWT},
+	{markers: []string{"sb_secret_"}, pattern: lazy.Compile(`^sb_secret_([\w-]{8,})`), judge: judgeSecretKey},
+	{markers: []string{"sbp_"}, pattern: lazy.Compile(`^sbp_(?:oauth_|v0_)?(\w{16,})`), judge: judgeAccessToken},
 	{
 		markers: []string{"postgres://", "postgresql://", "postgresql+"},
-		pattern: regexp.MustCompile(`^postgres(?:ql)?(?:\+\w+)?://[^\s:/@"'\\]*:([^\s"'\\` + "`" + `]+?)@([^\s@:/?"'\\` + "`" + `]+)(?:[\s:/?"'\\` + "`" + `]|$)`),
+		pattern: lazy.Compile(`^postgres(?:ql)?(?:\+\w+)?://[^\s:/@"'\\]*:([^\s"'\\` + "`" + `]+?)@([^\s@:/?"'\\` + "`" + `]+)(?:[\s:/?"'\\` + "`" + `]|$)`),
 		judge:   judgeURL,
 	},
 	{
 		markers: []string{"DB_PASS", "PGPASSWORD", "POSTGRES_PASSWORD", "DATABASE_PASSWORD"}, inWord: true,
-		pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(DatabasePassword),
+		pattern: lazy.Compile(`^[A-Z_]+` + assigned), judge: judgeSetting(DatabasePassword),
 	},
-	{markers: []string{"SUPABASE_JWT_SECRET"}, inWord: true, pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeSetting(JWTSecret)},
+	{markers: []string{"SUPABASE_JWT_SECRET"}, inWord: true, pattern: lazy.Compile(`^[A-Z_]+` + assigned), judge: judgeSetting(JWTSecret)},
 }
 
 // otherDetectors find what is only hidden.
 var otherDetectors = []detector{
-	{markers: []string{"Bearer "}, pattern: regexp.MustCompile(`^Bearer ([\w.~+/=-]{16,})`), judge: judgeOpaque},
-	{markers: []string{"--access-token"}, pattern: regexp.MustCompile(`^--access-token(?:[= ]|\\?", *\\?")([\w.~+/=-]{16,})`), judge: judgeOpaque},
-	{markers: []string{"_KEY", "_TOKEN", "_SECRET"}, inWord: true, pattern: regexp.MustCompile(`^[A-Z_]+` + assigned), judge: judgeOpaque},
-	{markers: []string{"password '", "PASSWORD '"}, pattern: regexp.MustCompile(`^\w+ '([^'\s"\\]+)'`), judge: judgeOther},
-	{markers: []string{"password="}, pattern: regexp.MustCompile(`^password=([^\s"'\\&;{$<]+)`), judge: judgeOther},
-	{markers: []string{"sk_live_", "sk-", "whsec_", "ghp_", "github_pat_"}, pattern: regexp.MustCompile(`^[a-z]+[_-]([\w-]{24,})`), judge: judgeOther},
+	{markers: []string{"Bearer "}, pattern: lazy.Compile(`^Bearer ([\w.~+/=-]{16,})`), judge: judgeOpaque},
+	{markers: []string{"--access-token"}, pattern: lazy.Compile(`^--access-token(?:[= ]|\\?", *\\?")([\w.~+/=-]{16,})`), judge: judgeOpaque},
+	{markers: []string{"_KEY", "_TOKEN", "_SECRET"}, inWord: true, pattern: lazy.Compile(`^[A-Z_]+` + assigned), judge: judgeOpaque},
+	{markers: []string{"password '", "PASSWORD '"}, pattern: lazy.Compile(`^\w+ '([^'\s"\\]+)'`), judge: judgeOther},
+	{markers: []string{"password="}, pattern: lazy.Compile(`^password=([^\s"'\\&;{$<]+)`), judge: judgeOther},
+	{markers: []string{"sk_live_", "sk-", "whsec_", "ghp_", "github_pat_"}, pattern: lazy.Compile(`^[a-z]+[_-]([\w-]{24,})`), judge: judgeOther},
 }
 
 // Find lists the Supabase and Postgres secrets in a text, in order, the harmless
@@ -122,7 +122,7 @@ func (d detector) find(text, marker string) []Secret {
 			continue
 		}
 		candidate, _, _ := strings.Cut(text[start:min(len(text), start+window)], "\n")
-		place := d.pattern.FindStringSubmatchIndex(candidate)
+		place := d.pattern().FindStringSubmatchIndex(candidate)
 		if place == nil {
 			continue
 		}
@@ -134,7 +134,7 @@ func (d detector) find(text, marker string) []Secret {
 	}
 }
 
-var endsInEscape = regexp.MustCompile(`(?:\\\w|\\u\w{4}|%\w\w|\x1b\[[\d;]*m)$`)
+var endsInEscape = lazy.Compile(`(?:\\\w|\\u\w{4}|%\w\w|\x1b\[[\d;]*m)$`)
 
 // continuesWord reports whether what follows a text would be inside a word,
 // as in base64 data. An escape such as \n or %20 ends a word.

@@ -18,8 +18,8 @@ func checkMigrationSkipped(p *Pass) {
 		p.Report(finding.Finding{
 			At:       source.Span{File: file.Path},
 			Message:  fmt.Sprintf("%s never runs, so nothing in it protects any table: %s", path.Base(file.Path), file.Reason),
-			Help:     "give it a migration's name and place, or move it out of the migrations folder",
-			Fold:     "files never run as migrations: " + file.Reason,
+			Help:     `give it a migration's name and place, or move it out; if another tool runs such files, set paths.layout = "plain" in rlsvet.toml`,
+			Fold:     "files never run as migrations",
 			Identity: finding.Identity{Detail: file.Path},
 		})
 	}
