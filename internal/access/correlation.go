@@ -74,10 +74,12 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	if keyed && test.Values[0] != "true" {
 		found.Holder = "anybody who has " + strings.Join(test.Values, " or ") + " in one tenant"
 	}
+	column := row.Table.Column(member.Tenant.Column)
+	optional := column == nil || !column.NotNull
 	sameTenant := slices.Contains(m.Memberships(r.Name), member) || r.Name == member.Table
 	switch profile := m.Ownership(member.Table).IsProfile; {
 	case profile && (!sameTenant || !keyed && len(standing.Tests) > 0 && a.way.ClassOf(row, member.Tenant.Column) == nil ||
-		keyed && !m.usedWithinTenant(test) && !row.Table.Column(member.Tenant.Column).NotNull):
+		keyed && !m.usedWithinTenant(test) && optional):
 		return Looseness{} // a role on a profile is the whole service's until a policy shows otherwise
 	case keyed && !profile && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.reads(member.Table) && !p.Inherited() }) &&
 		!m.isGlobalByHabit(test):
@@ -91,7 +93,7 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 		found.Severity, found.Doubt = finding.Warning, "The table has no tenant column, so this may be meant"
 	case keyed && m.isGlobalByHabit(test):
 		found.Severity, found.Doubt = finding.Warning, "Many policies treat the role as your own staff's, so this may be meant"
-	case profile && keyed, !row.Table.Column(member.Tenant.Column).NotNull && keyed:
+	case profile && keyed, optional && keyed:
 		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but those who hold it belong to tenants"
 	}
 	return found
@@ -157,7 +159,7 @@ func (m *Model) isGlobalByHabit(test Test) bool {
 
 // usedWithinTenant reports whether some policy asks for the same role in the row's own tenant.
 func (m *Model) usedWithinTenant(test Test) bool {
-	return slices.ContainsFunc(m.reliancesOn(test.Table.Name), func(rel *reliance) bool {
+	return test.Table != nil && slices.ContainsFunc(m.reliancesOn(test.Table.Name), func(rel *reliance) bool {
 		return rel.test != nil && rel.column == test.Column && len(rel.proof.Columns) > 0 && !rel.proof.Own &&
 			slices.ContainsFunc(test.Values, func(v string) bool { return !m.IsStaffRole(v) && slices.Contains(rel.test.Values, v) })
 	})

@@ -75,13 +75,21 @@ func (m *Model) Outcome(table catalog.Name, command catalog.Privilege, c Caller)
 		return NotJudged, nil
 	}
 	outcome, policy := Refused, (*catalog.Policy)(nil)
+	ownOnly := false
 	for _, part := range m.Reach(table, command, c).Parts {
-		if part.Extent == Own && c.Kind != Self && command != catalog.Insert {
+		if part.Extent == Own && c.Kind != Self && (command != catalog.Insert || part.throughParent) {
+			continue
+		}
+		if part.Extent == Own && c.Kind != Self && len(m.Links(m.catalog.Relations[table])) == 0 {
+			ownOnly = true // with no tenant to add it to, a row in their own name says nothing of them
 			continue
 		}
 		if this := pick(part.certain(), Works, Depends); this > outcome {
 			outcome, policy = this, part.Policy
 		}
+	}
+	if ownOnly && outcome == Refused {
+		return NotJudged, nil
 	}
 	// A request names its row by a filter, which the SELECT policies apply to.
 	if outcome != Refused && (command == catalog.Update || command == catalog.Delete) {

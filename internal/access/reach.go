@@ -127,11 +127,12 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 		extent = Matching
 	}
 	var by []string
+	throughParent := slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Own && !p.Direct() })
 	for _, tie := range a.Ties {
 		by = added(by, tie.Columns...)
 	}
 	slices.Sort(by)
-	return Part{Extent: extent, Condition: Conditions(conditions), By: strings.Join(by, ", ")}
+	return Part{Extent: extent, Condition: Conditions(conditions), By: strings.Join(by, ", "), throughParent: throughParent}
 }
 
 // meetsStandings reports whether a caller holds one of the standings that an admission asks for.

@@ -139,6 +139,9 @@ type Part struct {
 	By string
 	// Policy is nil when RLS is off or bypassed.
 	Policy *catalog.Policy
+
+	// throughParent says that the rows must hang on one of the caller's own.
+	throughParent bool
 }
 
 // A Trusted column is one that a policy relies on to tell who the caller is.
