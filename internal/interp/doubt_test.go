@@ -10,6 +10,25 @@ import (
 
 const twoTables = "create table a (n int); create table b (n int); create table log_1 (); create table other.x ();"
 
+// stateOfRLS lists the project's tables that have RLS on, and those whose RLS is in doubt.
+func stateOfRLS(c *catalog.Catalog) (locked, doubted []string) {
+	for _, r := range c.SortedRelations() {
+		if r.Origin != catalog.FromProject {
+			continue
+		}
+		if r.RLS {
+			locked = append(locked, r.Name.Name)
+		}
+		if slices.ContainsFunc(c.Doubts, func(d catalog.Doubt) bool {
+			return d.Aspects&catalog.AspectRLS != 0 && slices.Contains(d.Objects, r.ID)
+		}) {
+			doubted = append(doubted, r.Name.Name)
+		}
+	}
+	slices.Sort(doubted)
+	return locked, doubted
+}
+
 func TestDoubts(t *testing.T) {
 	const lockA = "alter table a enable row level security;"
 	tests := []struct {
@@ -47,18 +66,7 @@ func TestDoubts(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			result := run(t, "create schema other;"+twoTables+"do $$ declare t text; begin "+test.body+" end $$;")
-			var locked, doubted []string
-			for _, r := range result.Catalog.SortedRelations() {
-				if r.Origin == catalog.FromProject && r.RLS {
-					locked = append(locked, r.Name.Name)
-				}
-				if r.Origin == catalog.FromProject && slices.ContainsFunc(result.Catalog.Doubts, func(d catalog.Doubt) bool {
-					return d.Aspects&catalog.AspectRLS != 0 && slices.Contains(d.Objects, r.ID)
-				}) {
-					doubted = append(doubted, r.Name.Name)
-				}
-			}
-			slices.Sort(doubted)
+			locked, doubted := stateOfRLS(result.Catalog)
 			if got := strings.Join(locked, " "); got != test.locked {
 				t.Errorf("RLS is on for %q, want %q", got, test.locked)
 			}

@@ -24,7 +24,7 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 		r.unknown = asked.Unknown
 	}
 	// A check that is too long to read is still a check, and a warning for each would bury the leaks.
-	if aboutCaller && pastLimits.MatchString(r.unknown) {
+	if aboutCaller && strings.Contains(r.unknown, "too many") || strings.HasPrefix(r.unknown, "the long function") {
 		u.unread = "a check on the caller is too complex to follow"
 		return nil
 	}
@@ -52,8 +52,6 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	}
 	return r
 }
-
-var pastLimits = regexp.MustCompile(`too many|^the long function`)
 
 // isPrivilege tells a role from having a row of one's own, or being in some
 // tenant, which anybody may be able to arrange.
@@ -96,7 +94,7 @@ func (u *run) provesSecret(class *logic.Class) bool {
 			}
 		})
 	}
-	isMatched := len(class.Terms) > 1 || class.Fixed() && (class.Terms[0].Kind != logic.Apply || len(class.Values[0]) > len("false"))
+	isMatched := len(class.Terms) > 1 || class.Fixed() && (class.Terms[0].Kind != logic.Apply || class.Values[0] != "true" && class.Values[0] != "false")
 	// A lone stored secret may be matched with the hash of a default.
 	return (sent || stored == 1) && secret && class.NotNull && isMatched
 }

@@ -18,6 +18,8 @@ type showing struct {
 	row  *logic.Row
 	// columns come back as they are, and totals summed over many rows.
 	columns, totals []string
+	// verbatim says that some column comes back as it is stored, and not only within a computation.
+	verbatim bool
 	// counted says that a count comes back beside them, as from GROUP BY.
 	counted bool
 }
@@ -53,6 +55,9 @@ func showings(flows []eval.Flow) []*showing {
 	for _, flow := range flows {
 		if flow.Term != nil {
 			visit(flow.Path, flow.Term, false)
+			for _, s := range all {
+				s.verbatim = s.verbatim || s.path == flow.Path && flow.Term.Row == s.row
+			}
 		}
 	}
 	for _, s := range all {
@@ -143,32 +148,60 @@ func (j judge) shown(s *showing, r *route) *Leak {
 	}
 	leak := start(r)
 	leak.Table, leak.Arguments, leak.Columns, leak.Counts = table, r.chosenBy(at), slices.Concat(secret, personal), len(s.columns) == 0
-	telling := slices.DeleteFunc(slices.Clone(s.columns), func(column string) bool { return isBookkeeping(table, column) })
 	switch {
 	case table.Name.Schema == "vault" && namesAddress(r.facts.ClassOf(s.row, "name")):
 		leak.atMost(finding.Note, "the secret is named like a public address")
-	case len(secret) > 0 && slices.Contains([]string{"integer", "bigint", "numeric"}, j.function.Returns):
+	case len(secret) == 0:
+		j.weighContent(leak, s)
+		j.weighPurpose(leak, s, published)
+	case slices.Contains(numberTypes, j.function.Returns):
 		leak.atMost(finding.Warning, "only a number comes back")
-	case len(secret) > 0:
-	case len(telling)+len(s.totals) == 0:
-		leak.atMost(finding.Note, "only keys, roles and dates come back")
-	case len(leak.Arguments) == 0 && (leak.Counts || s.counted && len(s.columns) == 1 && len(personal) == 0):
-		leak.atMost(finding.Note, "the totals are over everybody's rows")
-	case len(personal) == 0 && j.describesPeople(table):
-		leak.atMost(finding.Note, "no personal column comes back")
-	case !j.isPrivate(table) && !j.model().Ownership(table.Name).Owned() && (len(leak.Arguments) == 0 || !slices.ContainsFunc(leak.Arguments, namesRow)):
-		return nil // a list of plans or settings
-	case !j.isPrivate(table):
-		leak.atMost(finding.Warning, "nothing shows whether these rows are private")
-	case published, access.NamedForEveryone(j.function.Name.Name):
-		leak.atMost(finding.Warning, "it may be meant as a public view of the table")
-	case j.reach(table, catalog.Select) >= access.Matching:
-		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
-	case len(personal)+len(s.totals) == 0 && !slices.ContainsFunc(telling, func(column string) bool { return !isLabel(table.Column(column)) }):
-		leak.atMost(finding.Warning, "only names, flags, dates and tallies come back")
+	}
+	// What belongs to nobody, and is not picked by a key, is a list of plans or settings.
+	if len(secret) == 0 && !j.isPrivate(table) && !j.model().Ownership(table.Name).Owned() && !slices.ContainsFunc(leak.Arguments, namesRow) {
+		return nil
 	}
 	j.weighCheck(leak, r)
 	return leak
+}
+
+var numberTypes = []string{"integer", "bigint", "numeric"}
+
+// weighContent lowers a leak by how little its columns tell.
+func (j judge) weighContent(leak *Leak, s *showing) {
+	table := s.row.Table
+	telling := slices.DeleteFunc(slices.Clone(s.columns), func(column string) bool { return isBookkeeping(table, column) })
+	isScalar := !j.function.ReturnsSet && (j.function.Returns == "text" || slices.Contains(numberTypes, j.function.Returns))
+	switch {
+	case len(leak.Columns) > 0:
+	case len(telling)+len(s.totals) == 0:
+		leak.atMost(finding.Note, "only keys, roles and dates come back")
+	case len(leak.Arguments) == 0 && (leak.Counts || s.counted && len(s.columns) == 1):
+		leak.atMost(finding.Note, "the totals are over everybody's rows")
+	case j.describesPeople(table) && !slices.ContainsFunc(telling, access.NamedLikePrivilege):
+		leak.atMost(finding.Note, "no personal column comes back")
+	case len(s.totals) > 0:
+	case !slices.ContainsFunc(telling, func(column string) bool { return !isLabel(table.Column(column)) }):
+		leak.atMost(finding.Warning, "only names, flags, dates and tallies come back")
+	case isScalar && !s.verbatim:
+		leak.atMost(finding.Warning, "only one value that is computed from them comes back")
+	}
+}
+
+// weighPurpose lowers a leak by the signs that the rows are meant to be seen.
+func (j judge) weighPurpose(leak *Leak, s *showing, published bool) {
+	table, name := s.row.Table, j.function.Name.Name
+	grantedByName := slices.ContainsFunc(j.function.ACL, func(g catalog.Grant) bool { return j.model().IsAnon(g.Grantee) && !g.Default && !g.Blanket })
+	switch {
+	case !j.isPrivate(table):
+		leak.atMost(finding.Warning, "nothing shows whether these rows are private")
+	case published, access.NamedForEveryone(name), showcaseName.MatchString(name):
+		leak.atMost(finding.Warning, "it may be meant as a public view of the table")
+	case j.reach(table, catalog.Select) >= access.Matching:
+		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
+	case grantedByName && len(leak.Columns) == 0 && len(leak.Arguments) > 0 && !slices.ContainsFunc(leak.Arguments, func(a string) bool { return !j.isContent(a) }):
+		leak.atMost(finding.Warning, "it is granted to anon by name, so it may be meant as a public lookup")
+	}
 }
 
 // isPrivate also counts owned rows that no policy shows to strangers: a function is then the only way in.
@@ -192,6 +225,7 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 var (
 	labelName     = regexp.MustCompile(`(^|_)(name|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
 	tallyName     = regexp.MustCompile(`count|quota|limit|used|usage|viewed|days|minutes|level|position|version`)
+	showcaseName  = regexp.MustCompile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
 	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )
 

@@ -77,7 +77,7 @@ func (j judge) actsForCaller() bool {
 	})
 }
 
-var bookkeepingTable = regexp.MustCompile(`audit|activit|rate_limit|cache|performance|attempt`)
+var bookkeepingTable = regexp.MustCompile(`audit|activity|activities|rate_limit|cache|performance|attempt|counter|sequence`)
 
 func isLog(table *catalog.Relation) bool {
 	return access.NamedLikeInbox(table.Name.Name) || bookkeepingTable.MatchString(table.Name.Name)
@@ -209,6 +209,10 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 	switch {
 	case !chooses && !decides:
 		leak.atMost(finding.Note, "it only counts, stamps or recomputes")
+	case len(j.function.Inputs()) == 0 && readsClock.MatchString(op.In.Body) && slices.Contains(r.filtered, op.Row):
+		leak.atMost(finding.Note, "it looks like housekeeping that goes by the clock")
+	case op.Command == catalog.Delete && j.rebuilds(table, leak.Arguments):
+		leak.atMost(finding.Warning, "it may only rebuild these rows from others")
 	case len(leak.Arguments) == 0 && !chooses && (len(r.rows) > 1 || slices.Contains(r.filtered, op.Row) || len(r.missing) > 0):
 		leak.atMost(finding.Warning, "it may be housekeeping that does no harm when run early")
 	case isLog(table) && (!j.model().Intent(table.Name).Private || strings.Contains(table.Name.Name, "cache")):
@@ -219,6 +223,15 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "a policy lets strangers change some of these rows")
 	}
 	return leak
+}
+
+var readsClock = regexp.MustCompile(`(?i)\bnow"?\(|current_(date|timestamp)`)
+
+// rebuilds reports whether the function fills a table again, with nothing that the caller chooses.
+func (j judge) rebuilds(table *catalog.Relation, keys []string) bool {
+	return len(j.function.Inputs()) <= len(keys) && slices.ContainsFunc(j.Operations, func(op *eval.Operation) bool {
+		return op.Command == catalog.Insert && op.Row.Table == table
+	})
 }
 
 func isCounter(column string) bool {
