@@ -28,7 +28,7 @@ func (d *drafter) learnCondition(table *catalog.Relation) learnt {
 	owned := d.Access.Ownership(table.Name)
 	if len(owned.UserColumns) > 0 && len(owned.Members) == 0 {
 		user := owned.UserColumns[0]
-		l.user = cmp.Or(d.commonest(table, user.Column, func(other *catalog.Relation, column string) bool {
+		l.user = cmp.Or(d.commonest(table, user.Column, true, func(other *catalog.Relation, column string) bool {
 			return slices.ContainsFunc(d.Access.Ownership(other.Name).UserColumns, func(u access.UserColumn) bool {
 				return u.Column == column && u.Indirect == user.Indirect && (!u.Indirect || u.Table == user.Table)
 			})
@@ -39,7 +39,7 @@ func (d *drafter) learnCondition(table *catalog.Relation) learnt {
 		return l
 	}
 	tenant := tenants[0]
-	l.tenant = d.commonest(table, tenant.Column, func(other *catalog.Relation, column string) bool {
+	l.tenant = d.commonest(table, tenant.Column, false, func(other *catalog.Relation, column string) bool {
 		return slices.ContainsFunc(d.tenantLinks(other), func(link access.Link) bool {
 			return link.Column == column && link.Table == tenant.Table && (link.RefColumn != "" || column == tenant.Column)
 		})
@@ -61,12 +61,12 @@ func (d *drafter) tenantLinks(table *catalog.Relation) []access.Link {
 }
 
 // commonest returns the read condition that most policies put on a like column,
-// rewritten for a column of table.
-func (d *drafter) commonest(table *catalog.Relation, column string, alike func(*catalog.Relation, string) bool) string {
+// rewritten for a column of table. With own, it must admit one user and no more.
+func (d *drafter) commonest(table *catalog.Relation, column string, own bool, alike func(*catalog.Relation, string) bool) string {
 	votes := map[string]int{}
 	for _, other := range d.Access.Relations() {
 		for _, p := range other.Policies {
-			from := d.soleTie(other, p)
+			from := d.soleTie(other, p, own)
 			if from != nil && alike(other, from.Name) && table.Column(column) != nil && from.Type == table.Column(column).Type {
 				votes[transplant(p.Using.SQL, other, from.Name, table, column)]++
 			}
@@ -81,7 +81,7 @@ func (d *drafter) commonest(table *catalog.Relation, column string, alike func(*
 
 // soleTie returns the one column that a read policy ties to the caller, if
 // that is all it does. A role or a permission that it names is that table's own affair.
-func (d *drafter) soleTie(table *catalog.Relation, p *catalog.Policy) *catalog.Column {
+func (d *drafter) soleTie(table *catalog.Relation, p *catalog.Policy, own bool) *catalog.Column {
 	if !p.Permissive || p.Using == nil || p.Commands&catalog.Select == 0 {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (d *drafter) soleTie(table *catalog.Relation, p *catalog.Policy) *catalog.C
 	}
 	for _, way := range ways {
 		tie := way.TieOn(column.Name)
-		if tie == nil || way.Unknown != "" || way.Metadata != "" || len(way.Filters) > 0 || tie.Claim == "" && hasLiteral(p.Using.SQL) && len(tie.Tests) > 0 {
+		if tie == nil || own && !tie.Own || way.Unknown != "" || way.Metadata != "" || len(way.Filters) > 0 || tie.Claim == "" && hasLiteral(p.Using.SQL) && len(tie.Tests) > 0 {
 			return nil
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqllex"
 	"github.com/rlsvet/rlsvet/internal/usage"
 )
 
@@ -36,7 +38,10 @@ func (d *drafter) enableRLS(r *remedy, table *catalog.Relation) {
 		}
 	case d.Access.Suggest(table.Name, catalog.Select).Condition != "":
 		enable.why = "From here on, only the policies below admit rows."
-		d.offerPolicies(r, table, enable)
+		d.offerPolicies(r, table, uses, enable)
+		if column := d.bystander(table); column != "" {
+			r.leave(fmt.Sprintf("Only %s ties a row to a user, and it seems to record who acted on the row, not whose it is.", column))
+		}
 	default:
 		enable.why = "With no policy, only the service key and definer functions reach it."
 		user := invokerUse(uses, catalog.RowCommands)
@@ -62,16 +67,17 @@ func (d *drafter) publicRead(table *catalog.Relation) step {
 
 // offerPolicies tries the project's own way of writing the condition before a
 // plain one, and for each the widest access first that gives nobody a privilege.
-func (d *drafter) offerPolicies(r *remedy, table *catalog.Relation, enable step) {
+func (d *drafter) offerPolicies(r *remedy, table *catalog.Relation, uses usage.Usage, enable step) {
 	r.serves = table.Name
 	owned := d.Access.Ownership(table.Name)
 	used := catalog.Select
 	for _, call := range r.affects {
 		used |= commandsOf(call.Operation)
 	}
-	// Who may rename a tenant or admit a member is a decision, unless the app makes it.
+	// Who may rename a tenant or admit a member is a decision, unless the app makes
+	// it. And what only the server writes, such as a subscription, is not the user's to write.
 	wanted := catalog.RowCommands
-	if len(owned.Members) > 0 || owned.Membership != nil {
+	if len(owned.Members) > 0 || owned.Membership != nil || serverWrites(uses) {
 		wanted = used
 	}
 	guard := d.guardSteps(table, wanted)
@@ -87,6 +93,19 @@ func (d *drafter) offerPolicies(r *remedy, table *catalog.Relation, enable step)
 			r.offer(policies(used)...)
 		}
 	}
+}
+
+// bystander returns the column that policies would rest on, if it is one such as approved_by.
+func (d *drafter) bystander(table *catalog.Relation) string {
+	owned := d.Access.Ownership(table.Name)
+	if len(owned.UserColumns) == 0 || len(d.tenantLinks(table)) > 0 {
+		return ""
+	}
+	c := table.Column(owned.UserColumns[0].Column)
+	if c == nil || c.NotNull || c.Default != nil || !strings.HasSuffix(c.Name, "_by") || c.Name == "created_by" || c.Name == "owned_by" {
+		return ""
+	}
+	return c.Name
 }
 
 // guardSteps closes the columns that the new policies would hand to their users.
@@ -129,8 +148,8 @@ func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, 
 	if d.style.onePolicy && commands == catalog.RowCommands && by[catalog.Select] == by[catalog.Insert] {
 		each = []catalog.Privilege{catalog.RowCommands}
 	}
-	who := "owners"
-	if owned := d.Access.Ownership(table.Name); len(owned.Members) > 0 || len(owned.TenantColumns) > 0 && !owned.IsProfile && owned.Membership == nil {
+	who, tokens := "owners", slices.Collect(sqllex.Tokens(by[catalog.Select]))
+	if tenants := d.tenantLinks(table); len(tenants) > 0 && slices.ContainsFunc(tokens, func(t sqllex.Token) bool { return t.Text == sqlast.QuoteIdent(tenants[0].Column) }) {
 		who = "members"
 	}
 	var steps []step

@@ -50,3 +50,9 @@ func invokerUse(u usage.Usage, commands catalog.Privilege) string {
 	}
 	return ""
 }
+
+// serverWrites reports whether a table is written, and only with the service key.
+func serverWrites(u usage.Usage) bool {
+	const writes = catalog.Insert | catalog.Update | catalog.Delete
+	return invokerUse(u, writes) == "" && len(callsThat(boundCalls(u), writes)) == 0 && len(callsThat(u.Code, writes)) > 0
+}

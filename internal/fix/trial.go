@@ -171,6 +171,10 @@ func (t *trial) try(ctx context.Context, remedies []*remedy) ([]harm, error) {
 		}
 		harms = append(harms, h)
 	}
+	// A recursion denies every table that leads into it, which is not their remedies' fault.
+	if slices.ContainsFunc(harms, func(h harm) bool { return h.raised.Rule == finding.PolicyRecursion }) {
+		return harms, nil
+	}
 	return slices.Concat(harms, uncleared(remedies, after), t.lockouts(unit, remedies)), nil
 }
 
