@@ -9,12 +9,13 @@ import (
 )
 
 var (
-	// auxiliaryFolders hold dependencies, build output or tests.
+	// auxiliaryFolders hold dependencies, build output, tests or retired code.
 	auxiliaryFolders = []string{
 		"vendor", "bower_components", "third_party", "Pods", "venv", "site-packages",
 		"dist", "build", "out", "coverage", "storybook-static", "playwright-report",
 		"test", "tests", "spec", "e2e", "cypress", "playwright", "fixtures", "testdata", "mocks",
 		"__tests__", "__test__", "__mocks__", "__fixtures__",
+		"_archive", "_archived", "_backup", "_deprecated", "_old",
 	}
 	routingFolders = []string{"api", "pages", "routes", "functions"}
 	// These start with a dot, yet hold code that is served.

@@ -114,14 +114,16 @@ func isConditionalPolicy(line string) bool {
 
 // reportDuplicateVersions finds what the history table's primary key refuses.
 func reportDuplicateVersions(p *Pass) {
-	first := map[string]string{}
+	first, repeated := map[string]string{}, map[string]bool{}
+	var findings []finding.Finding
 	for _, m := range p.Project.Migrations {
 		other, taken := first[m.Version]
 		if !taken || m.Version == "" {
 			first[m.Version] = m.Path
 			continue
 		}
-		p.Report(finding.Finding{
+		repeated[m.Version] = true
+		findings = append(findings, finding.Finding{
 			At:       source.Span{File: m.Path},
 			Message:  fmt.Sprintf("%s cannot be applied: %s already has version %s", path.Base(m.Path), path.Base(other), m.Version),
 			Help:     "give the newer file a version of its own",
@@ -129,5 +131,12 @@ func reportDuplicateVersions(p *Pass) {
 			Fold:     "migrations have the version of another, so they cannot be applied",
 			Identity: finding.Identity{Detail: "version " + path.Base(m.Path)},
 		})
+	}
+	for _, f := range findings {
+		// A migration tool stops at the first clash, so a team that goes on to a second uses none.
+		if len(repeated) > 1 {
+			f.Severity, f.Message = finding.Warning, f.Message+" (unless migrations are run by hand)"
+		}
+		p.Report(f)
 	}
 }

@@ -3,7 +3,9 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/reference"
@@ -16,7 +18,7 @@ import (
 func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, reference.Broken) finding.Finding) {
 	var findings causes
 	for _, broken := range brokenReferences(p) {
-		if broken.Kind != kind {
+		if broken.Kind != kind || broken.Removal == nil && inSkippedFile(p, cmp.Or(broken.Column, broken.Name.Name)) {
 			continue
 		}
 		f := describe(p, broken)
@@ -38,6 +40,22 @@ func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, refer
 	findings.report(p)
 }
 
+type skippedWords map[string]bool
+
+// inSkippedFile spots a name that migration-skipped is the cause of.
+func inSkippedFile(p *Pass, name string) bool {
+	return shared(p, func(p *Pass) skippedWords {
+		words := skippedWords{}
+		for _, file := range p.Project.Skipped {
+			text, _ := p.Tree.Text(file.Path) // then it explains no name
+			for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+				words[word] = true
+			}
+		}
+		return words
+	})[name]
+}
+
 func blameRemoval(p *Pass, f *finding.Finding, broken reference.Broken) {
 	name := strings.TrimSuffix(broken.Name.String()+"."+broken.Column, ".")
 	change := "dropped"
@@ -57,6 +75,8 @@ func blameRemoval(p *Pass, f *finding.Finding, broken reference.Broken) {
 	switch {
 	case len(broken.Call.Clients) == 0:
 		f.Message += " (unless the client, which could not be resolved, is another database's)"
+	case slices.Contains(strings.Split(broken.At.File, "/"), "scripts"):
+		f.Message += " (unless this script has done its job)"
 	case broken.Shared:
 		f.Message += " (unless this helper leaves the filter off that table's queries)"
 	default:
