@@ -144,6 +144,7 @@ func TestReservedStatementsRunOnTheMigrationsBehalf(t *testing.T) {
 		grant all on function extensions.pgroonga_score(record, cstring) to anon;
 		grant select, maintain on notes to editor;
 		alter default privileges revoke maintain on tables from anon;
+		create role keeper; grant keeper to postgres; set role keeper; reset role;
 		create role old_name; alter role old_name rename to new_name;
 		create type mood as enum ('sad');`, `
 		alter type mood add value 'glad';

@@ -78,6 +78,7 @@ func (s *session) isHarmless(node *pg.Node) bool {
 	case *pg.GrantRoleStmt:
 		// Every later grant would depend on this one's grantor, whom Close could then not drop.
 		statement.Grantor = nil
+		s.completeGrant(statement)
 		return all(roleNames(statement.GrantedRoles), s.mayGrant)
 	case *pg.CommentStmt:
 		return statement.Objtype == pg.ObjectType_OBJECT_EXTENSION || statement.Objtype == pg.ObjectType_OBJECT_EVENT_TRIGGER ||
@@ -94,6 +95,19 @@ func (s *session) isHarmless(node *pg.Node) bool {
 		return statement.Trigname != guardName && (statement.Tgenabled == "O" || statement.Tgenabled == "D")
 	}
 	return false
+}
+
+// completeGrant lets the migration role use a role that it grants to itself. From 16 on, that is a
+// second grant beside its creator's, but here both have one grantor and so are one.
+func (s *session) completeGrant(grant *pg.GrantRoleStmt) {
+	if s.Major < 16 || !grant.IsGrant || !slices.Equal(roleNames(grant.GranteeRoles), []string{s.migrator}) {
+		return
+	}
+	for _, option := range []string{"inherit", "set"} {
+		if sqlast.Option(grant.Opt, option) == nil {
+			grant.Opt = append(grant.Opt, pg.MakeSimpleDefElemNode(option, &pg.Node{Node: &pg.Node_Boolean{Boolean: &pg.Boolean{Boolval: true}}}, 0))
+		}
+	}
 }
 
 // nameCurrentUser spells out CURRENT_USER and its kin, which would otherwise mean the superuser.

@@ -76,7 +76,7 @@ func (c *column) states(readers *Source, read bool) []Value {
 			all = append(all, Text(choice))
 		}
 	case c.kind.isTime() && expiryColumn.in(c.Name) && !endedColumn.in(c.Name):
-		if read || c.table.Ownership.Membership != nil {
+		if c.table.PolicySource.Mentions(c.Name) || read && !spanEnd.in(c.Name) || c.table.Ownership.Membership != nil {
 			all = []Value{Text(future), Text(past)}
 		}
 	case c.kind.isTime() && !c.notNull && (endedColumn.in(c.Name) || publicColumn.in(c.Name) && !activeColumn.in(c.Name)):

@@ -173,7 +173,11 @@ func (c *column) times(n int) []string {
 	for _, later := range []time.Duration{24 * time.Hour, 30 * time.Minute, time.Minute} {
 		all = append(all, on(2025, later))
 	}
-	if expiryColumn.in(c.Name) {
+	// The end of a term stays near its start, because a trigger may make a row for each week between.
+	if spanEnd.in(c.Name) {
+		all[0], all[3] = all[3], all[0]
+		all[1], all[3] = all[3], all[1]
+	} else if expiryColumn.in(c.Name) {
 		all[0], all[1] = all[1], all[0]
 	}
 	return slices.Concat(all, slices.DeleteFunc(slices.Clone(c.literals), func(literal string) bool {

@@ -21,6 +21,7 @@ var (
 
 	endedColumn  = words(`deleted|revoked|removed|left|archived|suspended|banned|blocked|disabled|deactivated|ended|cancell?ed|trashed|expired|locked|terminated`)
 	expiryColumn = words(`expires?|expiry|expiration|until|ends?|valid_to|deadline|due`)
+	spanEnd      = words(`ends?|due|deadline`)
 	activeColumn = words(`active|enabled|accepted|confirmed|verified|approved|available|valid|activated|joined`)
 	// membershipEnd is stricter, since a member's row also has flags such as email_enabled.
 	membershipEnd = regexp.MustCompile(`^(is_|has_|access_|membership_|share_)?(deleted|revoked|removed|left|suspended|banned|disabled|deactivated|ended|expired|expires|valid_until|active|enabled|status|state)(_at|_on)?$`)
