@@ -56,6 +56,9 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCod
 		if e == nil {
 			return
 		}
+		if e.Doubt == "" && e.Kind == TakesValue && m.Ownership(r.Name).IsProfile && m.isOwnChoice(r, e.Column, e.Value) {
+			e.Doubt = "users may be meant to choose it, as they do on signing up"
+		}
 		if i := slices.IndexFunc(found, func(have Escalation) bool { return have.Column == e.Column }); i < 0 {
 			found = append(found, *e)
 		} else if e.rank() < found[i].rank() {
@@ -112,7 +115,7 @@ func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalat
 		e.Kind, gains = TakesLink, m.judgeLink(r, w, rel, written, e)
 	default:
 		if class := written.way.ClassOf(eval.Subject(r), rel.column); values != nil && class != nil {
-			e.Value = firstOr(class.Values, "")
+			e.Value = firstOr(slices.Concat(where(class.Values, grantsAuthority), class.Values), "")
 		}
 		gains = m.judgeValue(r, w, rel, e)
 	}

@@ -65,6 +65,11 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	default:
 		h = e.ofChanging()
 	}
+	// "Authenticated users can update all jobs" leaves no doubt about what its author wanted.
+	if e.amongColleagues() && namedForAllRows(strings.ReplaceAll(strings.ToLower(a.Policy.Name), "all users", "")) &&
+		len(h.Columns) == 0 && !namedLikePrivateTable(r.Name.Name) && r.Origin != catalog.FromPlatform {
+		h = h.atMost(finding.Warning, "Its name says so, which is safe only if strangers cannot sign up")
+	}
 	return m.forSignedIn(h, role, a, len(m.Memberships(r.Name))+len(e.owners.TenantColumns) > 0)
 }
 
@@ -160,14 +165,18 @@ func (e *exposure) ofReading() Harm {
 	return h
 }
 
-// isDirectory reports whether a policy announces that signed-in users see each other's profiles,
-// in an app that has no tenants.
+// isDirectory reports whether a policy announces that signed-in users see each other's profiles.
 func (e *exposure) isDirectory() bool {
+	return e.amongColleagues() && namedLikeProfileTable(e.table.Name.Name) && e.ScopingPolicy(e.table) == nil
+}
+
+// amongColleagues reports whether a policy's name says that it is for every
+// signed-in user, in an app that has no tenants to keep apart.
+func (e *exposure) amongColleagues() bool {
 	return !e.IsAnon(e.role) && e.Policy != nil && (e.deliberate || namedForSignedIn(e.Policy.Name)) && !e.accidental &&
-		namedLikeProfileTable(e.table.Name.Name) && e.ScopingPolicy(e.table) == nil &&
-		!slices.ContainsFunc(e.relations, func(r *catalog.Relation) bool {
-			return len(e.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)
-		})
+		len(e.owners.TenantColumns) == 0 && !slices.ContainsFunc(e.relations, func(r *catalog.Relation) bool {
+		return len(e.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)
+	})
 }
 
 func (e *exposure) byIntent(publication Publication) Harm {
@@ -181,7 +190,7 @@ func (e *exposure) byIntent(publication Publication) Harm {
 	switch {
 	case intent.Private && announced && !named:
 		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
-	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name)) && !named &&
+	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name) || namedLikeLookup(e.table.Name.Name)) && !named &&
 		!slices.ContainsFunc(e.Filters, Test.WantsNull):
 		return harm(finding.Warning, "This may be meant, but "+intent.Why)
 	case intent.Private:
@@ -249,6 +258,9 @@ func (e *exposure) ofAdding() Harm {
 		return Harm{}
 	case user != nil && free(user.Column):
 		why := "They choose " + user.Column + ", so it can be in another user's name"
+		if namedLikeAssignment(name) && !e.IsAnon(e.role) && !e.accidental && !namedLikeActor(user.Column) {
+			return harm(finding.Warning, "They choose "+user.Column+", so it can be addressed to anybody")
+		}
 		// Whoever creates a tenant gains nothing by giving it away.
 		if optional := !e.table.Column(user.Column).NotNull; form && optional && !e.accidental {
 			return harm(pick(user.Grants, finding.Warning, finding.Note), why)

@@ -112,6 +112,8 @@ var (
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
 	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
 	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config permission role provider`)
+	// namedLikeLookup matches a list of labels, which tell little even when they are a tenant's own.
+	namedLikeLookup = endingIn(`type kind status definition theme label`)
 
 	// Some words say so only as the table's subject: orders do, and a sort order does not.
 	namedLikePrivateTable = named(`(^|_)(private|invoice|payment|payout|payslip|payroll|salary|salarie|transaction|wallet|billing|conversation|dm|
@@ -128,8 +130,9 @@ var (
 
 // Roles.
 var (
-	grantsAuthority = withWord(`admin administrator superadmin superuser staff moderator owner manager root operator support`)
-	namedLikeStaff  = named(`^(super_?(admin|user)|(platform|system|site|global|app|sys)_?(admin|owner|staff|support))$`)
+	namedLikePersona = withWord(`buyer seller customer client vendor freelancer employer candidate host guest athlete coach mentor mentee creator rider`)
+	grantsAuthority  = withWord(`admin administrator superadmin superuser staff moderator owner manager root operator support`)
+	namedLikeStaff   = named(`^(super_?(admin|user)|(platform|system|site|global|app|sys)_?(admin|owner|staff|support))$`)
 )
 
 // NamedLikePrivilege reports whether a column's name suggests a role, a plan or a balance.
@@ -141,6 +144,7 @@ func NamedLikePrivilege(column string) bool {
 var (
 	namedForSome     = withWord(`own their owner admin`)
 	namedForServer   = named(`(^|_)(service_?role|service_policy|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
+	namedForAllRows  = withWord(`all any every shared team`)
 	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
 	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
 )

@@ -2,6 +2,7 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 )
@@ -38,10 +39,13 @@ func (m *Model) hasUserKey(table *catalog.Relation) bool {
 }
 
 // madeAtSignup reports whether a trigger on auth.users adds a row to a table.
-func (m *Model) madeAtSignup(table *catalog.Relation) bool {
+func (m *Model) madeAtSignup(table *catalog.Relation) bool { return m.signupFunction(table) != nil }
+
+// signupFunction returns the function that adds a new user's row to a table, or nil.
+func (m *Model) signupFunction(table *catalog.Relation) *catalog.Function {
 	users := m.catalog.Relations[AuthUsers]
 	if users == nil {
-		return false
+		return nil
 	}
 	var queue []*catalog.Function
 	for _, t := range users.Triggers {
@@ -52,11 +56,27 @@ func (m *Model) madeAtSignup(table *catalog.Relation) bool {
 	for i := 0; i < len(queue); i++ {
 		reads := m.trees.FunctionReads(m.catalog, queue[i])
 		if slices.Contains(reads.Inserts, table) {
-			return true
+			return queue[i]
 		}
 		queue = added(queue, reads.Functions...)
 	}
-	return false
+	return nil
+}
+
+// isOwnChoice reports whether a value of a column looks like a kind of customer
+// that users pick for themselves, such as buyer or seller. With no value given,
+// it asks that of all that the column can hold.
+func (m *Model) isOwnChoice(table *catalog.Relation, column, value string) bool {
+	values := []string{value}
+	if value == "" {
+		values = m.trees.Domain(m.catalog, table, table.Column(column))
+	}
+	if len(values) == 0 || namedLikeEntitlement(column) || slices.ContainsFunc(values, func(v string) bool { return v == "true" || grantsAuthority(v) }) {
+		return false
+	}
+	f := m.signupFunction(table)
+	return f != nil && strings.Contains(f.Body, "raw_user_meta_data") && strings.Contains(f.Body, "'"+column+"'") ||
+		!slices.ContainsFunc(values, func(v string) bool { return !namedLikePersona(v) })
 }
 
 // passesByDefault reports whether a row that was given no value passes a test.

@@ -174,6 +174,8 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 	switch {
 	case m.config.Public.Tables.MatchObject(view.Name.String()) || m.Expects(view.Name, catalog.Select, role):
 		return harm(finding.Note, "The config declares it public")
+	case len(sensitive) > 0 && len(shown(intent.Secret)) == 0 && Publishes(x.Admission) == Published && x.Table.Name != AuthUsers:
+		h = Harm{finding.Warning, "The rows are published, but that exposes " + strings.Join(sensitive, ", "), sensitive}
 	case len(sensitive) > 0 || x.Table.Name.Schema == "vault":
 		h = Harm{finding.Error, pick(len(sensitive) > 0, "That exposes "+strings.Join(sensitive, ", "), ""), sensitive}
 	case x.Table.Name == AuthUsers:
