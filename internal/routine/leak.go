@@ -84,6 +84,8 @@ func (a *Analysis) Leak(f *catalog.Function) (worst *Leak, incomplete string) {
 		leaks[role] = a.judge(f, role).worst()
 		incomplete = cmp.Or(incomplete, a.run(f, role).Incomplete, a.run(f, role).unread)
 	}
+	// Traces are large, and no later question is about this function's.
+	defer clear(a.runs)
 	for _, role := range roles {
 		if a.access.IsAnon(role) && leaks[role] != nil {
 			a.compareWithUser(f, leaks[role])
@@ -128,9 +130,12 @@ type judge struct {
 	*run
 	*Analysis
 	function *catalog.Function
+	role     string
 }
 
-func (a *Analysis) judge(f *catalog.Function, role string) judge { return judge{a.run(f, role), a, f} }
+func (a *Analysis) judge(f *catalog.Function, role string) judge {
+	return judge{a.run(f, role), a, f, role}
+}
 
 func (j judge) model() *access.Model { return j.Analysis.access }
 

@@ -223,7 +223,7 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 }
 
 var (
-	labelName     = regexp.MustCompile(`(^|_)(name|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
+	labelName     = regexp.MustCompile(`(^|_)(name|tier|plan|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
 	tallyName     = regexp.MustCompile(`count|quota|limit|used|usage|viewed|days|minutes|level|position|version`)
 	showcaseName  = regexp.MustCompile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
 	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)

@@ -96,6 +96,11 @@ func servedAsRPC(f *catalog.Function) bool {
 
 func (a *Analysis) run(f *catalog.Function, role string) *run {
 	key := runKey{f, role}
+	for _, other := range a.access.Roles() {
+		if done := a.runs[runKey{f, other}]; done != nil && done.Blind {
+			return done
+		}
+	}
 	if a.runs[key] == nil {
 		a.runs[key] = a.newRun(role, func(u *run) *eval.Trace { return u.evaluator.Trace(f, u) })
 	}

@@ -13,7 +13,6 @@ type run struct {
 	*eval.Trace
 	access    *access.Model
 	evaluator *eval.Evaluator
-	role      string
 	// unread says why a condition was taken to stop the caller, though it was not read in full.
 	unread   string
 	paths    map[*eval.Path][]*route
@@ -22,7 +21,7 @@ type run struct {
 
 func (a *Analysis) newRun(role string, trace func(*run) *eval.Trace) *run {
 	u := &run{
-		access: a.access, evaluator: a.access.Evaluator(role), role: role,
+		access: a.access, evaluator: a.access.Evaluator(role),
 		paths: map[*eval.Path][]*route{}, formulas: map[*logic.Formula][]*route{},
 	}
 	u.Trace = trace(u)

@@ -52,6 +52,8 @@ type Evaluator struct {
 	active []catalog.ID
 	// requested is set while a function that a request calls is traced: no trigger is running.
 	requested bool
+	// askedWho is set whenever the token or a setting is read.
+	askedWho bool
 }
 
 type clause struct {

@@ -19,6 +19,7 @@ var (
 
 // claim returns the part of the request's token at a dotted path.
 func (e *Evaluator) claim(path string) *logic.Term {
+	e.askedWho = true
 	top, _, _ := strings.Cut(path, ".")
 	switch {
 	case path == "":
@@ -64,6 +65,7 @@ func (e *Evaluator) requestPart(of, key *logic.Term) *logic.Term {
 
 // setting is current_setting(name).
 func (e *Evaluator) setting(name string) *logic.Term {
+	e.askedWho = true
 	name = strings.ToLower(name)
 	if path, ok := strings.CutPrefix(name, "request.jwt.claim."); ok {
 		return e.claim(path)

@@ -20,6 +20,8 @@ type Trace struct {
 	Operations []*Operation
 	// Incomplete says why some of the function was not followed, or is "".
 	Incomplete string
+	// Blind says that it never asks who is calling, so that it is the same for every role.
+	Blind bool
 }
 
 // An Operation is a statement that has an effect, or that returns values to the caller.
@@ -124,7 +126,9 @@ func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, ju
 
 func (e *Evaluator) trace(entry *frame, judge Judge) *Trace {
 	shared := &tracing{Trace: &Trace{}, judge: judge}
+	e.askedWho = false
 	e.follow(shared, entry, &Path{}, true)
+	shared.Blind = !e.askedWho && e.catalog.Roles[entry.definer] != nil && e.catalog.Roles[entry.definer].BypassRLS
 	return shared.Trace
 }
 
