@@ -21,7 +21,7 @@ import (
 func allFrameworks() []framework {
 	return []framework{
 		nextFramework(), edgeFramework(), svelteKitFramework(), remixFramework(), tanStackFramework(),
-		nuxtFramework(), astroFramework(), expressFramework(), honoFramework(),
+		nuxtFramework(), astroFramework(), expressFramework(), honoFramework(), vercelFramework(),
 	}
 }
 

@@ -235,6 +235,14 @@ func (e *execution) picksStaff() (string, bool) {
 func (m *machine) resultOf(q *query, e *execution, found facts) value {
 	test := m.newTest()
 	passed, missed := facts{test}.and(found), facts{test.opposite}
+	if q.atMostOne && len(e.use.Filters) == 1 && e.use.Filters[0].Name == "id" && !e.own && e.use.IsRead() {
+		// An id that no row has is nobody else's.
+		for _, key := range e.keys {
+			if key.isInput() {
+				missed = missed.and(m.tieThrough(key, key.vouchedBy))
+			}
+		}
+	}
 	row := value{{newSymbol(root{provenance: fromRow, query: e, at: q.site.At}), passed}}
 	if e.kind == SQLCall {
 		return one(&list{items: cell{initial: row}, isResult: true})
@@ -267,7 +275,7 @@ func (m *machine) expose(how Exposure, values ...value) {
 			for _, row := range append([]*symbol{s}, s.parts...) {
 				if row.provenance == fromRow && !m.facts.contradicts(given) && m.originOf(row, known) != OriginCaller {
 					m.noteEffect()
-					row.query.expose(row.travels(how, s), row, known.guard())
+					row.query.expose(row.travels(how, s), row.shownIn(s), known.guard())
 				}
 			}
 		})
@@ -282,17 +290,21 @@ func (s *symbol) travels(how Exposure, in *symbol) Exposure {
 	return how
 }
 
-func (e *execution) expose(how Exposure, row *symbol, guard Guard) {
+// shownIn names the column of a row that gets out in a symbol, or gives "*".
+func (s *symbol) shownIn(in *symbol) string {
+	if s.parent == nil && in.parent != nil {
+		return snakeCase(in.name) // a field of what the row was mapped to
+	}
+	return cmp.Or(s.column(), "*")
+}
+
+func (e *execution) expose(how Exposure, column string, guard Guard) {
 	use := e.use
 	if how < use.Exposure || how == Tested {
 		return
 	}
 	if how > use.Exposure {
 		use.Exposure, use.Exposed, e.exposed = how, nil, false
-	}
-	column := row.column()
-	if column == "" {
-		column = "*"
 	}
 	if !slices.Contains(use.Exposed, column) {
 		use.Exposed = append(use.Exposed, column)

@@ -49,6 +49,7 @@ func (m *machine) eitherWay(guard Guard) *fact {
 
 func (m *machine) proof(guard Guard) facts {
 	m.noteEffect()
+	m.attempted = max(m.attempted, guard.Kind)
 	return facts{m.newFact(fact{guard: &guard})}
 }
 

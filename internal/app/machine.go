@@ -81,6 +81,8 @@ type task struct {
 	steps  int
 	// effects counts the steps that matter, and lastEffect is when the last was taken.
 	effects, lastEffect int
+	// attempted is the strongest check that the running function has tried. A tie counts as a role.
+	attempted GuardKind
 	// testAt is the comparison that is being made.
 	testAt place
 	// request is nil except when an entry point runs.

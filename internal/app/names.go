@@ -19,6 +19,7 @@ var (
 	tokenTable     = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
 	staffTable     = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
 	comparisonName = vocabulary(`timing_safe_(equals?|compare)|constant_time_(equals?|compare)|(safe|secure)_(compare|equals?)`)
+	answerName     = vocabulary(`allow(ed)?|granted|enabled|^(is|can|has)`)
 	// assertionName is that of a function which raises an error rather than return false.
 	assertionName = vocabulary(`^(assert|ensure|require)`)
 	// roleName holds one of several roles; staffFlag is true for staff alone.

@@ -91,8 +91,10 @@ func (m *machine) staff(s *symbol) *Guard {
 	for _, source := range append([]*symbol{s}, s.parts...) {
 		switch {
 		case source.provenance == fromIdentity && !isTenantClaim(source), source.provenance == fromSession && m.facts.proves(GuardUser):
+			m.attempted = max(m.attempted, GuardRole)
 			return &Guard{Kind: GuardRole, At: source.at}
 		case source.provenance == fromRow && source.query.aboutCaller:
+			m.attempted = max(m.attempted, GuardRole)
 			return &Guard{Kind: GuardRole, At: source.at, On: Column{source.query.object, source.column()}}
 		}
 	}
@@ -168,7 +170,13 @@ func (m *machine) match(a, b *symbol) value {
 
 // tie returns the facts that follow from a symbol being the caller's. If a
 // column of a row is, so is the row, and so is the key that found the row.
-func (m *machine) tie(s *symbol) facts { return m.tieThrough(s, catalog.Name{}) }
+func (m *machine) tie(s *symbol) facts {
+	tied := m.tieThrough(s, catalog.Name{})
+	if len(tied) > 0 && !s.credential {
+		m.attempted = max(m.attempted, GuardRole)
+	}
+	return tied
+}
 
 // tieThrough is tie when the evidence is only that RLS shows a row of a table.
 func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
@@ -209,6 +217,10 @@ func (s *symbol) tiedWith() []*symbol {
 	}
 	if s.unvalidated != nil {
 		return []*symbol{s.unvalidated}
+	}
+	// Whose a path is goes by its first folder.
+	if s.isInput() && s.name == "0" && s.parent == s.top {
+		return s.parts
 	}
 	// One member of what was computed says nothing of the others.
 	return slices.DeleteFunc(slices.Clone(s.parts), func(part *symbol) bool {

@@ -48,7 +48,7 @@ func (m *machine) callClosure(c *closure, call *invocation) value {
 		return m.skipped(call)
 	}
 	effects, steps := m.effects, m.steps
-	v := m.run(c, call)
+	v := m.decide(c, call)
 	if m.request == nil && m.search == nil {
 		return v
 	}

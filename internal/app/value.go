@@ -129,6 +129,9 @@ func (m *machine) common(v value) facts {
 	for _, o := range v[1:] {
 		fs = m.either(fs, o.given)
 	}
+	if len(v) == 2 {
+		fs = fs.and(m.implication(v[0].given, v[1].given)).and(m.implication(v[1].given, v[0].given))
+	}
 	return fs
 }
 

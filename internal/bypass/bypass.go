@@ -62,11 +62,19 @@ func (j *Judge) Guard(use *app.Use) app.Guard {
 	switch table := guard.On.Table; {
 	case guard.Kind == app.GuardUser && j.readsAll(table, j.Access.Anon()):
 		guard.Kind = app.GuardNone
-	case guard.Kind == app.GuardRole && j.Access.Ownership(table).Membership != nil:
+	case guard.Kind == app.GuardRole && j.isTenantRole(table, use):
 		guard.Kind = app.GuardUser
 		guard.Doubt = finding.Place{At: guard.At, Message: "a role in any one tenant is meant to be enough"}
 	}
 	return guard
+}
+
+// isTenantRole reports whether a role in a table may hold in one tenant only. A
+// role on a profile is as often for the whole app, so only a write that the
+// request aims is doubted then.
+func (j *Judge) isTenantRole(table catalog.Name, use *app.Use) bool {
+	o := j.Access.Ownership(table)
+	return o.Membership != nil && (!o.IsProfile || !use.IsRead() && use.Scope == app.OriginRequest)
 }
 
 func (j *Judge) readsAll(table catalog.Name, caller access.Caller) bool {

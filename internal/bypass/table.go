@@ -159,12 +159,20 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 			return stake
 		}
 		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
+	case c.isAnon() && stake.Commands == catalog.Update && c.followsUp():
+		return stake.AtMost(finding.Warning, "the server only brings the row up to date")
 	case !owned && !c.isAnon():
 		return stake.AtMost(finding.Warning, "every user is meant to, since its rows have no owner")
 	case stake.Commands == catalog.Update && !c.use.Whole && len(c.use.Values) > 0 && !slices.ContainsFunc(c.use.Values, isSubstantial):
 		return stake.AtMost(finding.Note, "it only counts or stamps a visit")
 	}
 	return stake
+}
+
+// followsUp reports whether an update is of a row that was just read, with values of the server's own.
+func (c weighing) followsUp() bool {
+	return !c.use.Whole && !slices.ContainsFunc(c.use.Values, isChosen) &&
+		!slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return isChosen(b) && b.After == nil })
 }
 
 // move weighs a write to the caller's own rows, which may hand them to another tenant.
@@ -198,6 +206,10 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 		}
 		return stake
 	}
+	if link, ok := c.chosenLink(name); ok && !c.isAnon() && !inbox.MatchString(name.Name) {
+		stake.Action = "attach rows of " + stake.Object + " to any row of " + link.Table.String()
+		return stake.AtMost(finding.Warning, "nobody but the caller ever sees them")
+	}
 	if !c.isAnon() || slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Origin == app.OriginCaller }) {
 		return Stake{}
 	}
@@ -210,6 +222,22 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(finding.Warning, "it is a public form")
 	}
 	return stake.AtMost(finding.Note, "it is a public form")
+}
+
+// chosenLink returns a required link to a private row that the caller picks at will.
+func (c weighing) chosenLink(name catalog.Name) (access.Link, bool) {
+	r := c.Catalog.Relations[name]
+	if r == nil {
+		return access.Link{}, false
+	}
+	for _, link := range c.Access.Links(r) {
+		o := c.Access.Ownership(link.Table)
+		if o.Owned() && !o.IsProfile && c.Access.Intent(link.Table).Private && r.Column(link.Column) != nil && r.Column(link.Column).NotNull &&
+			slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Name == link.Column && isChosen(b) }) {
+			return link, true
+		}
+	}
+	return access.Link{}, false
 }
 
 func (c weighing) namesUser(table catalog.Name, column string) bool {

@@ -60,6 +60,8 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 	f.Help = scopeAdvice(p, use)
 	if f.Severity == finding.Error {
 		f.Fold = "queries bypass row level security without tying their rows to the caller"
+	} else if guard.Doubt.Message != "" {
+		f.Fold = "queries are not tied to the caller, unless " + guard.Doubt.Message
 	}
 	return f
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/bypass"
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -15,6 +17,9 @@ var routeUnguarded = &Rule{ID: finding.RouteUnguarded, Severity: finding.Error, 
 
 // showsToAll matches the routes that apps open on purpose.
 var showsToAll = regexp.MustCompile(`(?i)[/-](public|share[ds]?|badges?|og|embed|widget|changelog|leaderboard|sitemap|feed|rss|preview|track(ing)?|status)([/.-]|$)`)
+
+// signsUp matches the routes that make an account, and so can have no user yet.
+var signsUp = regexp.MustCompile(`(?i)sign[-_]?up|register`)
 
 // maxQueriesShown bounds the related places of one entry point.
 const maxQueriesShown = 5
@@ -44,7 +49,7 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 			continue
 		}
 		stake := judge.Weigh(use, p.Access.Anon())
-		if stake.Severity == 0 {
+		if stake.Severity == 0 || stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(e.Route) {
 			continue
 		}
 		if use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route) {
@@ -69,6 +74,8 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 	}
 	if worst.Severity == finding.Error {
 		worst.Fold = "entry points bypass row level security without checking the caller"
+	} else if _, doubt, ok := strings.Cut(worst.Message, " (unless "); ok {
+		worst.Fold = "entry points bypass row level security unchecked, unless " + strings.TrimSuffix(doubt, ")")
 	}
 	return worst
 }

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"path"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/script"
+)
+
+func vercelFramework() framework {
+	return framework{library: func(library) {}, discover: discoverVercel}
+}
+
+// discoverVercel runs the files in the api folder at a package's root, which
+// Vercel serves for any framework. A name that starts with _ is not served.
+func discoverVercel(m *machine) {
+	for _, file := range m.Sources {
+		root, rest, ok := m.under(file, "api")
+		if !ok || !isCode(file) || strings.Contains("/"+rest, "/_") || !m.Tree.Has(path.Join(root, "package.json")) {
+			continue
+		}
+		mod, entry := m.module(file), Entry{Framework: "Vercel", Route: fileRoute("api/" + stem(rest))}
+		for _, entry.Method = range httpMethods {
+			if handler, at := m.exported(mod, entry.Method); handler != nil {
+				m.serve(mod, at, entry, func(r *request) value { return m.invoke(handler, r.from, r.web()) })
+			}
+		}
+		if handler, at := m.exported(mod, script.Default); takesRequest(handler) {
+			entry.Method = "ANY"
+			m.servePerMethod(mod, at, entry, func(r *request) value {
+				return m.invoke(handler, r.from, r.web(), one(&nodeResponse{one(r.context(nil))}))
+			})
+		}
+	}
+}
+
+// takesRequest tells a handler from a helper that a folder of the same name holds.
+func takesRequest(handler value) bool {
+	c, ok := first[*closure](handler)
+	return ok && len(c.node.Kids) > 1 && strings.HasPrefix(strings.TrimPrefix(c.node.Kids[1].Text, "_"), "req")
+}
