@@ -35,7 +35,7 @@ func (m *machine) basis() Basis {
 		if m.marks[file].clients {
 			b.withClients = append(b.withClients, file)
 		}
-		if len(m.marks[file].layers) > 0 || m.marks[file].unreadable {
+		if len(m.marks[file].layers) > 0 || m.marks[file].unreadable || m.consulted[file] {
 			b.Parsed = append(b.Parsed, file)
 		}
 	}

@@ -55,7 +55,7 @@ func newMachine(ctx context.Context, in Input) *machine {
 	m := &machine{
 		Input: in, ctx: ctx, frameworks: allFrameworks(), library: library{},
 		files: &files{tree: in.Tree}, resolver: newResolver(in), marks: map[string]marks{}, modules: map[string]*module{},
-		sought: map[string]bool{}, passedOver: map[string]bool{},
+		sought: map[string]bool{}, passedOver: map[string]bool{}, consulted: map[string]bool{},
 		packages: map[string]*symbol{}, variables: map[string]*symbol{},
 		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
 		strings: map[string]value{}, literals: map[string]value{}, regexes: map[regex]*regexp2.Regexp{}, statements: map[string]sqlShape{},

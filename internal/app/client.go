@@ -87,7 +87,7 @@ func (m *machine) clientsFor(key, options value, call *invocation, adjust func(*
 	if known := key.filter(func(t thing) bool { role, _ := m.roleOfKey(t); return role != RoleUnknown }); len(known) > 0 {
 		key = known
 	}
-	bearer := m.bearer(options)
+	bearer := m.bearer(options, call)
 	made := map[Client]*client{}
 	return m.flatMap(m.possible(key), func(t thing) value {
 		return m.flatMap(bearer, func(token thing) value {
@@ -109,8 +109,14 @@ func (m *machine) clientsFor(key, options value, call *invocation, adjust func(*
 }
 
 // bearer returns the token that a client sends in place of its key, or undefined.
-func (m *machine) bearer(options value) value {
-	if m.member(options, "accessToken").any(isFunction) {
+func (m *machine) bearer(options value, call *invocation) value {
+	if callback := m.member(options, "accessToken").filter(isFunction); len(callback) > 0 {
+		// When the callback gives nothing, the client falls back on its own key.
+		token := m.aside(func() value { return m.await(m.invoke(callback, call)) })
+		_, missing := m.split(token.filter(func(t thing) bool { return isNullish(t) || isInput(t) }))
+		if len(missing) > 0 && m.request != nil {
+			return value{{thing: computed}, {thing: undefined}}
+		}
 		return one(computed)
 	}
 	headers := m.at(options, "global", "headers")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/script"
 )
 
 // An execution is one sending of a query.
@@ -21,6 +22,8 @@ type execution struct {
 	own bool
 	// aboutCaller says that nothing but who the caller is picked its rows.
 	aboutCaller bool
+	// in is the function that sends it.
+	in *script.Node
 	// exposed says that use.Guard is that of a place where the rows got out.
 	exposed bool
 }
@@ -34,6 +37,9 @@ func (e *execution) holdsSecrets() bool {
 func (m *machine) execute(q *query) value {
 	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command}
 	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object)}
+	if m.frame.function != nil {
+		e.in = m.frame.function.node
+	}
 	known := m.facts
 	if m.request != nil {
 		known = known.and(m.request.recovering)
@@ -152,6 +158,11 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 	return names, columns
 }
 
+func isInput(t thing) bool {
+	s, ok := t.(*symbol)
+	return ok && s.isInput()
+}
+
 func isRawInput(t thing) bool {
 	s, ok := t.(*symbol)
 	return ok && s.isInput() && s.unvalidated == nil
@@ -174,6 +185,7 @@ func (m *machine) binding(name string, v value, known facts) Binding {
 		}
 	}
 	for _, s := range m.sources(v) {
+		b.Compared = b.Compared || s.compared || s.top.compared && s.provenance == fromRow
 		switch {
 		case s.isInput() && b.Origin == OriginCaller && len(v) == 1 && v[0].thing == s:
 			b.VouchedBy = s.vouchedBy

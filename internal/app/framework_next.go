@@ -193,12 +193,37 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 	m.serve(mod, at, Entry{Framework: nextName, Method: "ACTION", Route: file + "#" + name}, func(r *request) value {
 		m.writes = declared.writes
 		m.assume(slices.DeleteFunc(slices.Clone(declared.facts), func(f *fact) bool { return f.tied == nil }))
-		if middleware.Kind >= GuardUser {
+		if m.onlyRoutesImport(name) {
+			m.mayHaveRun(Guard{Kind: GuardSecret}, "Next.js leaves the action out, since only route handlers import it")
+		} else if middleware.Kind >= GuardUser {
 			m.mayHaveRun(middleware, "the middleware covers every page that the action can be posted to")
 		}
 		return m.invoke(action, r.from, r.arguments()...)
 	})
 }
+
+// onlyRoutesImport reports whether a name is imported, but by no page or component.
+func (m *machine) onlyRoutesImport(name string) bool {
+	if m.importers == nil {
+		m.importers = map[string][]string{}
+		for _, file := range m.Sources {
+			for _, imported := range namesAmong(m.marks[file].imported, func(string) bool { return true }) {
+				m.importers[imported] = append(m.importers[imported], file)
+			}
+		}
+	}
+	files := m.importers[name]
+	if !slices.ContainsFunc(files, isRouteFile) {
+		return false
+	}
+	m.sought[name] = true
+	for _, file := range files {
+		m.consulted[file] = true
+	}
+	return !slices.ContainsFunc(files, func(file string) bool { return !isRouteFile(file) })
+}
+
+func isRouteFile(file string) bool { return stem(path.Base(file)) == "route" }
 
 // nextMiddleware runs the app's middleware, if its matcher covers the request.
 func (m *machine) nextMiddleware(root string) {

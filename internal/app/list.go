@@ -203,7 +203,8 @@ func (m *machine) includes(call *invocation) value {
 func (m *machine) join(call *invocation) value {
 	elements, ok := m.elements(call.this)
 	if !ok {
-		return m.blend(call.this)
+		// Whatever lies between them, the items are there to be read.
+		return m.concat(m.blend(call.this), one(computed))
 	}
 	separator := call.arg(0)
 	if len(call.args) == 0 {

@@ -38,6 +38,9 @@ type machine struct {
 	// sought are the names whose callers were looked for, and passedOver the
 	// exports that some file was left unparsed for not having.
 	sought, passedOver map[string]bool
+	// importers lists the files that import each name, and consulted those of them that mattered.
+	importers map[string][]string
+	consulted map[string]bool
 	// lastBinding is the declaration that the latest import led to, and
 	// reexports the depth of the export being sought.
 	lastBinding *binding

@@ -48,7 +48,7 @@ var (
 	// cleaners give back the same value in another form.
 	cleaners = []string{
 		"trim", "trimStart", "trimEnd", "toString", "toLowerCase", "toUpperCase", "normalize", "valueOf", "clone",
-		"replace", "replaceAll", "slice", "substring", "substr", "entries", "values", "toObject",
+		"replace", "replaceAll", "slice", "substring", "substr", "padStart", "padEnd", "entries", "values", "toObject",
 	}
 	searches = []string{"includes", "startsWith", "endsWith", "has"}
 )

@@ -85,6 +85,8 @@ type Use struct {
 	Exposed []string
 	// CheckedLater says that on some path its rows are then shown to be the caller's.
 	CheckedLater bool
+	// CheckedIn is the comparison that does so, if it lies in another function.
+	CheckedIn source.Span
 	// Inspected lists the columns of its result that the code tests.
 	Inspected []string
 	// InMiddleware says that it runs before the entry point's own handler.
@@ -103,6 +105,8 @@ type Binding struct {
 	Constant string
 	// From is the stored column that the value was read from, if it was.
 	From Column
+	// Compared says that on some path it was compared with something of the caller's.
+	Compared bool
 	// Verbatim says that the value is that column, with nothing added.
 	Verbatim bool
 	// After is the call whose rows gave the value.

@@ -28,6 +28,7 @@ var (
 	staffFlag      = vocabulary(`admins?|administrator|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
 	// ordinaryRole is held by users who are not staff.
 	ordinaryRole = vocabulary(`^(|user|member|authenticated|anon|anonymous|viewer|guest|customer|client|student|free|basic|none|banned|blocked|suspended|pending)$`)
+	lowestRole   = vocabulary(`^(user|customer|client|student)$`)
 	// gateName suggests that code which cannot be read may check the caller.
 	gateName = vocabulary(`auth[a-z]*|o_?auth|session|verify|verified|guard|protect(ed)?|permissions?|permit|jwt|jwks|token|signature|require[sd]?|ensure|assert|` +
 		`access|admin|roles?|can|allowed|login|logged|signed|user|passport|clerk|kinde|lucia|unkey|member(ship)?|api_?key|webhooks?|acl|rbac`)

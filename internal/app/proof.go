@@ -36,6 +36,10 @@ func (m *machine) testOf(s *symbol, constant thing) *fact {
 		unset := doubtful(s.at, fmt.Sprintf("%s is set, since nothing is checked without it", s.name))
 		test.opposite.guard = &unset
 	}
+	if role, ok := constant.(text); ok && lowestRole.has(string(role)) && test.opposite.guard == nil && s.holdsRole() && m.staff(s) != nil {
+		others := doubtful(m.testAt.span(), fmt.Sprintf("every role but %q is staff", role))
+		test.opposite.guard = &others
+	}
 	if s.tests == nil {
 		s.tests = map[thing]*fact{}
 	}
@@ -175,6 +179,12 @@ func (m *machine) tie(s *symbol) facts {
 	if len(tied) > 0 && !s.credential {
 		m.attempted = max(m.attempted, GuardRole)
 	}
+	for _, f := range tied {
+		f.tied.compared = true
+		if e := f.tied.query; e != nil && m.frame.function != nil && m.frame.function.node != e.in {
+			e.use.CheckedIn = m.testAt.span()
+		}
+	}
 	return tied
 }
 
@@ -187,7 +197,7 @@ func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
 		if s.provenance == fromRow {
 			s = s.top
 		}
-		if s.provenance == fromIdentity || s.provenance == fromEnv || depth > maxNesting {
+		if s.provenance == fromIdentity || s.provenance == fromEnv || s.provenance == fromRow && s.query.aboutCaller || depth > maxNesting {
 			return
 		}
 		if s.provenance == fromRow {

@@ -177,14 +177,41 @@ func (m *machine) orFilter(q *query, call *invocation) {
 	if m.onEmbed(call.arg(1)) {
 		return
 	}
-	conditions, _ := spell(call.arg(0))
+	conditions, holes := spell(call.arg(0))
 	if conditions[0] != Hole {
 		addText(&q.site.Conditions, Text{call.argPlace(0).span(), conditions[0]})
 	}
-	// A search box is not what picks the rows.
-	if !strings.Contains(conditions[0], "like.") || strings.Contains(conditions[0], ".eq.") {
-		m.addFilter(q, "", call.arg(0))
+	// The rows are those of any one alternative, so the least trusted decides.
+	var picks value
+	for _, alternative := range alternatives(conditions[0]) {
+		count := strings.Count(alternative, Hole)
+		// A search box is not what picks the rows.
+		if count > 0 && count <= len(holes) && !strings.Contains(alternative, "like.") {
+			if count == 1 {
+				picks = m.union(picks, holes[0])
+			} else {
+				picks = m.union(picks, m.blend(holes[:count]...))
+			}
+		}
+		holes = holes[min(count, len(holes)):]
 	}
+	if len(picks) > 0 {
+		m.addFilter(q, "", picks)
+	}
+}
+
+// alternatives splits the argument of or() at the commas outside parentheses.
+func alternatives(conditions string) []string {
+	depth := 0
+	return strings.FieldsFunc(conditions, func(r rune) bool {
+		switch r {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		return r == ',' && depth == 0
+	})
 }
 
 func (m *machine) addFilter(q *query, column string, operand value) {

@@ -52,6 +52,8 @@ type symbol struct {
 	// tests maps a constant to the fact of being equal to it, and nil to that of being truthy.
 	tests map[thing]*fact
 	tie   *fact
+	// compared says that on some path it was compared with something of the caller's.
+	compared bool
 	// vouchedBy is the table whose RLS is all that ties it, if so.
 	vouchedBy catalog.Name
 }

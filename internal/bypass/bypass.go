@@ -74,7 +74,8 @@ func (j *Judge) Guard(use *app.Use) app.Guard {
 // request aims is doubted then.
 func (j *Judge) isTenantRole(table catalog.Name, use *app.Use) bool {
 	o := j.Access.Ownership(table)
-	return o.Membership != nil && (!o.IsProfile || !use.IsRead() && use.Scope == app.OriginRequest)
+	compared := slices.ContainsFunc(use.Filters, func(b app.Binding) bool { return b.Compared })
+	return o.Membership != nil && !compared && (!o.IsProfile || !use.IsRead() && use.Scope == app.OriginRequest)
 }
 
 func (j *Judge) readsAll(table catalog.Name, caller access.Caller) bool {
@@ -113,6 +114,9 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 			return Stake{}
 		}
 		stake = stake.AtMost(finding.Warning, "the service that is given the result does no harm with it")
+	}
+	if use.IsRead() && use.CheckedIn.IsValid() {
+		stake = stake.AtMost(finding.Warning, "the check of the rows that follows, in another function, holds on every path")
 	}
 	if c.scope == app.OriginUnknown {
 		stake = stake.AtMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")

@@ -43,12 +43,21 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		return c.Access.Reach(name, command, c.caller).Extent != access.All
 	}) {
 		// The API allows as much. If that is wrong, the table has a finding of its own.
-		if intent := c.Access.Intent(name); intent.Public || !intent.Private && (commands == catalog.Select || commands == catalog.Insert) || !c.isAnon() && c.isShared(name) {
+		if intent := c.Access.Intent(name); intent.Public || !intent.Private && (commands == catalog.Select || commands == catalog.Insert) ||
+			c.isShared(name) && (!c.isAnon() || commands == catalog.Select && !c.showsSensitive(name)) {
 			return Stake{}
 		}
 		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
 	}
 	return stake
+}
+
+// showsSensitive is false when the columns that make a table private are left out.
+func (c weighing) showsSensitive(name catalog.Name) bool {
+	intent := c.Access.Intent(name)
+	return len(intent.Secret)+len(intent.Personal) == 0 || slices.ContainsFunc(c.shownColumns(name), func(column string) bool {
+		return slices.Contains(intent.Secret, column) || slices.Contains(intent.Personal, column)
+	})
 }
 
 // isShared reports whether policies, and not a lack of them, open a table.
@@ -66,6 +75,9 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 	shown := c.shownColumns(name)
 	if i := slices.IndexFunc(intent.Secret, func(column string) bool { return slices.Contains(shown, column) }); i >= 0 && !intent.Public {
 		stake.Action += ", with its " + intent.Secret[i]
+		if !owned && c.scope == app.OriginServer && !c.isAnon() {
+			return stake.AtMost(finding.Warning, "the server only uses it as a setting")
+		}
 		if !c.isPublished(name) {
 			return stake
 		}
@@ -139,8 +151,7 @@ func (c weighing) shownColumns(name catalog.Name) []string {
 		}
 		return columns
 	}
-	words := strings.FieldsFunc(c.use.Call.Select.Value, func(r rune) bool { return strings.ContainsRune(", \n\t():!", r) })
-	return words
+	return strings.FieldsFunc(c.use.Call.Select.Value, func(r rune) bool { return strings.ContainsRune(", \n\t():!", r) })
 }
 
 // change weighs an update or a delete.
@@ -232,7 +243,7 @@ func (c weighing) chosenLink(name catalog.Name) (access.Link, bool) {
 	}
 	for _, link := range c.Access.Links(r) {
 		o := c.Access.Ownership(link.Table)
-		if o.Owned() && !o.IsProfile && c.Access.Intent(link.Table).Private && r.Column(link.Column) != nil && r.Column(link.Column).NotNull &&
+		if o.Owned() && !o.IsProfile && !c.Access.Intent(link.Table).Published && !c.readsAll(link.Table, c.caller) && r.Column(link.Column) != nil && r.Column(link.Column).NotNull &&
 			slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Name == link.Column && isChosen(b) }) {
 			return link, true
 		}
