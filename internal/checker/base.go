@@ -56,3 +56,26 @@ func baseKey(tree *source.Tree, opts Options) cache.Key {
 	}
 	return cache.KeyOf(parts...)
 }
+
+// followMove gives the findings of a project whose folder is gone to the one
+// whose folder is new, so that moving a project does not make them all new.
+func followMove(before, after *finding.Report, base, tree *source.Tree) {
+	gone, added := projectsNotIn(tree, before), projectsNotIn(base, after)
+	if len(gone) != 1 || len(added) != 1 {
+		return
+	}
+	for i, f := range before.Findings {
+		if f.Project == gone[0] {
+			before.Findings[i].Project = added[0]
+		}
+	}
+}
+
+func projectsNotIn(tree *source.Tree, r *finding.Report) (dirs []string) {
+	for _, f := range r.Findings {
+		if f.Project != "" && !slices.Contains(dirs, f.Project) && !tree.Has(f.Project) && len(tree.Under(f.Project)) == 0 {
+			dirs = append(dirs, f.Project)
+		}
+	}
+	return dirs
+}

@@ -74,6 +74,7 @@ func Run(ctx context.Context, w *workspace.Workspace, opts Options) (*Outcome, e
 	}
 	// Today's baseline applies to both sides, or one old finding could excuse two.
 	accepted.Apply(before)
+	followMove(before, all, base, tree)
 	outcome.New.KeepNew(before)
 	return outcome, nil
 }
