@@ -23,7 +23,11 @@ type TextOptions struct {
 	Verbose bool
 }
 
-const mostRelated = 3
+const (
+	mostRelated = 3
+	// mostOthers bounds what is said of the findings that are folded into another.
+	mostOthers = 8
+)
 
 type textWriter struct {
 	*bufio.Writer
@@ -118,9 +122,18 @@ func (w *textWriter) labelled(label, text string) {
 	}
 }
 
+// others names the folded findings. Each error blocks, so it is told with its place.
 func (w *textWriter) others(rest []finding.Finding) {
+	if len(rest) > 0 && rest[0].Severity == finding.Error {
+		told := min(len(rest), mostOthers)
+		for _, f := range rest[:told] {
+			claim, _, _ := strings.Cut(Line(f.Message), ". ")
+			w.labelled("also:", fmt.Sprintf("%s (%s)", claim, w.place(f.At)))
+		}
+		rest = rest[told:]
+	}
 	if len(rest) > 0 {
-		w.labelled("also:", phrase.List(names(rest), 8))
+		w.labelled("also:", phrase.List(names(rest), mostOthers))
 	}
 }
 

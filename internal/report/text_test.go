@@ -70,6 +70,20 @@ Found 1 error, 3 warnings, 1 note. 1 gap could not be analysed. --verbose lists 
 	}
 }
 
+func TestFoldedErrorsKeepTheirPlaces(t *testing.T) {
+	r := sample()
+	for i := range r.Findings {
+		r.Findings[i].Severity = finding.Error
+	}
+	var got strings.Builder
+	if err := report.Text(&got, r, report.TextOptions{Dir: "."}); err != nil {
+		t.Fatal(err)
+	}
+	if want := "  also: b is granted (db/1.sql:2:26)\n  also: c is granted (db/1.sql:2:26)\n\n"; !strings.Contains(got.String(), want) {
+		t.Errorf("missing %q in:\n%s", want, &got)
+	}
+}
+
 func TestVerboseFoldsNothing(t *testing.T) {
 	var got strings.Builder
 	if err := report.Text(&got, sample(), report.TextOptions{Dir: ".", Verbose: true}); err != nil {
