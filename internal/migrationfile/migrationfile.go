@@ -39,8 +39,10 @@ func (m Migration) Files() map[string]string {
 const timestamp = "20060102150405"
 
 var (
-	numbered = regexp.MustCompile(`^(V?)([0-9]+)`)
-	gooseUp  = regexp.MustCompile(`(?i)^--\s*\+goose`)
+	numbered     = regexp.MustCompile(`^(V?)([0-9]+)`)
+	gooseUp      = regexp.MustCompile(`(?i)^--\s*\+goose`)
+	sqlMigrateUp = regexp.MustCompile(`(?i)^--\s*\+migrate`)
+	nodeUp       = regexp.MustCompile(`(?i)^--\s*up migration`)
 )
 
 // Next returns a migration that runs sql after all the others. name is in snake case.
@@ -50,7 +52,7 @@ func Next(tree *source.Tree, p *project.Project, name, sql string, now time.Time
 		return Migration{}, ErrNoHistory
 	}
 	folder, stem := path.Dir(last.Path), path.Base(last.Path)
-	ownFolder := stem == "migration.sql" // Prisma, and Drizzle 1
+	ownFolder := stem == "migration.sql" || stem == "up.sql" // Prisma, Drizzle 1, Diesel
 	if ownFolder {
 		folder, stem = path.Dir(folder), path.Base(folder)
 	}
@@ -63,7 +65,7 @@ func Next(tree *source.Tree, p *project.Project, name, sql string, now time.Time
 	m := Migration{Path: path.Join(folder, version+"_"+name+".sql"), Text: sql}
 	switch journal := path.Join(folder, "meta/_journal.json"); {
 	case ownFolder:
-		m.Path = path.Join(folder, version+"_"+name, "migration.sql")
+		m.Path = path.Join(folder, version+"_"+name, path.Base(last.Path))
 	case parts[1] == "V":
 		m.Path = path.Join(folder, "V"+version+"__"+name+".sql")
 	case strings.HasSuffix(stem, ".up.sql"):
@@ -71,6 +73,10 @@ func Next(tree *source.Tree, p *project.Project, name, sql string, now time.Time
 	case last.Up.IsValid() && gooseUp.MatchString(tree.Slice(last.Up)):
 		// Without the inner marks goose would cut a function's body at its semicolons.
 		m.Text = "-- +goose Up\n-- +goose StatementBegin\n" + sql + "-- +goose StatementEnd\n"
+	case last.Up.IsValid() && sqlMigrateUp.MatchString(tree.Slice(last.Up)):
+		m.Text = "-- +migrate Up\n-- +migrate StatementBegin\n" + sql + "-- +migrate StatementEnd\n"
+	case last.Up.IsValid() && nodeUp.MatchString(tree.Slice(last.Up)):
+		m.Text = "-- Up Migration\n" + sql + "\n-- Down Migration\n"
 	case last.Up.IsValid():
 		m.Text = "-- migrate:up\n" + sql + "\n-- migrate:down\n"
 	case tree.Has(journal):

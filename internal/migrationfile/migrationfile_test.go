@@ -37,6 +37,9 @@ func TestNextRunsLast(t *testing.T) {
 		{last: "db/000007_a.up.sql", want: "db/000008_fix.up.sql"},
 		{last: "db/1_a.sql", text: "-- migrate:up\n-- migrate:down\n", want: "db/2_fix.sql"},
 		{last: "db/1_a.sql", text: "-- +goose Up\n", want: "db/2_fix.sql"},
+		{last: "db/1_a.sql", text: "-- +migrate Up\n", want: "db/2_fix.sql"},
+		{last: "db/1_a.sql", text: "-- Up Migration\n", want: "db/2_fix.sql"},
+		{last: "db/1_a/up.sql", want: "db/2_fix/up.sql"},
 		{last: "db/0000_a.sql", journal: `{"entries": [{"idx": 0, "tag": "0000_a"}]}`, want: "db/0001_fix.sql"},
 	} {
 		t.Run(c.last, func(t *testing.T) {
@@ -51,6 +54,9 @@ func TestNextRunsLast(t *testing.T) {
 			next, err := Next(tree, discover(t, tree, folder), "fix", sql, now)
 			if err != nil || next.Path != c.want || !strings.Contains(next.Text, sql) {
 				t.Fatalf("got %+v, %v; want %s", next, err, c.want)
+			}
+			if mark, _, _ := strings.Cut(c.text, "\n"); !strings.HasPrefix(next.Text, mark) {
+				t.Errorf("the text does not start with %q:\n%s", mark, next.Text)
 			}
 			if after := discover(t, tree.With(next.Files()), folder); len(after.Migrations) != 2 || after.Migrations[1].Path != c.want {
 				t.Errorf("the migrations are now %+v, and skipped are %+v", after.Migrations, after.Skipped)

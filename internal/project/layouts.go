@@ -31,8 +31,12 @@ var (
 	dbmateDown = lazy.Compile(`(?m)^--\s*migrate:down\b`)
 	gooseUp    = lazy.Compile(`(?mi)^--\s*\+goose\s+up\b`)
 	gooseDown  = lazy.Compile(`(?mi)^--\s*\+goose\s+down\b`)
+	// These are the marks of node-pg-migrate and sql-migrate, and those above.
+	anyUp   = lazy.Compile(`(?mi)^--\s*(up migration|\+migrate up|migrate:up|\+goose up)\b`)
+	anyDown = lazy.Compile(`(?mi)^--\s*(down migration|\+migrate down|migrate:down|\+goose down)\b`)
 
 	flywayVersioned  = lazy.Compile(`^V([0-9]+(?:[._][0-9]+)*)(__.*)?\.sql$`)
+	flywayAfter      = lazy.Compile(`^afterMigrate(__.*)?\.sql$`)
 	downFile         = lazy.Compile(`(?i)(^|[._-])down\.sql$`)
 	leadingNumber    = lazy.Compile(`^[0-9]+`)
 	numbersAndOthers = lazy.Compile(`[0-9]+|[^0-9]+`)
@@ -43,12 +47,15 @@ func detectLayout(tree *source.Tree, folder string) string {
 	if layout := layoutByNames(tree, folder); layout != "" {
 		return layout
 	}
-	numbered := filter(sqlFilesIn(tree, folder), func(file string) bool { return leadingNumber.MatchString(path.Base(file)) })
-	if len(numbered) == 0 {
+	files := tree.Under(folder)
+	first := slices.IndexFunc(files, func(file string) bool {
+		return isSQL(file) && path.Dir(file) == folder && leadingNumber.MatchString(path.Base(file))
+	})
+	if first < 0 {
 		return ""
 	}
 	// These tools demand their mark in every file. Replay reports one that cannot be read.
-	switch text, _ := tree.Text(numbered[0]); {
+	switch text, _ := tree.Text(files[first]); {
 	case strings.Contains(text, "migrate:up") && dbmateUp.MatchString(text):
 		return "dbmate"
 	case strings.Contains(text, "+goose") && gooseUp.MatchString(text):
@@ -116,47 +123,74 @@ func readSections(up, down lazy.Regexp) layout {
 		for _, file := range sqlFilesIn(tree, folder) {
 			m := Migration{Path: file, Version: leadingNumber().FindString(path.Base(file))}
 			text, err := tree.Text(file)
-			start := up().FindStringIndex(text)
-			if m.Version == "" || err == nil && start == nil {
+			if m.Up = upSection(file, text, up, down); m.Version == "" || err == nil && !m.Up.IsValid() {
 				p.skip(file, "it has no version number or no up section")
 				continue
-			}
-			if err == nil {
-				m.Up = source.Span{File: file, Start: start[0], End: len(text)}
-				if end := down().FindStringIndex(text[start[0]:]); end != nil {
-					m.Up.End = start[0] + end[0]
-				}
 			}
 			p.Migrations = append(p.Migrations, m)
 		}
 	}
 }
 
+// upSection returns what lies from the up mark to the down mark, or nowhere if there is no up mark.
+func upSection(file, text string, up, down lazy.Regexp) source.Span {
+	start := up().FindStringIndex(text)
+	if start == nil {
+		return source.Span{}
+	}
+	section := source.Span{File: file, Start: start[0], End: len(text)}
+	if end := down().FindStringIndex(text[start[0]:]); end != nil {
+		section.End = start[0] + end[0]
+	}
+	return section
+}
+
 // readFlyway runs versioned migrations by number, then the repeatable ones by
-// name. Undo migrations and callbacks are left out.
+// name, then the afterMigrate callbacks. Undo migrations are left out.
 func readFlyway(tree *source.Tree, p *Project, folder string) {
-	var repeatable []Migration
+	var repeatable, after []Migration
 	for _, file := range filter(tree.Under(folder), isSQL) {
 		if parts := flywayVersioned.FindStringSubmatch(path.Base(file)); parts != nil {
 			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.ReplaceAll(parts[1], "_", ".")})
 		} else if strings.HasPrefix(path.Base(file), "R__") {
 			repeatable = append(repeatable, Migration{Path: file})
+		} else if flywayAfter.MatchString(path.Base(file)) {
+			after = append(after, Migration{Path: file})
 		} else if strings.HasPrefix(strings.ToUpper(path.Base(file)), "V") {
 			p.skip(file, "its name is not V<version>__<name>.sql")
 		}
 	}
 	slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return compareNaturally(a.Version, b.Version) })
 	slices.SortStableFunc(repeatable, func(a, b Migration) int { return strings.Compare(path.Base(a.Path), path.Base(b.Path)) })
-	p.Migrations = append(p.Migrations, repeatable...)
+	p.Migrations = slices.Concat(p.Migrations, repeatable, after)
 }
 
-// readPlain reads every SQL file but the down steps, in numeric order.
+// markWindow is how far into a file of no known tool an up mark is looked for.
+const markWindow = 1024
+
+// readPlain reads every SQL file and every <version>/up.sql, in numeric order
+// and without down steps. Files with no number in their names have no order.
 func readPlain(tree *source.Tree, p *Project, folder string) {
-	for _, file := range sqlFilesIn(tree, folder) {
-		if name := path.Base(file); !downFile.MatchString(name) {
-			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.TrimSuffix(name, path.Ext(name))})
+	var migrations []Migration
+	for _, file := range filter(tree.Under(folder), isSQL) {
+		name := source.Relative(folder, file)
+		m := Migration{Path: file, Version: strings.TrimSuffix(strings.TrimSuffix(name, "/up.sql"), path.Ext(name))}
+		if strings.Contains(m.Version, "/") || downFile.MatchString(name) {
+			continue
+		}
+		if text, _ := tree.Text(file); anyUp.MatchString(text[:min(len(text), markWindow)]) { // replay reports one that cannot be read
+			m.Up = upSection(file, text, anyUp, anyDown)
+		}
+		migrations = append(migrations, m)
+	}
+	slices.SortStableFunc(migrations, func(a, b Migration) int { return compareNaturally(a.Path, b.Path) })
+	if len(migrations) > 0 && !slices.ContainsFunc(migrations, func(m Migration) bool { return strings.ContainsAny(m.Version, "0123456789") }) {
+		p.Declarative = true
+		for i := range migrations {
+			migrations[i].Version = ""
 		}
 	}
+	p.Migrations = append(p.Migrations, migrations...)
 }
 
 func sqlFilesIn(tree *source.Tree, folder string) []string {

@@ -38,10 +38,17 @@ func (f *finder) supabaseProject(dir string) (*Project, error) {
 	return p, nil
 }
 
-// supabaseLayout allows for Drizzle, which can write its folders there.
+// supabaseLayout allows for other tools that keep their files there. The marks
+// of dbmate and goose count only if every file has them, as those tools demand.
 func (f *finder) supabaseLayout(folder string) string {
-	if layout := layoutByNames(f.tree, folder); layout == "drizzle" || layout == "prisma" {
+	switch layout := detectLayout(f.tree, folder); layout {
+	case "drizzle", "prisma":
 		return layout
+	case "dbmate", "goose":
+		var trial Project
+		if layouts[layout](f.tree, &trial, folder); len(trial.Skipped) == 0 {
+			return layout
+		}
 	}
 	return "supabase"
 }

@@ -203,6 +203,9 @@ func (r *replayer) unparsed(sql string, at source.Span, err error, offset int) {
 		r.skipped(sql, at, err.Error())
 	case usesNewerSyntax(sql, offset-at.Start):
 		r.skipped(sql, at, "the statement uses syntax that is newer than PostgreSQL 17")
+	// Flyway and goose fill these in. The Supabase CLI does not.
+	case hasPlaceholder(sql) && !strings.Contains("/"+at.File, "/supabase/"):
+		r.skipped(sql, at, "the statement has a ${placeholder}, which the migration tool fills in")
 	default:
 		r.garbled = true
 		token := sqllex.Next(sql, offset-at.Start)
@@ -221,6 +224,15 @@ func firstLine(text string) string {
 func usesNewerSyntax(sql string, offset int) bool {
 	t := sqllex.Next(sql, offset)
 	return t.IsAny("virtual", "enforced") || t.Is("without") && sqllex.Next(sql, t.End()).Is("overlaps")
+}
+
+func hasPlaceholder(sql string) bool {
+	for t := range sqllex.Tokens(sql) {
+		if t.Kind != sqllex.String && strings.HasSuffix(t.Text, "$") && strings.HasPrefix(sql[t.End():], "{") {
+			return true
+		}
+	}
+	return false
 }
 
 // skipped records a statement that Postgres may accept but that was not replayed.
