@@ -153,7 +153,7 @@ func (r *run) draftVariants(t *synth.Table, plain synth.Spec) []*synth.Row {
 		}
 	}
 	specs = specs[:min(len(specs), mostDrafts)]
-	if slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return !c.NotNull && t.PolicySource.Mentions(c.Name) }) || hasTrigger(t, catalog.Insert) {
+	if slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return !c.NotNull && t.InsertSource.Mentions(c.Name) }) || hasTrigger(t, catalog.Insert) {
 		plain.Minimal = false
 		specs = append(specs, plain)
 	}
@@ -168,7 +168,7 @@ func (r *run) draftVariants(t *synth.Table, plain synth.Spec) []*synth.Row {
 
 func tests(t *synth.Table, trait synth.Trait) bool {
 	for column := range trait.Values {
-		if t.PolicySource.Mentions(column) {
+		if t.InsertSource.Mentions(column) {
 			return trait.Kind != synth.Ended
 		}
 	}

@@ -96,8 +96,6 @@ type run struct {
 	drafts  map[draftKey][]*synth.Row
 	ranks   map[*synth.Person][]cell
 	selves  map[*synth.Table]*self
-	// unblocking holds the foreign keys that keep a table's rows from being deleted.
-	unblocking map[*synth.Table]probe.Probe
 	// tenantRoles marks the claims that look global but hold within one tenant.
 	tenantRoles map[string]bool
 	// known holds all the text that each outsider can read from the tables.
@@ -112,7 +110,7 @@ func Run(world *synth.World, runner *probe.Runner, opts Options) (*Result, error
 	r := &run{
 		Result: Result{Facts: map[Fact]Evidence{}}, Options: opts, World: world, runner: runner,
 		cells: map[cell]*outcome{}, settled: map[settlement]*outcome{}, drafts: map[draftKey][]*synth.Row{},
-		selves: map[*synth.Table]*self{}, unblocking: map[*synth.Table]probe.Probe{}, tenantRoles: map[string]bool{},
+		selves: map[*synth.Table]*self{}, tenantRoles: map[string]bool{},
 		known: map[*synth.Person]string{}, ranks: map[*synth.Person][]cell{},
 	}
 	for _, t := range world.Tables {

@@ -14,12 +14,18 @@ import (
 
 const (
 	mostChanges   = 12
-	mostObstacles = 24
+	mostObstacles = 8
 	// wholeRow also shows a delete that a trigger turned into an update.
 	wholeRow       = "row(t.*)"
 	cursor         = "rlsvet_row"
 	filterOnCursor = " where current of " + cursor
 )
+
+// dropKeysSQL drops one foreign key, and the others that hold on to the same table's rows.
+const dropKeysSQL = `do $keys$ declare k record; begin for k in select conrelid::regclass as child, conname from pg_constraint
+where confdeltype in ('a', 'r') and conparentid = 0 and confrelid = (select confrelid from pg_constraint where conrelid = %[1]s::regclass and conname = %[2]s)
+  or conrelid = %[1]s::regclass and conname = %[2]s and conparentid = 0
+loop execute format('alter table %%s drop constraint %%I', k.child, k.conname); end loop; end $keys$`
 
 // A request is one caller's attempt on some rows of a table.
 type request struct {
@@ -183,9 +189,6 @@ func (q request) change(values map[string]synth.Value, w witness) *outcome {
 // write tries an update or a delete with no WHERE clause, which no SELECT policy
 // limits, and then with one, as the API sends it.
 func (q request) write(statement string, values map[string]synth.Value, w witness) *outcome {
-	if values == nil {
-		q = q.after(q.unblocking[q.table]...)
-	}
 	blind := q.probe(q.act(statement), q.inspection(w))
 	if blind.verdict == refused && (blind.err == nil || strings.HasPrefix(blind.err.Message, "permission denied for")) || blind.recursed() {
 		return blind
@@ -227,9 +230,7 @@ func (q request) clearing(values map[string]synth.Value, w witness, statement st
 			break
 		}
 		// A table cannot be altered once a cursor is open on it.
-		if q.setup = slices.Concat(probe.Probe{step}, q.setup); values == nil && !slices.Contains(q.unblocking[q.table], step) {
-			q.unblocking[q.table] = append(q.unblocking[q.table], step)
-		}
+		q.setup = slices.Concat(probe.Probe{step}, q.setup)
 		o = q.probe(q.act(statement), q.inspection(w))
 	}
 	return o
@@ -238,8 +239,7 @@ func (q request) clearing(values map[string]synth.Value, w witness, statement st
 func (q request) obstacle(o *outcome, values map[string]synth.Value) (probe.Step, bool) {
 	if o.violated(foreignKeyViolation, restrictViolation) && (values == nil || o.err.Table != q.table.Name.Name) {
 		// Deleting the children instead could take the caller's membership with them.
-		return arrange(fmt.Sprintf("alter table %s drop constraint if exists %s",
-			sqlast.QuoteName(o.err.Schema, o.err.Table), sqlast.QuoteIdent(o.err.Constraint))), true
+		return arrange(fmt.Sprintf(dropKeysSQL, sqlast.QuoteLiteral(sqlast.QuoteName(o.err.Schema, o.err.Table)), sqlast.QuoteLiteral(o.err.Constraint))), true
 	}
 	if !o.violated(uniqueViolation) || values == nil || len(q.rows) > 1 {
 		return probe.Step{}, false

@@ -91,13 +91,13 @@ func (r *run) writeView(view *catalog.Relation, tables []*synth.Table, p *synth.
 				statements[catalog.Update] = fmt.Sprintf("update %s set %s", name, t.Assignments(map[string]synth.Value{change.Column: change.Value}))
 			}
 		}
-		q := r.request(t, p, t.RowsOf(synth.A)).after(r.unblocking[t]...)
+		q := r.request(t, p, t.RowsOf(synth.A))
 		for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete} {
 			direct := slices.Contains(r.tables, t) && r.cell(t, command, p).allowed()
 			if statements[command] == "" || len(q.rows) == 0 || direct || line.Commands&command != 0 || !r.holds(p, view, command, "") {
 				continue
 			}
-			o := q.probe(q.act(statements[command]), q.inspection(q.stored(wholeRow)))
+			o := q.clearing(nil, q.stored(wholeRow), statements[command])
 			if !o.allowed() && !o.refused() {
 				continue // most views cannot be written at all
 			}

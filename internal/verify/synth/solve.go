@@ -50,11 +50,19 @@ func (w *World) fitting(c *column, candidates []string, wanted int) []Value {
 	for i, text := range candidates {
 		quoted[i] = quote(text)
 	}
-	rows, _ := w.query(fmt.Sprintf("select pg_temp.fitting(%s, array[%s]::text[], %d)", quote(test), strings.Join(quoted, ", "), wanted))
+	rows := w.solve(fmt.Sprintf("select pg_temp.fitting(%s, array[%s]::text[], %d)", quote(test), strings.Join(quoted, ", "), wanted))
 	for _, row := range rows {
 		fits = append(fits, row[0])
 	}
 	return fits
+}
+
+// solve runs a query that reads no table. Every caller's drafts ask the same ones.
+func (w *World) solve(sql string) [][]Value {
+	if _, known := w.solved[sql]; !known {
+		w.solved[sql], _ = w.query(sql) // an error leaves no options
+	}
+	return w.solved[sql]
 }
 
 // A recipe is what is settled about a row before its other values are chosen.
@@ -168,7 +176,7 @@ func (w *World) satisfy(t *Table, group []condition, options map[string][]Value)
 		loops = append(loops, fmt.Sprintf("lateral (select * from (values %s) as v (%s, %s) where %s offset 0) as loop_%d",
 			strings.Join(list, ", "), picks[i], ident(name), strings.Join(tests, " and "), i))
 	}
-	rows, _ := w.query("set local statement_timeout = '1s'; set local join_collapse_limit = 1; select " +
+	rows := w.solve("set local statement_timeout = '1s'; set local join_collapse_limit = 1; select " +
 		strings.Join(picks, ", ") + " from " + strings.Join(loops, " cross join ") + " limit 1")
 	chosen := map[string]Value{}
 	for _, row := range rows {

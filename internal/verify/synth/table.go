@@ -25,8 +25,8 @@ type Table struct {
 	Problem string
 	// Unvalidated says that a trigger refused our rows, so they went in without it.
 	Unvalidated bool
-	// PolicySource is what the table's policies say.
-	PolicySource *Source
+	// PolicySource is what the table's policies say, and InsertSource what those for an insert do.
+	PolicySource, InsertSource *Source
 
 	columns    []*column
 	primaryKey []string
@@ -124,6 +124,7 @@ func (w *World) planTables(varied bool) {
 
 func (w *World) planTable(r *catalog.Relation) *Table {
 	t := &Table{Relation: r, PolicySource: w.Read(policySQL(r.Policies...)...)}
+	t.InsertSource = w.Read(policySQL(slices.DeleteFunc(slices.Clone(r.Policies), func(p *catalog.Policy) bool { return p.Commands&catalog.Insert == 0 })...)...)
 	if r.Origin == catalog.FromProject {
 		t.Ownership = w.Model.Ownership(r.Name)
 	}

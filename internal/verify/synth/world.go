@@ -59,6 +59,7 @@ type World struct {
 	claims   claimPlan
 	deferred []deferredLink
 	promised map[promise]Value
+	solved   map[string][][]Value
 	lookups  []lookup
 	script   strings.Builder
 	actor    string // the settings that the script last set
@@ -84,7 +85,8 @@ type SuppliedError struct{ *pgconn.PgError }
 func Fill(ctx context.Context, conn *pgx.Conn, opts Options) (*World, error) {
 	w := &World{
 		Catalog: opts.Catalog, Project: opts.Project, Model: access.Build(opts.Catalog, opts.Project),
-		ctx: ctx, conn: conn, tables: map[catalog.Name]*Table{}, promised: map[promise]Value{}, code: readCode(opts.Catalog),
+		ctx: ctx, conn: conn, tables: map[catalog.Name]*Table{}, promised: map[promise]Value{},
+		code: readCode(opts.Catalog), solved: map[string][][]Value{},
 	}
 	if _, err := conn.Exec(ctx, solverSQL); err != nil {
 		return nil, err
