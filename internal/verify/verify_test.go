@@ -2,19 +2,18 @@ package verify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -63,19 +62,19 @@ func run(t testing.TB, project, base files) *Result {
 }
 
 // The cases that no probe speaks to: a search path is no row access.
-var notAboutRows = []string{"sql-search-path-lost-on-replace"}
+var notAboutRows = []string{"sql-search-path-lost-on-replace.txtar"}
 
 // TestCases has Postgres confirm each defect that check must report, and pass each safe look-alike.
 func TestCases(t *testing.T) {
 	t.Parallel()
-	dirs, _ := filepath.Glob("../../testdata/cases/sql-*")
-	if len(dirs) == 0 {
+	paths, _ := filepath.Glob("../../testdata/cases/sql-*")
+	if len(paths) == 0 {
 		t.Fatal("no cases")
 	}
-	for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return slices.Contains(notAboutRows, filepath.Base(dir)) }) {
-		t.Run(filepath.Base(dir), func(t *testing.T) {
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(notAboutRows, filepath.Base(path)) }) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			project, must := readCase(t, dir)
+			project, must := readCase(t, path)
 			result := run(t, project, nil)
 			// A table with no [expect] gets a warning for TRUNCATE, and every other defect an error.
 			if leaks := len(must) > 0 && must[0] != finding.TruncateGrant; leaks != result.Report.Reaches(finding.Error) {
@@ -90,24 +89,19 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func readCase(t *testing.T, dir string) (project files, must []finding.RuleID) {
-	project = files{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := os.ReadFile(filepath.Join(dir, path))
-		project[path] = string(text)
-		return err
-	})
-	var expect struct {
-		Must []struct{ Rule finding.RuleID }
-	}
-	if err = errors.Join(err, json.Unmarshal([]byte(project["expect.json"]), &expect)); err != nil {
+var mustLine = regexp.MustCompile(`(?m)^must (\S+)`)
+
+func readCase(t *testing.T, path string) (project files, must []finding.RuleID) {
+	archive, err := txtar.ParseFile(path)
+	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range expect.Must {
-		must = append(must, m.Rule)
+	project = files{}
+	for _, file := range archive.Files {
+		project[file.Name] = string(file.Data)
+	}
+	for _, line := range mustLine.FindAllSubmatch(archive.Comment, -1) {
+		must = append(must, finding.RuleID(line[1]))
 	}
 	return project, must
 }
