@@ -151,7 +151,7 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 	case o.verdict == failed:
 		r.reportError(t.Relation, command, who, o)
 		return
-	case o.verdict == notTried, o.verdict == untested, o.verdict == rejected && command == catalog.Insert && t.Unvalidated && r.inspectsValues(t, command):
+	case o.verdict == notTried, o.verdict == untested, o.verdict == rejected && command == catalog.Insert && r.refusesOurRows(t):
 		r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", what, caller, because(o)))
 		return
 	case o.verdict == refused && r.couldPass(t, command, who) && turnsOnValues(t, command):

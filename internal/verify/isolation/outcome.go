@@ -114,6 +114,8 @@ func (r *run) classify(on *catalog.Relation, err *probe.Error) verdict {
 		return rejected
 	case refusal:
 		return refused
+	case err.Raised() && triggerOf(on, err) != nil && r.refusesOurRows(r.Table(on.Name)):
+		return untested
 	case err.Raised(), err.Code == divisionByZero:
 		return failed
 	case strings.HasPrefix(err.Code, "22"), strings.HasPrefix(err.Code, "23"), err.Code == "21000", err.Code == "P0002", err.Code == "P0003":
@@ -124,6 +126,11 @@ func (r *run) classify(on *catalog.Relation, err *probe.Error) verdict {
 		return untested
 	}
 	return failed
+}
+
+// refusesOurRows reports whether a table's triggers refused our values even from its owner.
+func (r *run) refusesOurRows(t *synth.Table) bool {
+	return t != nil && t.Unvalidated && r.inspectsValues(t, catalog.Insert)
 }
 
 // triggerOf returns the trigger within which an error arose, or nil.

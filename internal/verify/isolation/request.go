@@ -276,8 +276,8 @@ func (q request) insert(named bool, columns ...string) *outcome {
 			return q.may(catalog.Insert, column) || named && slices.Contains(aim, column)
 		})
 		next := q.on(draft).clearing(draft.Values, q.counted(draft.Values, aim...), statement)
-		if next.err != nil && next.err.Code != insufficientPrivilege && q.table.Unvalidated && q.inspectsValues(q.table, catalog.Insert) && len(next.err.Functions) > 0 {
-			next.verdict, next.failure = untested, nil // the trigger refused our values from the owner too
+		if next.err != nil && next.err.Code != insufficientPrivilege && q.refusesOurRows(q.table) && len(next.err.Functions) > 0 {
+			next.verdict, next.failure = untested, nil
 		}
 		o.drafts = append(o.drafts, next)
 		if o.add(next); o.allowed() && !o.onlyPublished() || next.recursed() || !q.may(catalog.Insert, "") {
