@@ -101,9 +101,6 @@ func (a *Admission) Open() bool {
 // Total reports whether it admits any caller to every row.
 func (a *Admission) Total() bool { return a.Open() && len(a.Filters) == 0 }
 
-// Newcomers reports whether it tests the caller's profile, for what every new one has.
-func (a *Admission) Newcomers() bool { return a.newcomers }
-
 // TieOn returns the tie that holds a column of the row, or nil.
 func (a *Admission) TieOn(column string) *Proof {
 	for _, tie := range a.Ties {

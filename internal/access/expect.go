@@ -115,8 +115,14 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 	}
 	return r.Query != nil || slices.ContainsFunc(m.byClause(r, Check, catalog.Update, c.Role), func(check *Admission) bool {
 		for _, kept := range m.keptWays(r, catalog.Update, c.Role, column) {
-			if way := check.way.And(kept); way != nil && !m.constrains(way, r, column, false) &&
-				m.partOf(m.read(way), c, holder).Extent != None {
+			way, both := check.way.And(kept), check
+			if way == nil || m.constrains(way, r, column, false) {
+				continue
+			}
+			if way != check.way {
+				both = m.read(way)
+			}
+			if m.partOf(both, c, holder).Extent != None {
 				return true
 			}
 		}

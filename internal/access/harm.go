@@ -81,7 +81,9 @@ func (m *Model) forSignedIn(h Harm, role string, a *Admission, betweenTenants bo
 		return h.atMost(finding.Note, "The config says that only staff can sign in")
 	case len(m.SharedByAll()) > 0:
 		return h.atMost(finding.Note, "So are most tables here")
-	case a.Newcomers():
+	case m.sharing().mostly() && !betweenTenants && !slices.ContainsFunc(h.Columns, namedLikeSecret):
+		return h.atMost(finding.Warning, "Most tables here are as open, which is safe only if strangers cannot sign up")
+	case a.newcomers:
 		return h.atMost(finding.Warning, "It asks only for a profile as new users get it")
 	case !m.settings.SignupOpen && !betweenTenants && m.supabase:
 		return h.atMost(finding.Warning, "Sign-up is off in the local config, which does not show what production allows")
@@ -174,9 +176,7 @@ func (e *exposure) isDirectory() bool {
 // signed-in user, in an app that has no tenants to keep apart.
 func (e *exposure) amongColleagues() bool {
 	return !e.IsAnon(e.role) && e.Policy != nil && (e.deliberate || namedForSignedIn(e.Policy.Name)) && !e.accidental &&
-		len(e.owners.TenantColumns) == 0 && !slices.ContainsFunc(e.relations, func(r *catalog.Relation) bool {
-		return len(e.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)
-	})
+		len(e.owners.TenantColumns) == 0 && !e.sharing().hasTenants
 }
 
 func (e *exposure) byIntent(publication Publication) Harm {
@@ -296,66 +296,6 @@ func (m *Model) author(r *catalog.Relation) *UserColumn {
 	} {
 		if i := slices.IndexFunc(users, fits); i >= 0 {
 			return &users[i]
-		}
-	}
-	return nil
-}
-
-// A SharedTable is one that a policy opens to every signed-in user.
-type SharedTable struct {
-	Table  *catalog.Relation
-	Policy *catalog.Policy
-}
-
-// staffOnlyFrom is how many open tables show an app for one team.
-const staffOnlyFrom = 5
-
-// SharedByAll lists the open tables of an app that looks made for one team: many
-// are open to whoever signs in, and no policy separates users. It is otherwise empty.
-func (m *Model) SharedByAll() []SharedTable {
-	if m.shared != nil {
-		return *m.shared
-	}
-	m.shared = new([]SharedTable)
-	var open []SharedTable
-	for _, r := range m.relations {
-		if !r.RLS || !isProjects(r) || !m.Serves(r) {
-			continue
-		}
-		if m.separatesUsers(r) {
-			return nil
-		}
-		if p := m.sharingPolicy(r); p != nil {
-			open = append(open, SharedTable{r, p})
-		}
-	}
-	if len(open) >= staffOnlyFrom {
-		*m.shared = open
-	}
-	return *m.shared
-}
-
-// separatesUsers leaves out profiles and roles, which even one team keeps apart.
-func (m *Model) separatesUsers(r *catalog.Relation) bool {
-	o := m.Ownership(r.Name)
-	if len(o.Members) > 0 && namedLikeTenantTable(r.Name.Name) {
-		return true
-	}
-	reads := m.Admissions(r, catalog.Select, m.Stranger().Role)
-	return !o.IsProfile && !namedLikeStaffTable(r.Name.Name) && !slices.ContainsFunc(reads, (*Admission).Total) &&
-		slices.ContainsFunc(reads, func(a *Admission) bool { return len(a.Ties) > 0 })
-}
-
-func (m *Model) sharingPolicy(r *catalog.Relation) *catalog.Policy {
-	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete, catalog.Select} {
-		if command == catalog.Select && m.Intent(r.Name).Published ||
-			slices.ContainsFunc(m.Admissions(r, command, m.Anon().Role), (*Admission).Total) {
-			continue
-		}
-		for _, a := range m.Admissions(r, command, m.Stranger().Role) {
-			if a.Total() && a.Policy != nil {
-				return a.Policy
-			}
 		}
 	}
 	return nil

@@ -47,7 +47,7 @@ type Model struct {
 	written    []written
 	absences   map[*logic.Way]*Admission
 	habits     map[string]bool
-	shared     *[]SharedTable
+	shared     *sharing
 	buckets    []Bucket
 }
 

@@ -138,7 +138,7 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 		h = harm(pick(NamedForSome(a.Policy.Name) || !b.Public && b.Sensitive && scoping == nil, finding.Warning, finding.Note), "")
 	default:
 		h = harm(pick(m.IsAnon(role) || evidence != "" || b.Sensitive ||
-			slices.ContainsFunc(m.relations, m.separatesUsers), finding.Error, finding.Warning), evidence)
+			m.sharing().separated > 0, finding.Error, finding.Warning), evidence)
 	}
 	return m.forSignedIn(h, role, a, scoping != nil)
 }
