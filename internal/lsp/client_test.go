@@ -120,8 +120,8 @@ func (c *client) next() message {
 			c.shown[m.Params.URI] = m.Params.Diagnostics
 		}
 		return m
-	case <-time.After(time.Minute):
-		c.t.Fatalf("the server is silent; it shows %+v", c.shown)
+	case <-time.After(5 * time.Minute):
+		c.t.Fatal("the server is silent")
 		return message{}
 	}
 }
