@@ -158,6 +158,8 @@ func (m *machine) symbolEquals(s *symbol, other thing) value {
 		return m.not(one(s))
 	case other == yes:
 		return m.toBoolean(one(s))
+	case other == anything && s.draws((*symbol).isCredential):
+		return verdict(m.newTest(), m.proof(m.unsureSecret()))
 	case !isConstant(other):
 		if test := m.opaqueTest(s); test != nil {
 			return verdict(test, nil)

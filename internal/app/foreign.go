@@ -71,6 +71,8 @@ func (m *machine) callSymbol(s *symbol, call *invocation) value {
 		return v
 	}
 	switch {
+	case s.provenance == fromEnv && s.name == "":
+		return one(s) // env(c), as in Hono
 	case s.parent == nil && len(s.callbacks) > 0 && !call.callbacks().any(isFunction):
 		return m.callWrapped(s, call)
 	case s.provenance == fromPackage && isPure(s.module):

@@ -17,7 +17,6 @@ func addHono(l library, d *dialect) {
 	l.add(packages, "Hono OpenAPIHono createApp", func(m *machine, call *invocation) value { return m.newRouter(d, call, false) })
 	l.add(packages, "createMiddleware createRoute", firstArgument)
 	l.add(packages, "HTTPException", gives(one(failure)))
-	l.add(packages, "env", func(m *machine, _ *invocation) value { return one(m.variable("")) })
 	l.add(packages, "getCookie", func(m *machine, call *invocation) value { return m.index(sends("cookies")(m, call), call.arg(1)) })
 	l.add(packages, "getSignedCookie", later(verifiesOrNull))
 	l.add(packages, "jwt jwk", honoCheck(GuardUser))

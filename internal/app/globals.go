@@ -142,7 +142,17 @@ func newCollection(m *machine, call *invocation) value {
 }
 
 func addObjectFunctions(l library) {
-	l.add("", "Object.keys", func(m *machine, call *invocation) value { return someOf(m.items(call.arg(0))) })
+	l.add("", "Object.keys", func(m *machine, call *invocation) value {
+		o, ok := first[*object](call.arg(0))
+		if !ok || len(call.arg(0)) > 1 || len(m.get(&o.rest)) > 0 || slices.ContainsFunc(m.contents(o), func(v value) bool { return v.may(absent) }) {
+			return someOf(m.items(call.arg(0)))
+		}
+		keys := make([]value, len(o.keys))
+		for i, key := range o.keys {
+			keys[i] = one(text(key))
+		}
+		return one(m.listOf(keys...))
+	})
 	l.add("", "Object.values", func(m *machine, call *invocation) value { return someOf(m.valuesOf(call.arg(0))) })
 	l.add("", "Object.entries", func(m *machine, call *invocation) value {
 		o, ok := first[*object](call.arg(0))

@@ -102,6 +102,9 @@ func (m *machine) memberOf(t thing, name string) value {
 		}
 		return nothing
 	case literal:
+		if t == anything && isVariableName(name) && secretVariable.has(name) {
+			return m.env(name)
+		}
 		return memberOfLiteral(t, name)
 	}
 	return unknown

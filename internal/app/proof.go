@@ -3,6 +3,7 @@ package app
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 )
@@ -147,6 +148,10 @@ func (s *symbol) isStoredSecret() bool {
 	return s.provenance == fromRow && (unguessable.has(s.name) || s.query.holdsSecrets())
 }
 
+func (m *machine) unsureSecret() Guard {
+	return doubtful(m.testAt.span(), "the value that the caller's is compared with, which could not be traced, is a secret")
+}
+
 // match compares two symbols.
 func (m *machine) match(a, b *symbol) value {
 	at := m.testAt.span()
@@ -161,6 +166,10 @@ func (m *machine) match(a, b *symbol) value {
 			proved = proved.and(m.proof(*m.staff(b)))
 		case m.originOf(a, m.facts) == OriginCaller:
 			proved = proved.and(m.tie(b))
+		case a.isSetting() && strings.Contains(a.name, "SECRET") && b.draws((*symbol).isInput):
+			proved = proved.and(m.proof(doubtful(at, a.name+", which has a public prefix, never reaches a browser")))
+		case a.provenance == fromPackage && len(a.parts) == 0 && b.draws((*symbol).isCredential):
+			proved = proved.and(m.proof(m.unsureSecret()))
 		case a.gate != nil:
 			proved = proved.and(m.proof(*a.gate))
 		}

@@ -101,11 +101,15 @@ func (j *Judge) Scope(use *app.Use) app.Origin {
 
 // Weigh returns what a call gives a caller who can reach it: anon, or a stranger.
 func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
-	if !Bypasses(use) || use.IsRead() && use.Exposure == app.Tested {
+	// With the public key alone, a table whose RLS is open is all that is at stake.
+	asAnon := use.Client.Role == app.RoleAnon && use.Call.Kind == app.TableCall && caller.Kind == access.Anon
+	if !Bypasses(use) && !asAnon || use.IsRead() && use.Exposure == app.Tested {
 		return Stake{}
 	}
 	c := weighing{j, use, caller, j.Scope(use)}
-	if c.scope == app.OriginCaller {
+	if c.scope == app.OriginCaller && asAnon {
+		return Stake{}
+	} else if c.scope == app.OriginCaller {
 		return c.move()
 	}
 	stake := c.weigh()

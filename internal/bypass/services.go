@@ -155,7 +155,7 @@ func (j *Judge) effectOf(f *catalog.Function, depth int) effect {
 		case j.Catalog.Relations[ref.Name] == nil, inbox.MatchString(ref.Name.Name) && ref.Command == catalog.Insert:
 		case ref.Command&(catalog.RowCommands&^catalog.Select) != 0 && (intent.Private || j.Access.Ownership(ref.Name).Owned()):
 			does.writes = cmp.Or(does.writes, ref.Name)
-		case intent.Private, j.Access.Ownership(ref.Name).Owned() && !intent.Published:
+		case j.isTenantData(ref.Name):
 			does.reads = cmp.Or(does.reads, ref.Name)
 		}
 	}

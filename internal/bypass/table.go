@@ -19,6 +19,8 @@ var (
 		`(^|_)(logs?|stats|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
 	// form names a table that visitors often add to, in a tenant's name.
 	form = regexp.MustCompile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report`)
+	// serverOnly names a table that has no policy because only the server is to read it.
+	serverOnly = regexp.MustCompile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
 	// showcase names a column that identifies a person or a tenant to others.
 	showcase = regexp.MustCompile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
 )
@@ -37,17 +39,26 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		stake = c.change(name, stake)
 	}
 	if r := c.Catalog.Relations[name]; r == nil || r.Origin == catalog.FromElsewhere && !r.RLSSetAt.IsValid() {
+		if !Bypasses(c.use) {
+			return Stake{}
+		}
 		return stake.AtMost(finding.Warning, "the table, which no migration creates, is meant to be open")
+	}
+	if c.use.Call.Kind == app.TableCall && !c.Access.Serves(c.Catalog.Relations[name]) {
+		return stake.AtMost(finding.Note, "the API, which does not serve that schema, refuses the call")
 	}
 	if !slices.ContainsFunc(commands.Each(), func(command catalog.Privilege) bool {
 		return c.Access.Reach(name, command, c.caller).Extent != access.All
 	}) {
 		// The API allows as much. If that is wrong, the table has a finding of its own.
-		if intent := c.Access.Intent(name); intent.Public || !intent.Private && (commands == catalog.Select || commands == catalog.Insert) ||
+		if intent := c.Access.Intent(name); intent.Public || !c.isTenantData(name) && (commands == catalog.Select || commands == catalog.Insert) ||
 			c.isShared(name) && (!c.isAnon() || commands == catalog.Select && !c.showsSensitive(name)) {
 			return Stake{}
 		}
 		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
+	}
+	if !Bypasses(c.use) {
+		return Stake{}
 	}
 	return stake
 }
@@ -58,6 +69,12 @@ func (c weighing) showsSensitive(name catalog.Name) bool {
 	return len(intent.Secret)+len(intent.Personal) == 0 || slices.ContainsFunc(c.shownColumns(name), func(column string) bool {
 		return slices.Contains(intent.Secret, column) || slices.Contains(intent.Personal, column)
 	})
+}
+
+// isTenantData reports whether rows are private, or have owners and do not look published.
+func (j *Judge) isTenantData(name catalog.Name) bool {
+	intent := j.Access.Intent(name)
+	return intent.Private || j.Access.Ownership(name).Owned() && !intent.Published
 }
 
 // isShared reports whether policies, and not a lack of them, open a table.
@@ -96,6 +113,8 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		return stake
 	case !c.isAnon() && !owned:
 		return Stake{}
+	case serverOnly.MatchString(name.Name) && len(c.Catalog.Relations[name].Policies) == 0:
+		return stake
 	case intent.Published:
 		return stake.AtMost(c.publishedSeverity(name), "the rows are meant to be public")
 	}

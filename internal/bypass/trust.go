@@ -110,3 +110,22 @@ func (j *Judge) WeighForged(use *app.Use) Stake {
 	}
 	return stake
 }
+
+// ByRandomKey reports whether a read picks its rows by nothing but a uuid or a
+// slug, which a link that is sent to somebody may be meant to give away.
+func (j *Judge) ByRandomKey(use *app.Use) bool {
+	r := j.Catalog.Relations[use.Call.Object]
+	if r == nil || !use.IsRead() {
+		return false
+	}
+	return slices.ContainsFunc(use.Filters, func(b app.Binding) bool {
+		if !isChosen(b) {
+			return false
+		}
+		if o := j.Access.Ownership(b.From.Table); b.After != nil {
+			// It follows such a row, unless that is a whole tenant's or user's.
+			return b.From.Name == "id" && !o.IsProfile && len(o.Members) == 0
+		}
+		return b.Name == "slug" || b.Name == "id" && r.Column("id") != nil && r.Column("id").Type == "uuid"
+	})
+}

@@ -50,6 +50,9 @@ func clientName(use *app.Use) string {
 	if use.Client.Role == app.RoleDirect {
 		return "a direct connection"
 	}
+	if use.Client.Role == app.RoleAnon {
+		return "the public key"
+	}
 	return "the service key"
 }
 

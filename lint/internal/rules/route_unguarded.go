@@ -16,10 +16,13 @@ import (
 var routeUnguarded = &Rule{ID: finding.RouteUnguarded, Severity: finding.Error, Run: checkRouteUnguarded}
 
 // showsToAll matches the routes that apps open on purpose.
-var showsToAll = regexp.MustCompile(`(?i)[/-](public|share[ds]?|badges?|og|embed|widget|changelog|leaderboard|sitemap|feed|rss|preview|track(ing)?|status)([/.-]|$)`)
+var showsToAll = regexp.MustCompile(`(?i)[/-](public|share[ds]?|badges?|og|embed|widget|calendar|ics|jwks|changelog|leaderboard|sitemap|feed|rss|preview|track(ing)?|status)([/.-]|$)`)
 
 // signsUp matches the routes that make an account, and so can have no user yet.
 var signsUp = regexp.MustCompile(`(?i)sign[-_]?up|register`)
+
+// forUsers matches the routes whose links are not handed to strangers.
+var forUsers = regexp.MustCompile(`(?i)admin|dashboard|account|settings|billing|edit`)
 
 // maxQueriesShown bounds the related places of one entry point.
 const maxQueriesShown = 5
@@ -54,6 +57,9 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 		}
 		if use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route) {
 			stake = stake.AtMost(finding.Warning, "the route is meant to show them, as its name suggests")
+		}
+		if e.Method == "PAGE" && judge.ByRandomKey(use) && !forUsers.MatchString(e.Route) {
+			stake = stake.AtMost(finding.Warning, "whoever has the link is meant to see it")
 		}
 		f := codeFinding(e, use, stake, guard,
 			fmt.Sprintf("Anyone can %s through %s: it uses %s, and nothing checks the caller first", stake.Action, entryName(e), clientName(use)))
