@@ -60,18 +60,23 @@ func writtenTable(sql string) string {
 // is parsed only if code in the same file reads the table, or if it copies a part of the catalog.
 func (s *Session) Wrote(sql string) {
 	name := writtenTable(sql)
-	s.data.pending[name] = append(s.data.pending[name], sql)
 	const longestCopy = 8 << 10
-	if len(sql) < longestCopy && (s.active > 0 || strings.Contains(sql, "pg_") || strings.Contains(sql, "information_schema")) {
-		s.system.Changed()
-		s.settle(name)
+	if len(sql) > longestCopy || s.active == 0 && !strings.Contains(sql, "pg_") && !strings.Contains(sql, "information_schema") {
+		s.data.pending[name] = append(s.data.pending[name], sql)
+		return
 	}
+	s.system.Changed()
+	s.settle(name)
+	s.store(s.parse(sql))
 }
 
 // settle applies the pending writes to a table.
 func (s *Session) settle(name string) {
 	pending := s.data.pending[name]
 	delete(s.data.pending, name)
+	// They ran earlier, so how sure it is that their reader runs is beside the point.
+	defer func(present state) { s.frame, s.path = present.frame, present.path }(s.state)
+	s.frame, s.path = &frame{depth: s.frame.depth}, presence{}
 	for _, sql := range pending {
 		s.store(s.parse(sql))
 	}

@@ -116,7 +116,7 @@ func (a *Analysis) compareWithUser(f *catalog.Function, leak *Leak) {
 	switch open := leak.Table != nil && user.hasAnyway(leak.Table, leak.Command); {
 	case same != nil && same.Table == leak.Table && (same.Unsure == actsForCaller || same.Unsure == inOwnName):
 		leak.atMost(same.Severity, same.Unsure)
-	case !open && (same == nil || same.Flaw == OtherRows):
+	case !open && !user.Blind && (same == nil || same.Flaw == OtherRows || same.Severity < leak.Severity):
 		leak.Flaw = NullCheck
 		// A setting that the server holds reads as NULL here, though it may not be.
 		if body := strings.ToLower(f.Body); strings.Count(body, "current_setting") > strings.Count(body, "'request.")+strings.Count(body, "('role'") {

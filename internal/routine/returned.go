@@ -180,8 +180,8 @@ func (j judge) weighContent(leak *Leak, s *showing) {
 		leak.atMost(finding.Note, "the totals are over everybody's rows")
 	case j.describesPeople(table) && !slices.ContainsFunc(telling, access.NamedLikePrivilege):
 		leak.atMost(finding.Note, "no personal column comes back")
-	case len(s.totals) > 0:
-	case !slices.ContainsFunc(telling, func(column string) bool { return !isLabel(table.Column(column)) }):
+	case len(s.totals) > 0 && !isLog(table):
+	case !slices.ContainsFunc(slices.Concat(telling, s.totals), func(column string) bool { return !isLabel(table.Column(column)) }):
 		leak.atMost(finding.Warning, "only names, flags, dates and tallies come back")
 	case isScalar && !s.verbatim:
 		leak.atMost(finding.Warning, "only one value that is computed from them comes back")
@@ -224,7 +224,7 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 
 var (
 	labelName     = regexp.MustCompile(`(^|_)(name|tier|plan|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
-	tallyName     = regexp.MustCompile(`count|quota|limit|used|usage|viewed|days|minutes|level|position|version`)
+	tallyName     = regexp.MustCompile(`count|quota|limit|per_(second|minute)|used|usage|viewed|days|minutes|level|position|version`)
 	showcaseName  = regexp.MustCompile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
 	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )

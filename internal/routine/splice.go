@@ -24,18 +24,15 @@ type Splice struct {
 	// In holds the EXECUTE, which may be a function that is called.
 	In        *catalog.Function
 	statement plpgsql.Range
-	// Tested says that a condition looks at the argument, but not so as to make it safe.
-	Tested bool
 }
 
 // An Injection is a splice that a request can reach.
 type Injection struct {
 	Splice
+	// Severity is a warning if the function's checks limit who gets that far.
 	Severity finding.Severity
 	Roles    []string
-	// Unsure says what may stop an attack.
-	Unsure string
-	At     source.Span
+	At       source.Span
 }
 
 // Injection returns nil unless a request can make a function run SQL of its own.
@@ -49,7 +46,7 @@ func (a *Analysis) Injection(f *catalog.Function) *Injection {
 		open := slices.DeleteFunc(slices.Clone(roles), func(role string) bool { return !a.run(f, role).reaches(splice) })
 		injection := &Injection{Splice: splice, Severity: finding.Error, Roles: open, At: placeOf(splice.In, splice.statement)}
 		if len(open) == 0 {
-			injection.Severity, injection.Roles, injection.Unsure = finding.Warning, roles, "the function's checks limit who gets that far"
+			injection.Severity, injection.Roles = finding.Warning, roles
 		}
 		if found == nil || injection.Severity > found.Severity {
 			found = injection
@@ -118,9 +115,8 @@ type tainter struct {
 	// holds maps a variable to the arguments whose unquoted text it may hold.
 	holds map[string][]string
 	// typed are the variables whose type cannot hold SQL.
-	typed  []string
-	tested []string
-	found  []Splice
+	typed []string
+	found []Splice
 }
 
 func (t *tainter) walk(statements ...plpgsql.Statement) {
@@ -130,7 +126,7 @@ func (t *tainter) walk(statements ...plpgsql.Statement) {
 		}
 		if rows := plpgsql.RowsOf(statement); rows != nil && rows.Command != nil {
 			for _, argument := range t.carried(rows.Command) {
-				t.found = added(t.found, Splice{argument, t.function, statement.Bounds(), slices.Contains(t.tested, argument)})
+				t.found = added(t.found, Splice{argument, t.function, statement.Bounds()})
 			}
 		}
 		switch s := statement.(type) {
@@ -267,7 +263,7 @@ func (t *tainter) callsIn(sql *plpgsql.SQL) {
 				for _, splice := range t.splicesOf(callee) {
 					for _, argument := range t.carriedBy(node) {
 						if splice.Argument == parameter {
-							t.found = added(t.found, Splice{argument, splice.In, splice.statement, splice.Tested})
+							t.found = added(t.found, Splice{argument, splice.In, splice.statement})
 						}
 					}
 				}

@@ -133,9 +133,6 @@ var closedPattern = regexp.MustCompile(`^\^[^.'"; ]*(\\\.[^.'"; ]*)*\$$|^\^(\[[^
 
 // validate cleans what a condition limits to known values, given its outcome.
 func (t *tainter) validate(condition *pg.Node, outcome bool) {
-	for _, ref := range sqlast.Find[*pg.ColumnRef](condition) {
-		t.tested = added(t.tested, t.carriedBy(ref)...)
-	}
 	switch n := sqlast.Unwrap(condition).(type) {
 	case *pg.BoolExpr:
 		t.validateAll(n, outcome)

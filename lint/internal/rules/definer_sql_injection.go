@@ -25,7 +25,7 @@ func checkDefinerSQLInjection(p *Pass) {
 			Fold:    "definer functions put an argument into EXECUTE unquoted",
 			Related: []finding.Place{{At: injection.At, Message: "it is run here"}},
 		}
-		if injection.Unsure != "" {
+		if injection.Severity < finding.Error {
 			f.Message = fmt.Sprintf("whoever passes the checks of %s can run SQL as %s: the argument %s reaches EXECUTE unquoted", function.Name, function.Owner, injection.Argument)
 		}
 		if revoke, failed := failedRevoke(p, function, injection.Roles[0]); failed {
