@@ -29,9 +29,7 @@ function findBinary(): string {
   }
 }
 
-const binary = findBinary();
-const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
-
+// These come before the spawn, so that no signal finds the binary running and nobody listening.
 // A terminal sends Ctrl-C to the binary as well, and a second one would cut
 // short its clean-up of a scratch database.
 process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
@@ -39,5 +37,7 @@ for (const signal of ["SIGTERM", "SIGHUP"] as const) {
   process.on(signal, () => child.kill(signal));
 }
 
+const binary = findBinary();
+const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
 child.on("error", (error) => fail(`cannot run ${binary}: ${error.message}`));
 child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : (code ?? exitFailed)));
