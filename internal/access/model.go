@@ -124,6 +124,9 @@ func (m *Model) Applies(p *catalog.Policy, role string, commands catalog.Privile
 	return eval.Applies(m.catalog, p, role, commands)
 }
 
+// HasRLS reports whether a table's policies are taken to be in force.
+func HasRLS(r *catalog.Relation) bool { return eval.HasRLS(r) }
+
 // Bypasses reports whether a table's policies do not bind a role.
 func (m *Model) Bypasses(r *catalog.Relation, role string) bool {
 	return eval.Bypasses(m.catalog, role, r)

@@ -108,12 +108,18 @@ func (e *Evaluator) exhausted() bool {
 	return e.steps > maxSteps
 }
 
+// HasRLS reports whether a table's policies are in force. One that was made elsewhere
+// and has policies is taken to have RLS, since without it all that they admit is open too.
+func HasRLS(table *catalog.Relation) bool {
+	return table.RLS || table.Origin == catalog.FromElsewhere && !table.RLSSetAt.IsValid() && len(table.Policies) > 0
+}
+
 // Bypasses reports whether a table's policies do not bind a role.
 func Bypasses(c *catalog.Catalog, role string, table *catalog.Relation) bool {
 	if r := c.Roles[role]; r != nil && (r.Superuser || r.BypassRLS) {
 		return true
 	}
-	return !table.RLS || !table.RLSForced && table.Owner != "" && c.ActsAs(role, table.Owner)
+	return !HasRLS(table) || !table.RLSForced && table.Owner != "" && c.ActsAs(role, table.Owner)
 }
 
 // Applies reports whether a policy governs a role's use of one of the commands.

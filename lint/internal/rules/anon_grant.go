@@ -124,19 +124,27 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 	if grantee == catalog.Public {
 		grantee = "PUBLIC"
 	}
-	opened, harmful := openedByGrant(p, g, anon)
+	opened, doubtful, harmful := openedByGrant(p, g, anon)
 	f.Message = fmt.Sprintf("%s has %s on %s", grantee, access.InWords(g.privileges.Names()), g.table.Name)
 	switch {
 	case !p.Access.Serves(g.table):
 		f.Message += ", in a schema that the API does not expose"
 	case g.table.Query != nil:
 		f.Message += ", a view"
+	case g.table.Origin != catalog.FromProject && !g.table.RLS:
+		f.Message, f.Fold = f.Message+", which no migration creates, so what that opens is not known", "grants to anon are on tables that were made elsewhere"
 	case opened == 0:
 		f.Message += ", and reaches no row by it"
+	case harmful == 0 && doubtful != 0:
+		f.Message += ", and can " + access.Verbs(doubtful) + " rows that may be private"
+		if f.Fold = "grants to anon open rows that may be private"; !isGenerated(p, g) {
+			f.Severity, f.Help = finding.Warning, "revoke it, or list the table under public.tables in rlsvet.toml"
+		}
 	case harmful == 0:
 		f.Message += ", and can " + access.Verbs(opened) + " rows, which looks intended"
-	// With RLS on, a grant that the platform had made anyway is not the cause: the policy is.
-	case g.table.RLS && harmful&^byDefault(p, g.table, anon) == 0:
+	// With RLS on, a dump's copy of a default grant is not the cause: the policy is.
+	case g.table.RLS && harmful&^byDefault(p, g.table, anon) == 0 && isGenerated(p, g):
+		f.Fold = "grants to anon repeat the defaults, on tables that a policy opens"
 		f.Message += ", as it had by default; a policy lets it " + access.Verbs(harmful) + " rows"
 	default:
 		reach := p.Access.Reach(g.table.Name, harmful.Each()[0], p.Access.Anon())
@@ -153,10 +161,10 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 	return f
 }
 
-// openedByGrant returns the granted commands that reach some row, and those of them that do harm.
-func openedByGrant(p *Pass, g *tableGrant, anon string) (opened, harmful catalog.Privilege) {
+// openedByGrant returns the granted commands that reach some row, those of them that may do harm, and those that do.
+func openedByGrant(p *Pass, g *tableGrant, anon string) (opened, doubtful, harmful catalog.Privilege) {
 	if !p.Access.Serves(g.table) || g.table.Query != nil || g.table.Origin != catalog.FromProject && !g.table.RLS {
-		return 0, 0
+		return 0, 0, 0
 	}
 	for _, command := range g.privileges.Each() {
 		for _, a := range p.Access.Admissions(g.table, command, anon) {
@@ -165,8 +173,10 @@ func openedByGrant(p *Pass, g *tableGrant, anon string) (opened, harmful catalog
 			if a.Open() && (harm == finding.Error || harm == finding.Warning && !g.table.RLS && p.Access.Ownership(g.table.Name).Owned()) &&
 				!g.table.IsPartition {
 				harmful |= command
+			} else if a.Open() && harm == finding.Warning && p.Access.Ownership(g.table.Name).Owned() {
+				doubtful |= command
 			}
 		}
 	}
-	return opened, harmful
+	return opened, doubtful, harmful
 }

@@ -57,7 +57,7 @@ func reportVerdicts(p *Pass) {
 func judgePolicies(p *Pass) policyVerdicts {
 	verdicts := policyVerdicts{findings: map[*catalog.Policy]*finding.Finding{}}
 	for _, table := range p.Access.Relations() {
-		if !table.RLS || !p.Access.Serves(table) {
+		if !access.HasRLS(table) || !p.Access.Serves(table) {
 			continue
 		}
 		for _, policy := range table.Policies {
@@ -96,6 +96,10 @@ func (c *policyCase) verdict() *finding.Finding {
 		if best.Severity == finding.Error {
 			break
 		}
+	}
+	if best != nil && !c.table.RLS && (best.Severity == finding.Error || best.Severity == finding.Note && best.Reach == finding.ReachAllRows) {
+		best.Severity = min(best.Severity, finding.Warning)
+		best.Message += " (no migration creates the table, so its columns and grants are not known)"
 	}
 	if best != nil && best.Severity > finding.Note {
 		best.Related = slices.Concat(best.Related, c.failedFixes())
