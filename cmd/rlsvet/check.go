@@ -77,6 +77,7 @@ func (c *check) run(ctx context.Context, args []string) error {
 	r, text := outcome.New, c.out.textOptions()
 	if len(paths) > 0 && !outcome.Skipped {
 		r.Narrow(paths)
+		r.Gaps = append(r.Gaps, checker.UnreadFolders(w, r.Tree, c.opts, paths)...)
 		text.Each = r.Tree.Has(paths[0])
 	}
 	if err := c.out.writeReport(r, text); err != nil {

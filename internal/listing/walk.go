@@ -22,6 +22,8 @@ type Options struct {
 	Tracked []string
 	// Excludes holds the ignore rules that are kept outside the tree.
 	Excludes string
+	// Entered is the project that the user is in. An ignored folder around it does not hide it.
+	Entered string
 }
 
 type walker struct {
@@ -67,6 +69,8 @@ func (w *walker) visit(dir string, rules []gitignore.Pattern, dirIgnored bool) {
 		switch {
 		case entry.IsDir() && (tracked || !ignored):
 			w.visit(name, rules, ignored)
+		case entry.IsDir() && source.Within(w.Entered, name):
+			w.visit(w.Entered, nil, false)
 		case tracked || !ignored:
 			w.add(name, entry.Type())
 		case entry.Type().IsRegular():

@@ -150,13 +150,15 @@ func upSection(file, text string, up, down lazy.Regexp) source.Span {
 func readFlyway(tree *source.Tree, p *Project, folder string) {
 	var repeatable, after []Migration
 	for _, file := range filter(tree.Under(folder), isSQL) {
-		if parts := flywayVersioned.FindStringSubmatch(path.Base(file)); parts != nil {
+		name := path.Base(file)
+		switch parts := flywayVersioned.FindStringSubmatch(name); {
+		case parts != nil:
 			p.Migrations = append(p.Migrations, Migration{Path: file, Version: strings.ReplaceAll(parts[1], "_", ".")})
-		} else if strings.HasPrefix(path.Base(file), "R__") {
+		case strings.HasPrefix(name, "R__"):
 			repeatable = append(repeatable, Migration{Path: file})
-		} else if flywayAfter.MatchString(path.Base(file)) {
+		case flywayAfter.MatchString(name):
 			after = append(after, Migration{Path: file})
-		} else if strings.HasPrefix(strings.ToUpper(path.Base(file)), "V") {
+		case strings.HasPrefix(strings.ToUpper(name), "V"):
 			p.skip(file, "its name is not V<version>__<name>.sql")
 		}
 	}

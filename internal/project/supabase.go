@@ -33,6 +33,9 @@ func (f *finder) supabaseProject(dir string) (*Project, error) {
 	if len(p.Migrations) == 0 {
 		readDeclarative(f.tree, p, path.Join(dir, "schemas"))
 	}
+	if i := slices.IndexFunc(f.tree.Ignored, func(file string) bool { return isSQL(file) && path.Dir(file) == folder }); i >= 0 {
+		p.Assumptions = append(p.Assumptions, "Left out the migrations that git ignores, such as "+source.Relative(f.Start, f.tree.Ignored[i])+".")
+	}
 	packaged := p.Home() == "." || f.tree.Has(path.Join(p.Home(), "package.json"))
 	p.Stray = len(p.Migrations) == 0 || p.Settings.Path == "" && !packaged && isLibraryFolder(p.Home())
 	return p, nil

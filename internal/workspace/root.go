@@ -17,8 +17,7 @@ func findRoot(start string) (root string, inGit bool) {
 	}
 	for _, isRoot := range []func(string) bool{
 		isMonorepo,
-		holdsAny(config.FileName, "supabase/migrations", "supabase/functions", "supabase/schemas",
-			"supabase/config.toml", "supabase/config.json", "supabase/config.jsonc"),
+		isProject,
 		holdsAny("package.json"),
 	} {
 		if dir := nearest(start, isRoot); dir != "" && !ownedByHome(dir, start) {
@@ -53,6 +52,11 @@ func holdsAny(names ...string) func(dir string) bool {
 			return err == nil
 		})
 	}
+}
+
+func isProject(dir string) bool {
+	return holdsAny(config.FileName, "supabase/migrations", "supabase/functions", "supabase/schemas",
+		"supabase/config.toml", "supabase/config.json", "supabase/config.jsonc")(dir)
 }
 
 func isMonorepo(dir string) bool {

@@ -85,6 +85,9 @@ func (w *Workspace) WorkingTree(ctx context.Context) (*source.Tree, error) {
 		opts.Tracked, _ = hooks.Tracked(ctx, w.Root)
 		opts.Excludes = outsideExcludes(w.Root)
 	}
+	if project := nearest(w.Abs(w.Start), isProject); project != "" {
+		opts.Entered, _ = w.Path(project) // one outside the root is not in the tree
+	}
 	return w.list(root.FS(), opts), nil
 }
 
