@@ -154,8 +154,11 @@ func (s *Session) store(statement *pg.Node) {
 	case *pg.CreateTableAsStmt:
 		target, query = find(n.Into.GetRel()), n.Query
 	case *pg.InsertStmt:
-		if target, query = find(n.Relation), n.SelectStmt; n.OnConflictClause != nil || n.WithClause != nil {
+		if target, query = find(n.Relation), n.SelectStmt; n.WithClause != nil {
 			target = nil
+		}
+		if target != nil && n.OnConflictClause != nil { // the rows are guessed to be new
+			s.data.unsure[target.ID] = true
 		}
 		for _, column := range n.Cols {
 			columns = append(columns, column.GetResTarget().GetName())

@@ -41,6 +41,7 @@ func TestDoubts(t *testing.T) {
 		{"data that is guessed absent", "if exists (select from b where n > 0) then " + lockA + " end if;", "", "a", "not run, because it depends on the rows of public.b"},
 		{"data that is guessed empty", "if (select count(*) from b) = 0 then " + lockA + " end if;", "a", "a", "taken to run"},
 		{"rows that the file added", "insert into b values (1); if exists (select from b) then " + lockA + " end if;", "a", "a", "taken to run"},
+		{"rows that may have been there", "insert into b values (1) on conflict do nothing; if exists (select from b) then " + lockA + " end if;", "a", "a", "taken to run"},
 		{"data that guards only data", "if exists (select from b) then delete from b; end if; " + lockA, "a", "", ""},
 		{"an assertion on data", "if not exists (select from b) then raise exception 'empty'; end if; " + lockA, "a", "", ""},
 		{"the clock", "if now() > '2020-01-01' then " + lockA + " end if;", "", "a", "the clock"},
