@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -31,8 +31,12 @@ var errFindings = errors.New("findings at or above --fail-on")
 var version string
 
 func main() {
-	raiseHeapFloor()
-	os.Exit(run())
+	// It counts as live heap but is never touched, so it takes no memory. That
+	// spares a short run the collections that a heap needs while it is small.
+	ballast := make([]byte, 24<<20)
+	code := run()
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 func run() (code int) {
@@ -78,9 +82,21 @@ Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job.
 	})
 	s := newSession(root)
 	cobra.OnFinalize(s.close)
-	root.AddCommand(checkCommand(s), rulesCommand(s), explainCommand(s), hookCommand(s), baselineCommand(s))
-	root.AddCommand(slices.Concat(replayCommands(s), accessCommands(s), referencesCommands(s), verifyCommands(s), liveCommands(s), adoptCommands(s), serversCommands(s))...)
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Find leaks:", checkCommand(s), verifyCommand(s), auditCommand(s))
+	addGroup(root, "Look around:", schemaCommand(s), accessCommand(s), diffCommand(s), usageCommand(s), routesCommand(s), rulesCommand(s), explainCommand(s))
+	addGroup(root, "Set up and mend:", initCommand(s), hookCommand(s), baselineCommand(s), fixCommand(s), seedCommand(s))
+	addGroup(root, "Use a live database, read-only:", connectCommand(s), pingCommand(s), driftCommand(s))
+	addGroup(root, "Serve editors and agents:", lspCommand(s), mcpCommand(s), agentHookCommand(s))
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 func buildVersion() string {

@@ -9,18 +9,30 @@ import (
 // The rules are listed by what they read, which decides when their findings can
 // come from the cache, and then in the order in which they run.
 var (
-	schemaRules = slices.Concat(policyRules, functionRules, tableRules, migrationRules)
-	codeRules   = []*Rule{serviceKeyInClient, boundaryViolation}
+	schemaRules = []*Rule{
+		policyRecursion, policyUserMetadata, policyUncorrelated, storagePolicyOpen, policyAlwaysTrue, policyAnonAccess,
+		policySelfEscalation, policyAnyUser, policyForgedOwner, policyOverlap, expectationBroken,
+		// An injection comes first, because it makes the function's other leaks beside the point.
+		definerSQLInjection, definerUnguarded, signupMetadataTrust, definerSearchPath,
+		rlsDisabled, authUsersExposed, viewBypassesRLS, anonGrant, truncateGrant, grantMissing,
+		revokeIneffective, // it speaks only where no rule above has
+		migrationInvalid,
+	}
+	codeRules = []*Rule{serviceKeyInClient, boundaryViolation}
 	// joinedRules read both the schema and the code.
 	joinedRules = slices.Concat(routeRules, []*Rule{
 		unknownTable, unknownColumn, unknownRPC, queryDenied, typesStale, migrationSkipped, migrationEdited, schemaUnknown,
 	})
-	repositoryRules = agentRules
-	// otherRules are reported by another command, or by the engine.
-	otherRules = slices.Concat(verifyRules, liveRules, []*Rule{
+	repositoryRules = []*Rule{mcpWritable, mcpUnscoped, mcpBroadFeatures, mcpUnattended, secretCommitted}
+	// otherRules are reported by verify, by drift or by the engine.
+	otherRules = []*Rule{
+		{ID: finding.IsolationBroken, Severity: finding.Error},
+		{ID: finding.OperationBroken, Severity: finding.Error},
+		{ID: finding.DataChanged, Severity: finding.Error},
+		{ID: finding.SchemaDrift, Severity: finding.Error},
 		{ID: finding.IgnoreInvalid, Severity: finding.Warning},
 		{ID: finding.IgnoreUnused, Severity: finding.Warning},
-	})
+	}
 )
 
 // All lists every rule.

@@ -13,10 +13,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/verify"
 )
 
-func verifyCommands(s *session) []*cobra.Command {
-	return []*cobra.Command{verifyCommand(s), seedCommand(s)}
-}
-
 // A scratchServer is the flags that say where the scratch database goes.
 type scratchServer struct {
 	cmd  *cobra.Command

@@ -5,8 +5,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var agentRules = []*Rule{mcpWritable, mcpUnscoped, mcpBroadFeatures, mcpUnattended, secretCommitted}
-
 func agentSetup(p *Pass) *agents.Setup {
 	return shared(p, func(p *Pass) *agents.Setup {
 		setup := agents.Read(p.Tree)

@@ -1,3 +1,0 @@
-package rules
-
-var migrationRules = []*Rule{migrationInvalid}
