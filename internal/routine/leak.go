@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -162,7 +163,7 @@ func (j judge) operation(op *eval.Operation) *Leak {
 		worst = j.written(op)
 	}
 	if worst != nil {
-		worst.Command, worst.At = op.Command, placeOf(op.In, op.At)
+		worst.Command, worst.At = cmp.Or(worst.Command, op.Command), placeOf(op.In, op.At)
 	}
 	return worst
 }
@@ -207,7 +208,8 @@ func (j judge) called(op *eval.Operation, r *route) *Leak {
 	leak.Callee = op.Callee
 	for _, flow := range op.Flows {
 		if flow.Term != nil && len(product([]*route{r}, j.routes(flow.Path))) > 0 {
-			if nodes := nodesOf(flow.Term); len(nodes) > 0 && r.ties(nodes...) {
+			// For a caller with no user, auth.uid() is NULL.
+			if nodes := nodesOf(flow.Term); len(nodes) > 0 && r.ties(nodes...) || op.Callee == (catalog.Name{}) && flow.Term.Kind == logic.Null && !j.Blind {
 				return nil // it is about the caller
 			}
 			leak.Arguments = added(leak.Arguments, r.chosenBy(nodesOf(flow.Term)...)...)

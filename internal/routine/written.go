@@ -47,7 +47,7 @@ func (j judge) written(op *eval.Operation) *Leak {
 		if leak.Table = table; unknown {
 			leak.atMost(finding.Warning, "no migration creates the table")
 		}
-		if leak.Flaw != OwnPrivilege {
+		if leak.Flaw != OwnPrivilege && leak.Command != catalog.Select {
 			if j.weighCheck(leak, r); j.actsForCaller() {
 				leak.atMost(finding.Warning, actsForCaller)
 			}
@@ -136,7 +136,7 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 	case table.Name == access.AuthUsers && !r.checked:
 		leak.atMost(finding.Warning, "it may be meant as a way to sign up")
 	case ownPlace, ownRow && len(places) == 0:
-		return j.escalated(op, r)
+		return worse(j.escalated(op, r), j.copied(op, r))
 	case !owner.Owned() && !isLog(table) && !r.checked:
 		return j.addedToShared(op, r)
 	case len(leak.Arguments) == 0:
@@ -156,6 +156,23 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "the caller chooses nothing but whose row it is")
 	}
 	return leak
+}
+
+// copied judges the copy of a row into the caller's own, where they can read it.
+func (j judge) copied(op *eval.Operation, r *route) *Leak {
+	var worst *Leak
+	for _, s := range showings(op.Flows) {
+		if s.row.Table != op.Row.Table || j.isForAnybody(s) || j.readsAnyway(s) {
+			continue
+		}
+		for _, both := range product([]*route{r}, j.routes(s.path)) {
+			if leak := j.shown(s, both); leak != nil && len(leak.Arguments) > 0 {
+				leak.Command = catalog.Select
+				worst = worse(worst, leak)
+			}
+		}
+	}
+	return worst
 }
 
 // addedToShared judges a new row in a table that belongs to nobody.

@@ -41,7 +41,11 @@ func (t *walker) rowsFrom(from *plpgsql.Rows) *set {
 		}
 		return t.execute(t.trees.last(text.Text), &scope{frame: &inner})
 	}
-	t.record(&Operation{Command: catalog.Execute, Path: t.path})
+	op := &Operation{Command: catalog.Execute, Path: t.path}
+	for _, argument := range from.Arguments {
+		op.Flows = append(op.Flows, t.flows("", t.compute(argument))...)
+	}
+	t.record(op)
 	return unknownSet("dynamic SQL")
 }
 
