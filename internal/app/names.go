@@ -11,6 +11,7 @@ import (
 // or a variable holds, and which unresolved calls are worth a doubt.
 var (
 	credentialName = vocabulary(`headers?|cookies?|authorization|token|secret|signature|api_?key|jwt`)
+	secretHeader   = vocabulary(`authorization|token|secret|signature|api_?key|password`)
 	// selfDeclared members of a user are theirs to set.
 	selfDeclared = vocabulary(`^(raw_)?(user|unsafe)_meta_?data$`)
 	// unguessable columns and arguments hold a value that serves as a password.

@@ -51,7 +51,8 @@ func (m *machine) testOf(s *symbol, constant thing) *fact {
 // provedBy returns the guard that a symbol's being truthy, or a constant, amounts to.
 func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 	spelled, isText := constant.(text)
-	if s.isCredential() && isText && len(spelled) >= minSecretLength && unguessable.has(s.name) {
+	// The secret is written into the code.
+	if isText && len(spelled) >= minSecretLength && s.draws(func(s *symbol) bool { return s.isCredential() && secretHeader.has(s.name) }) {
 		return &Guard{Kind: GuardSecret, At: m.testAt.span()}
 	}
 	if s.provenance == fromIdentity && s.name == "role" && spelled == "service_role" {

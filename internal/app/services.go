@@ -21,7 +21,7 @@ func result(test *fact, proved facts, data, otherwise value) value {
 	passed, failed := facts{test}.and(proved), facts{test.opposite}
 	return one(record(map[string]value{
 		"data":  slices.Concat(data.given(passed), otherwise.given(failed)),
-		"error": value{{null, passed}, {failure, failed}},
+		"error": {{null, passed}, {failure, failed}},
 	}))
 }
 
@@ -52,7 +52,7 @@ func (a authAPI) respond(m *machine, call *invocation) value {
 	case "getSession":
 		return one(record(map[string]value{
 			"data":  one(record(map[string]value{"session": unverifiedSession(m, call)})),
-			"error": value{{thing: null}, {thing: failure}},
+			"error": {{thing: null}, {thing: failure}},
 		}))
 	}
 	return nil

@@ -52,8 +52,12 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 			continue
 		}
 		stake := judge.Weigh(use, p.Access.Anon())
-		if stake.Severity == 0 || stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(e.Route) {
+		isSignUp := stake.Commands == catalog.Insert && signsUp.MatchString(e.Route)
+		if stake.Severity == 0 || stake.Severity < finding.Error && isSignUp {
 			continue
+		}
+		if isSignUp && use.Call.Kind == app.TableCall {
+			stake = stake.AtMost(finding.Warning, "that is what signing up is meant to do")
 		}
 		if use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route) {
 			stake = stake.AtMost(finding.Warning, "the route is meant to show them, as its name suggests")
