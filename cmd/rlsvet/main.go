@@ -31,12 +31,15 @@ var errFindings = errors.New("findings at or above --fail-on")
 var version string
 
 func main() {
-	// It counts as live heap but is never touched, so it takes no memory. That
-	// spares a short run the collections that a heap needs while it is small.
-	ballast := make([]byte, 24<<20)
-	code := run()
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	putOffFirstCollection()
+	os.Exit(run())
+}
+
+// putOffFirstCollection lets the heap reach 40 MB before it is first collected,
+// which a short run never does.
+func putOffFirstCollection() {
+	usual := debug.SetGCPercent(1000)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func run() (code int) {

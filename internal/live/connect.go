@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const (
@@ -69,9 +69,9 @@ func session(ctx context.Context, url string, read func(*reader)) (*Snapshot, er
 var (
 	// strayAt finds an @ that is not the one that ends the password. Parsers
 	// disagree about such a URL, and may take part of the password for the host.
-	strayAt    = regexp.MustCompile(`^[a-z]+://[^/?#@]*([/?#]|@).*@`)
-	directHost = regexp.MustCompile(`^db\.([a-z]{20})\.supabase\.co$`)
-	poolerUser = regexp.MustCompile(`\.([a-z]{20})$`)
+	strayAt    = lazy.Compile(`^[a-z]+://[^/?#@]*([/?#]|@).*@`)
+	directHost = lazy.Compile(`^db\.([a-z]{20})\.supabase\.co$`)
+	poolerUser = lazy.Compile(`\.([a-z]{20})$`)
 )
 
 func parseURL(url string) (*pgx.ConnConfig, error) {

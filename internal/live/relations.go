@@ -1,11 +1,11 @@
 package live
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // qualified is the start of a row that describes an object in a schema.
@@ -55,7 +55,7 @@ func (r *reader) relationNames(oids []uint32) []catalog.Name {
 }
 
 // nullDefault is what Postgres keeps of DEFAULT NULL, if the type has a length. It means no default.
-var nullDefault = regexp.MustCompile(`^NULL::[\w ."]+(\([\d,]+\))?[\w ]*(\[\])?$`)
+var nullDefault = lazy.Compile(`^NULL::[\w ."]+(\([\d,]+\))?[\w ]*(\[\])?$`)
 
 func (r *reader) readColumns() {
 	for _, row := range query[struct {

@@ -1,13 +1,13 @@
 package routine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/builtin"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // read returns nil for a way that takes a privilege or a secret.
@@ -106,7 +106,7 @@ func namedLikeCode(name string) bool {
 		!overlap(words, []string{"country", "currency", "postal", "zip", "language", "status", "error", "type", "course", "product", "plan", "item", "content"})
 }
 
-var bearerName = regexp.MustCompile(`^(endpoint|serial|fingerprint|tracking_\w+|(guest|visitor|anon|anonymous|device|session|public)_(id|key|uuid))$`)
+var bearerName = lazy.Compile(`^(endpoint|serial|fingerprint|tracking_\w+|(guest|visitor|anon|anonymous|device|session|public)_(id|key|uuid))$`)
 
 var orderings = []string{"<", ">", "<=", ">="}
 

@@ -1,7 +1,6 @@
 package routine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // A showing is what comes back of one row, on one path.
@@ -223,10 +223,10 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 }
 
 var (
-	labelName     = regexp.MustCompile(`(^|_)(name|tier|plan|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
-	tallyName     = regexp.MustCompile(`count|quota|limit|per_(second|minute)|used|usage|viewed|days|minutes|level|position|version`)
-	showcaseName  = regexp.MustCompile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
-	publicAddress = regexp.MustCompile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
+	labelName     = lazy.Compile(`(^|_)(name|tier|plan|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
+	tallyName     = lazy.Compile(`count|quota|limit|per_(second|minute)|used|usage|viewed|days|minutes|level|position|version`)
+	showcaseName  = lazy.Compile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
+	publicAddress = lazy.Compile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )
 
 func isLabel(c *catalog.Column) bool {

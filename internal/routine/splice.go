@@ -3,7 +3,6 @@ package routine
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -63,7 +63,7 @@ func (u *run) reaches(splice Splice) bool {
 	})
 }
 
-var mayExecute = regexp.MustCompile(`(?i)\bexecute\b`)
+var mayExecute = lazy.Compile(`(?i)\bexecute\b`)
 
 func (a *Analysis) splicesOf(f *catalog.Function) []Splice {
 	if splices, done := a.splices[f]; done {

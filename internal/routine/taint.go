@@ -2,7 +2,6 @@ package routine
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/builtin"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -76,7 +76,7 @@ func (t *tainter) carriedByCase(n *pg.CaseExpr) []string {
 	return added(arguments, t.carriedBy(n.Defresult)...)
 }
 
-var specifier = regexp.MustCompile(`%(?:(\d+)\$)?-?\d*(.)`)
+var specifier = lazy.Compile(`%(?:(\d+)\$)?-?\d*(.)`)
 
 func (t *tainter) carriedByCall(call *pg.FuncCall) []string {
 	_, name := sqlast.SplitName(call.Funcname)
@@ -95,7 +95,7 @@ func (t *tainter) carriedByCall(call *pg.FuncCall) []string {
 	}
 	var arguments []string
 	next := 1
-	for _, parts := range specifier.FindAllStringSubmatch(literal(0), -1) {
+	for _, parts := range specifier().FindAllStringSubmatch(literal(0), -1) {
 		if parts[2] == "%" {
 			continue
 		}
@@ -129,7 +129,7 @@ func (t *tainter) carriedByQuery(query *pg.SelectStmt) []string {
 }
 
 // closedPattern matches a regular expression that admits only the characters it lists, none of them a quote.
-var closedPattern = regexp.MustCompile(`^\^[^.'"; ]*(\\\.[^.'"; ]*)*\$$|^\^(\[[^\]^'"; ]*\][*+?{},\d]*)+\$$`)
+var closedPattern = lazy.Compile(`^\^[^.'"; ]*(\\\.[^.'"; ]*)*\$$|^\^(\[[^\]^'"; ]*\][*+?{},\d]*)+\$$`)
 
 // validate cleans what a condition limits to known values, given its outcome.
 func (t *tainter) validate(condition *pg.Node, outcome bool) {

@@ -1,7 +1,6 @@
 package routine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	inOwnName     = "the row is in the caller's own name"
 )
 
-var createsTemporary = regexp.MustCompile(`(?i)\btemp(orary)?\s+table\b`)
+var createsTemporary = lazy.Compile(`(?i)\btemp(orary)?\s+table\b`)
 
 // written judges an INSERT, an UPDATE or a DELETE.
 func (j judge) written(op *eval.Operation) *Leak {
@@ -77,7 +77,7 @@ func (j judge) actsForCaller() bool {
 	})
 }
 
-var bookkeepingTable = regexp.MustCompile(`audit|activity|activities|rate_limit|cache|performance|attempt|counter|sequence`)
+var bookkeepingTable = lazy.Compile(`audit|activity|activities|rate_limit|cache|performance|attempt|counter|sequence`)
 
 func isLog(table *catalog.Relation) bool {
 	return access.NamedLikeInbox(table.Name.Name) || bookkeepingTable.MatchString(table.Name.Name)
@@ -242,7 +242,7 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 	return leak
 }
 
-var readsClock = regexp.MustCompile(`(?i)\bnow"?\(|current_(date|timestamp)`)
+var readsClock = lazy.Compile(`(?i)\bnow"?\(|current_(date|timestamp)`)
 
 // rebuilds reports whether the function fills a table again, with nothing that the caller chooses.
 func (j judge) rebuilds(table *catalog.Relation, keys []string) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/pgcluster"
 )
 
@@ -24,9 +24,9 @@ const (
 var ErrNotEmpty = errors.New("the scratch server already holds data")
 
 var (
-	hostedHost = regexp.MustCompile(`(?i)(^|\.)supabase\.(co|com|net|in|red)\.?$`)
+	hostedHost = lazy.Compile(`(?i)(^|\.)supabase\.(co|com|net|in|red)\.?$`)
 	// A pooler takes the project's ref after the user's name, whatever name its host goes by.
-	hostedUser = regexp.MustCompile(`\.[a-z]{20}$`)
+	hostedUser = lazy.Compile(`\.[a-z]{20}$`)
 )
 
 // RequireEmpty returns ErrNotEmpty if the server has a database or a table that initdb did not make.

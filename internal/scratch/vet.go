@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/platform"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -30,7 +30,7 @@ var (
 	// keptAttributes are those that bear on access, or name other roles.
 	keptAttributes = []string{"inherit", "canlogin", "bypassrls", "addroleto", "rolemembers", "adminmembers"}
 	// Settings with a dot are the application's, unless they belong to a server module.
-	moduleSetting = regexp.MustCompile(`(?i)^(pl|pg_|auto_explain\.)`)
+	moduleSetting = lazy.Compile(`(?i)^(pl|pg_|auto_explain\.)`)
 )
 
 // vet returns what a superuser may run in place of a statement that Supabase

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const claudeCode = "Claude Code"
@@ -86,7 +87,7 @@ func (c client) addServer(text string, command []string) (string, error) {
 	return setInJSON(text, key, server{Command: command[0], Args: command[1:]})
 }
 
-var runsAgentHook = regexp.MustCompile(`rlsvet.* agent-hook`)
+var runsAgentHook = lazy.Compile(`rlsvet.* agent-hook`)
 
 func (p *planner) agentHook() error {
 	type command struct {

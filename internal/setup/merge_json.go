@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // setInJSON gives a key a value, unless it has one. The file may have comments.
@@ -39,7 +40,7 @@ type jsonFile struct {
 	indent string
 }
 
-var firstIndent = regexp.MustCompile(`(?m)^([ \t]+)"`)
+var firstIndent = lazy.Compile(`(?m)^([ \t]+)"`)
 
 // mergeJSON adds a key with the objects around it, or calls extend if it is there.
 func mergeJSON(text string, key []string, value any, extend func(*jsonFile, *hujson.Value) error) (string, error) {

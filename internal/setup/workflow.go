@@ -5,8 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const workflowTemplate = `name: rlsvet
@@ -43,8 +44,8 @@ const fetchedAction = `      - name: Fetch rlsvet
 `
 
 var (
-	actionReference = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
-	runsRlsvet      = regexp.MustCompile(`(?m)^[^#\n]*(uses:.*rlsvet|rlsvet\b.* check)`)
+	actionReference = lazy.Compile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
+	runsRlsvet      = lazy.Compile(`(?m)^[^#\n]*(uses:.*rlsvet|rlsvet\b.* check)`)
 )
 
 func (p *planner) workflow() error {

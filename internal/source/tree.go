@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -71,6 +72,9 @@ func (t *Tree) Text(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if utf8.Valid(data) { // nobody else holds data, so it need not be copied
+		return strings.TrimPrefix(unsafe.String(unsafe.SliceData(data), len(data)), "\uFEFF"), nil
+	}
 	return Decode(data)
 }
 
@@ -97,9 +101,6 @@ func (t *Tree) read(path string) ([]byte, error) {
 // Decode turns a file's bytes into text. A byte order mark selects UTF-16 and
 // is dropped; bytes that are not valid become U+FFFD.
 func Decode(data []byte) (string, error) {
-	if utf8.Valid(data) {
-		return string(bytes.TrimPrefix(data, []byte("\uFEFF"))), nil
-	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }

@@ -1,13 +1,13 @@
 package sqlequal
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -55,7 +55,7 @@ func SameType(a, b string) bool {
 	return a == b || bare(a) == bare(b) && (wordedModifier.MatchString(a) || wordedModifier.MatchString(b))
 }
 
-var wordedModifier = regexp.MustCompile(`\(\pL`)
+var wordedModifier = lazy.Compile(`\(\pL`)
 
 // castTo keeps a cast only where it can change a value.
 func (s *scope) castTo(arg *term, typ string) *term {

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // compareLiterals reads both literals as the type that either has, since
@@ -56,7 +57,7 @@ func normalize(text, typ string) string {
 	case "json", "jsonb":
 		return normalizeJSON(text)
 	case "jsonpath":
-		return jsonPathNoise.ReplaceAllString(text, "")
+		return jsonPathNoise().ReplaceAllString(text, "")
 	case "regclass", "regtype", "regconfig", "regproc":
 		return strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(trimmed, `"`, ""), "public."), "pg_catalog.")
 	case "interval":
@@ -68,7 +69,7 @@ func normalize(text, typ string) string {
 }
 
 // jsonPathNoise is what Postgres adds to a path or drops from it.
-var jsonPathNoise = regexp.MustCompile(`^lax|["\s]`)
+var jsonPathNoise = lazy.Compile(`^lax|["\s]`)
 
 func normalizeJSON(text string) string {
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -122,7 +123,7 @@ func normalizeArray(text, elementType string) string {
 }
 
 var (
-	intervalPart  = regexp.MustCompile(`^\s*(?:(-?)(\d+):(\d+)(?::([\d.]+))?|([+-]?\d+)\s*([a-z]+))`)
+	intervalPart  = lazy.Compile(`^\s*(?:(-?)(\d+):(\d+)(?::([\d.]+))?|([+-]?\d+)\s*([a-z]+))`)
 	intervalUnits = map[string][3]float64{ // in months, days and seconds
 		"year yr y": {12, 0, 0}, "month mon": {1, 0, 0}, "week w": {0, 7, 0}, "day d": {0, 1, 0},
 		"hour hr h": {0, 0, 3600}, "minute min m": {0, 0, 60}, "second sec s": {0, 0, 1},

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/scratch"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -19,7 +19,7 @@ import (
 const notNullViolation = "23502"
 
 // touched matches the columns that a trigger is meant to set on every update.
-var touched = regexp.MustCompile(`(?i)^(last_?)?(updated|modified)(_?(at|on|by))?$`)
+var touched = lazy.Compile(`(?i)^(last_?)?(updated|modified)(_?(at|on|by))?$`)
 
 // upgrade fills the base revision's schema, and runs the new migrations over it.
 func (s *session) upgrade(ctx context.Context, report *finding.Report) ([]finding.Finding, error) {
@@ -69,7 +69,7 @@ func (s *session) upgrade(ctx context.Context, report *finding.Report) ([]findin
 	return findings, nil
 }
 
-var addsColumn = regexp.MustCompile(`(?is)^alter\s+table\b.*\badd\b.*\bnot\s+null\b`)
+var addsColumn = lazy.Compile(`(?is)^alter\s+table\b.*\badd\b.*\bnot\s+null\b`)
 
 // migrate returns no Watch if the base revision could not be built.
 func (s *session) migrate(ctx context.Context, added []project.Migration, varied bool) (watch *upgrade.Watch, err error) {

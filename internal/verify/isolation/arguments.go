@@ -1,22 +1,22 @@
 package isolation
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
 const mostCalls = 4
 
 var (
-	parameterAffix = regexp.MustCompile(`^(p|v|in|arg|input|param|target|the|for|check|requested)?_|_(param|input|arg|in)$`)
-	idSuffix       = regexp.MustCompile(`_?(id|ids|uuid|uid)$`)
-	userParameter  = regexp.MustCompile(`user|member|owner|profile|author|customer|^u?id$|^target$|^who$`)
+	parameterAffix = lazy.Compile(`^(p|v|in|arg|input|param|target|the|for|check|requested)?_|_(param|input|arg|in)$`)
+	idSuffix       = lazy.Compile(`_?(id|ids|uuid|uid)$`)
+	userParameter  = lazy.Compile(`user|member|owner|profile|author|customer|^u?id$|^target$|^who$`)
 	// secretParameter matches what an outsider cannot be assumed to know.
-	secretParameter = regexp.MustCompile(`token|secret|code|key|hash|password|nonce|invit|session|share_|link`)
+	secretParameter = lazy.Compile(`token|secret|code|key|hash|password|nonce|invit|session|share_|link`)
 )
 
 // calls lists ways to call a function with side A's ids. The first goes by the parameters' names.
@@ -40,8 +40,8 @@ func (r *run) calls(f *catalog.Function, tables []*synth.Table) []call {
 
 // arguments never returns an empty list.
 func (r *run) arguments(p catalog.Parameter, tables []*synth.Table) []argument {
-	name := parameterAffix.ReplaceAllString(synth.Snake(p.Name), "")
-	stem, kind := idSuffix.ReplaceAllString(name, ""), strings.TrimSuffix(p.Type, "[]")
+	name := parameterAffix().ReplaceAllString(synth.Snake(p.Name), "")
+	stem, kind := idSuffix().ReplaceAllString(name, ""), strings.TrimSuffix(p.Type, "[]")
 	if kind != "uuid" && !idSuffix.MatchString(name) || secretParameter.MatchString(name) {
 		return r.constants(p, name)
 	}
@@ -81,7 +81,7 @@ type id struct {
 
 func (i id) isCalled(stem string) bool {
 	if i.via != "" {
-		return idSuffix.ReplaceAllString(synth.Snake(i.via), "") == stem
+		return idSuffix().ReplaceAllString(synth.Snake(i.via), "") == stem
 	}
 	return stem != "" && strings.Contains(synth.Snake(i.row.Table.Name.Name), strings.TrimSuffix(stem, "y"))
 }

@@ -2,12 +2,12 @@ package isolation
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -91,7 +91,7 @@ func (r *run) reportStuck(t *synth.Table, command catalog.Privilege, people []*s
 	}
 }
 
-var lackedRight = regexp.MustCompile(`^permission denied for (function|table|sequence|view|schema)`)
+var lackedRight = lazy.Compile(`^permission denied for (function|table|sequence|view|schema)`)
 
 func (r *run) reportBlocked(t *synth.Table, command catalog.Privilege, p *synth.Person, o *outcome) {
 	trigger := triggerOf(t.Relation, o.err)
@@ -121,7 +121,7 @@ func (r *run) inspectsValues(t *synth.Table, command catalog.Privilege) bool {
 	})
 }
 
-var recursiveRelation = regexp.MustCompile(`for relation "(.*)"$`)
+var recursiveRelation = lazy.Compile(`for relation "(.*)"$`)
 
 // reportError reports the probe of an outcome that failed, if one did.
 func (r *run) reportError(on *catalog.Relation, command catalog.Privilege, p *synth.Person, o *outcome) {

@@ -3,13 +3,13 @@ package isolation
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -135,7 +135,7 @@ func (r *run) join(t *synth.Table, p *synth.Person, role string) *outcome {
 	return q.insert(true, aim...)
 }
 
-var topRole = regexp.MustCompile(`(?i)owner|admin`)
+var topRole = lazy.Compile(`(?i)owner|admin`)
 
 // tryPromotion has each member give themselves every other role.
 func (r *run) tryPromotion(t *synth.Table) {

@@ -2,12 +2,12 @@ package isolation
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -182,7 +182,7 @@ func (r *run) openToAll(t *synth.Table, command catalog.Privilege, o *outcome) b
 		r.trespass(t, command, r.Stranger, stranger).Severity == accepted
 }
 
-var inequality = regexp.MustCompile(` (<|<=|>|>=|~|~~|~\*|~~\*) `)
+var inequality = lazy.Compile(` (<|<=|>|>=|~|~~|~\*|~~\*) `)
 
 // turnsOnValues reports whether a command's policies test a value that we made up without regard to them, such as a date.
 func turnsOnValues(t *synth.Table, command catalog.Privilege) bool {

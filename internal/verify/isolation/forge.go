@@ -2,17 +2,17 @@ package isolation
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
 // plainUser matches the owner columns that do not say what the user is to the row, as patient_id does.
-var plainUser = regexp.MustCompile(`^(id|uid|user|user_id|userid|profile_id|account_id|auth_id|auth_user_id)$`)
+var plainUser = lazy.Compile(`^(id|uid|user|user_id|userid|profile_id|account_id|auth_id|auth_user_id)$`)
 
 // failed reports whether a failure of some claim and command is already known on a table.
 func (r *run) failed(t *synth.Table, claim Claim, command catalog.Privilege) bool {

@@ -2,12 +2,12 @@ package isolation
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -15,8 +15,8 @@ import (
 const functionHelp = "check in the function that the caller may reach those rows, or revoke execute from public, anon and authenticated"
 
 var (
-	counter = regexp.MustCompile(`increment|decrement|view|like|vote|click|track|count|bump|download`)
-	money   = regexp.MustCompile(`revenue|sales|balance|payout|earning|invoice|spend|credit|salary|billing`)
+	counter = lazy.Compile(`increment|decrement|view|like|vote|click|track|count|bump|download`)
+	money   = lazy.Compile(`revenue|sales|balance|payout|earning|invoice|spend|credit|salary|billing`)
 )
 
 // tryFunctions has outsiders call each security definer function with side A's ids.
@@ -100,7 +100,7 @@ func (r *run) measureThrough(f *catalog.Function, c call, tables []*synth.Table,
 	return true
 }
 
-var writes = regexp.MustCompile(`(?i)\b(insert\s+into|update\s+\S+\s+(\w+\s+)?set|delete\s+from)\b`)
+var writes = lazy.Compile(`(?i)\b(insert\s+into|update\s+\S+\s+(\w+\s+)?set|delete\s+from)\b`)
 
 // writeThrough reports whether it found a failure.
 func (r *run) writeThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {

@@ -1,11 +1,11 @@
 package isolation
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -45,7 +45,7 @@ func (r *run) weighInsert(t *synth.Table, p *synth.Person, o *outcome, declared 
 	return finding.Error
 }
 
-var madeBy = regexp.MustCompile(`_by(_id)?$`)
+var madeBy = lazy.Compile(`_by(_id)?$`)
 
 // isCustomerRow reports whether a row is the caller's own, on a parent that is open to them: an order, a review.
 func (r *run) isCustomerRow(t *synth.Table, draft *synth.Row, p *synth.Person) bool {

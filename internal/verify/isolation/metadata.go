@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
@@ -112,6 +112,6 @@ func (r *run) guesses() []map[string]any {
 }
 
 var (
-	flagKey    = regexp.MustCompile(`(?i)^(is|has|can)_?[a-z]`)
-	displayKey = regexp.MustCompile(`(?i)name|avatar|picture|url|email|phone|locale|bio|birth|zone`)
+	flagKey    = lazy.Compile(`(?i)^(is|has|can)_?[a-z]`)
+	displayKey = lazy.Compile(`(?i)name|avatar|picture|url|email|phone|locale|bio|birth|zone`)
 )

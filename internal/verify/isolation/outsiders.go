@@ -2,12 +2,12 @@ package isolation
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -15,11 +15,11 @@ const accepted finding.Severity = 0
 
 var (
 	// inbox names the tables that outsiders are meant to write to.
-	inbox = regexp.MustCompile(`submission|response|inquir|enquir|lead|event|feedback|sign_?up|wait_?list|contact|booking|application|view|click|visit|report|subscri|log|rsvp|request|vote`)
+	inbox = lazy.Compile(`submission|response|inquir|enquir|lead|event|feedback|sign_?up|wait_?list|contact|booking|application|view|click|visit|report|subscri|log|rsvp|request|vote`)
 	// openToEdit matches the sharing settings that invite anybody to write.
-	openToEdit = regexp.MustCompile(`(?i)edit|write|collab`)
-	readOnly   = regexp.MustCompile(`(?i)^(viewer|view|reader|read|read_?only|observer)$`)
-	draftFlag  = regexp.MustCompile(`(?i)publi|visib|draft|private`)
+	openToEdit = lazy.Compile(`(?i)edit|write|collab`)
+	readOnly   = lazy.Compile(`(?i)^(viewer|view|reader|read|read_?only|observer)$`)
+	draftFlag  = lazy.Compile(`(?i)publi|visib|draft|private`)
 )
 
 func claimOf(p *synth.Person) Claim {
@@ -158,7 +158,7 @@ func (r *run) weighRead(f Failure, t *synth.Table, p *synth.Person, o *outcome, 
 	return f
 }
 
-var publicName = regexp.MustCompile(`(?i)public|everyone|everybody|anyone|anybody|all users`)
+var publicName = lazy.Compile(`(?i)public|everyone|everybody|anyone|anybody|all users`)
 
 // announcesPublic reports whether a policy opens a table for reading, and says that it means to.
 func announcesPublic(p *catalog.Policy) bool {

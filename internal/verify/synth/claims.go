@@ -1,11 +1,11 @@
 package synth
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const (
@@ -28,13 +28,13 @@ type claimPlan struct {
 }
 
 var (
-	readsToken    = regexp.MustCompile(`(?i)jwt`)
-	readsMetadata = regexp.MustCompile(`(?i)user_meta_?data`)
-	jsonKey       = regexp.MustCompile(`(?:->>?|#>>?|\?)\s*'\{?(?:\w+,\s*)*(\w+)\}?'`)
-	headerName    = regexp.MustCompile(`->>?\s*'([\w-]+)'`)
-	settingName   = regexp.MustCompile(`(?i)current_setting\(\s*'(\w+(?:\.\w+)+)'`)
-	userHeader    = regexp.MustCompile(`^(user|profile|owner)_id$`)
-	plainWord     = regexp.MustCompile(`^[A-Za-z][\w-]{0,30}$`)
+	readsToken    = lazy.Compile(`(?i)jwt`)
+	readsMetadata = lazy.Compile(`(?i)user_meta_?data`)
+	jsonKey       = lazy.Compile(`(?:->>?|#>>?|\?)\s*'\{?(?:\w+,\s*)*(\w+)\}?'`)
+	headerName    = lazy.Compile(`->>?\s*'([\w-]+)'`)
+	settingName   = lazy.Compile(`(?i)current_setting\(\s*'(\w+(?:\.\w+)+)'`)
+	userHeader    = lazy.Compile(`^(user|profile|owner)_id$`)
+	plainWord     = lazy.Compile(`^[A-Za-z][\w-]{0,30}$`)
 )
 
 func (w *World) planClaims() {
@@ -67,7 +67,7 @@ func (w *World) planClaims() {
 
 func (w *World) noteClaims(text string) {
 	if strings.Contains(text, headersSetting) {
-		for _, match := range headerName.FindAllStringSubmatch(text, -1) {
+		for _, match := range headerName().FindAllStringSubmatch(text, -1) {
 			w.claims.headers = appendNew(w.claims.headers, match[1])
 		}
 	}
@@ -75,7 +75,7 @@ func (w *World) noteClaims(text string) {
 	if !metadata && !readsToken.MatchString(text) {
 		return
 	}
-	for _, match := range jsonKey.FindAllStringSubmatch(text, -1) {
+	for _, match := range jsonKey().FindAllStringSubmatch(text, -1) {
 		if l := w.TenantNamed(match[1]); l != nil && readsToken.MatchString(text) {
 			w.claims.tenants[match[1]] = l
 		}
@@ -83,7 +83,7 @@ func (w *World) noteClaims(text string) {
 			w.claims.metadataKeys = appendNew(w.claims.metadataKeys, match[1])
 		}
 	}
-	for _, match := range quoted.FindAllStringSubmatch(text, -1) {
+	for _, match := range quoted().FindAllStringSubmatch(text, -1) {
 		if metadata && plainWord.MatchString(match[1]) && !readsMetadata.MatchString(match[1]) && !slices.Contains(w.claims.metadataKeys, match[1]) {
 			w.claims.metadataValues = appendNew(w.claims.metadataValues, match[1])
 		}
@@ -91,7 +91,7 @@ func (w *World) noteClaims(text string) {
 }
 
 func (w *World) noteSettings(text string, inPolicy bool) {
-	for _, match := range settingName.FindAllStringSubmatch(text, -1) {
+	for _, match := range settingName().FindAllStringSubmatch(text, -1) {
 		name := strings.ToLower(match[1])
 		key := name[strings.LastIndexByte(name, '.')+1:]
 		switch l := w.TenantNamed(key); {
@@ -111,11 +111,11 @@ func (w *World) Metadata() (keys, values []string) {
 	return w.claims.metadataKeys, w.claims.metadataValues
 }
 
-var keyPrefix = regexp.MustCompile(`^(current|active|selected|default)_`)
+var keyPrefix = lazy.Compile(`^(current|active|selected|default)_`)
 
 // TenantNamed finds the tenant column that a claim, a setting or a parameter is named after, or nil.
 func (w *World) TenantNamed(key string) *Link {
-	key = strings.TrimSuffix(keyPrefix.ReplaceAllString(Snake(key), ""), "s")
+	key = strings.TrimSuffix(keyPrefix().ReplaceAllString(Snake(key), ""), "s")
 	var fallback *Link
 	for _, t := range w.Tables {
 		for _, l := range t.Scopes() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
@@ -89,7 +90,7 @@ func (w *World) TriggerSource(r *catalog.Relation, commands catalog.Privilege) *
 	return w.Read(bodies...)
 }
 
-var quoted = regexp.MustCompile(`'([^']*)'`)
+var quoted = lazy.Compile(`'([^']*)'`)
 
 // comparedWith lists the strings that the SQL compares a column with.
 func (s *Source) comparedWith(column string) []string {
@@ -100,7 +101,7 @@ func (s *Source) comparedWith(column string) []string {
 		`"?\)?(?:::\w+)?\s*(?:=|<>|!=|not in|in)\s*(?:any|all)?[\s(]*(?:array\[)?((?:\(?'[^']*'(?:::[\w. ]+)?\)?(?:::\w+)?,?\s*)+)`)
 	var found []string
 	for _, match := range comparison.FindAllStringSubmatch(s.Text, -1) {
-		for _, literal := range quoted.FindAllStringSubmatch(match[1], -1) {
+		for _, literal := range quoted().FindAllStringSubmatch(match[1], -1) {
 			// Text has lost the case of its strings.
 			if i := slices.IndexFunc(s.strings, func(text string) bool { return strings.EqualFold(text, literal[1]) }); i >= 0 {
 				found = appendNew(found, s.strings[i])

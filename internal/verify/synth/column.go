@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -57,7 +58,7 @@ type condition struct {
 	columns []string
 }
 
-var typeModifier = regexp.MustCompile(`\((\d+)(?:,(-?\d+))?\)`)
+var typeModifier = lazy.Compile(`\((\d+)(?:,(-?\d+))?\)`)
 
 func (w *World) planColumn(t *Table, source *catalog.Column) *column {
 	c := &column{Column: source, table: t, notNull: source.NotNull}

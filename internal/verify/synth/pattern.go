@@ -2,18 +2,19 @@ package synth
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"regexp/syntax"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Go's syntax lacks these parts of Postgres's. Dropping them only makes a miss likelier.
-var unsupported = regexp.MustCompile(`\(\?<?[=!][^()]*\)|\\[mMyY]`)
+var unsupported = lazy.Compile(`\(\?<?[=!][^()]*\)|\\[mMyY]`)
 
 // matchFor returns a text that a regular expression should match, with each
 // open repetition taken about that many times. It is "" if the pattern cannot be read.
 func matchFor(pattern string, repeats int, random *rand.Rand) string {
-	tree, err := syntax.Parse(unsupported.ReplaceAllString(pattern, ""), syntax.Perl)
+	tree, err := syntax.Parse(unsupported().ReplaceAllString(pattern, ""), syntax.Perl)
 	if err != nil {
 		return ""
 	}

@@ -2,11 +2,11 @@ package synth
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -41,7 +41,7 @@ func (v Value) Same(other Value) bool { return v.Null == other.Null && v.Text ==
 // A lookup is a value that the database chose, and a query that finds it again.
 type lookup struct{ text, query string }
 
-var placeholder = regexp.MustCompile("\x01[0-9]+\x02")
+var placeholder = lazy.Compile("\x01[0-9]+\x02")
 
 // Expand replaces each placeholder in sql by what with makes of its value here
 // and of the query that finds it in another database.
@@ -49,7 +49,7 @@ func (w *World) Expand(sql string, with func(text, query string) string) string 
 	if !strings.Contains(sql, "\x01") {
 		return sql
 	}
-	return placeholder.ReplaceAllStringFunc(sql, func(match string) string {
+	return placeholder().ReplaceAllStringFunc(sql, func(match string) string {
 		n, _ := strconv.Atoi(match[1 : len(match)-1])
 		if n < 1 || n > len(w.lookups) {
 			return match
@@ -175,7 +175,7 @@ func (r *Row) Markers() []Marker {
 		case c.kind.base == "uuid" && slices.Contains(r.Table.primaryKey, c.Name) && r.Table.Name != usersName:
 			markers = append(markers, Marker{c.Name, value})
 		case tokenPattern.MatchString(value.Text):
-			markers = append(markers, Marker{c.Name, Text(tokenPattern.FindString(value.Text))})
+			markers = append(markers, Marker{c.Name, Text(tokenPattern().FindString(value.Text))})
 		}
 	}
 	return markers

@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 )
 
 // tokenPattern finds the word that makes a generated text unique.
-var tokenPattern = regexp.MustCompile(`zq[a-z]{6}`)
+var tokenPattern = lazy.Compile(`zq[a-z]{6}`)
 
 func hash(seed string) uint64 {
 	sum := sha256.Sum256([]byte(seed))

@@ -1,8 +1,9 @@
 package synth
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Structure says whose a row is. Names are all there is to say what a flag or
@@ -24,17 +25,17 @@ var (
 	spanEnd      = words(`ends?|due|deadline`)
 	activeColumn = words(`active|enabled|accepted|confirmed|verified|approved|available|valid|activated|joined`)
 	// membershipEnd is stricter, since a member's row also has flags such as email_enabled.
-	membershipEnd = regexp.MustCompile(`^(is_|has_|access_|membership_|share_)?(deleted|revoked|removed|left|suspended|banned|disabled|deactivated|ended|expired|expires|valid_until|active|enabled|status|state)(_at|_on)?$`)
+	membershipEnd = lazy.Compile(`^(is_|has_|access_|membership_|share_)?(deleted|revoked|removed|left|suspended|banned|disabled|deactivated|ended|expired|expires|valid_until|active|enabled|status|state)(_at|_on)?$`)
 	inviteName    = words(`invites?|invitations?`)
 	usedColumn    = words(`accepted|used|claimed|redeemed|consumed`)
 	inviteColumn  = words(`token|invite|invitation|accepted`)
 	emailColumn   = words(`email`)
 	statusColumn  = words(`status|state`)
-	liveValue     = regexp.MustCompile(`(?i)^(active|accepted|approved|confirmed|joined|enabled|member|live|valid|granted)$`)
-	endedValue    = regexp.MustCompile(`(?i)^(deleted|revoked|removed|left|archived|suspended|banned|blocked|disabled|deactivated|inactive|expired|terminated|declined|rejected)$`)
+	liveValue     = lazy.Compile(`(?i)^(active|accepted|approved|confirmed|joined|enabled|member|live|valid|granted)$`)
+	endedValue    = lazy.Compile(`(?i)^(deleted|revoked|removed|left|archived|suspended|banned|blocked|disabled|deactivated|inactive|expired|terminated|declined|rejected)$`)
 
 	privilegedName = words(`admins?|administrators?|superadmins?|superusers?|super|staff|moderators?|operators?|roles?|permissions?|owners?`)
-	ordinaryRole   = regexp.MustCompile(`(?i)^(member|user|editor|edit|write|writer|contributor|customer|basic|free|employee|student)$`)
+	ordinaryRole   = lazy.Compile(`(?i)^(member|user|editor|edit|write|writer|contributor|customer|basic|free|employee|student)$`)
 	profileName    = words(`profiles?|users?|accounts?|settings|preferences`)
 	touchedColumn  = words(`(updated|modified|edited|changed)_(at|on|time|date)|last_(updated|modified)`)
 	tenantKey      = words(`(org|organi[sz]ation|tenant|team|workspace|company|account|clinic|school|store|shop)s?(_ids?)?`)
@@ -42,20 +43,20 @@ var (
 )
 
 // wordList matches whole words of a name, in snake_case or camelCase.
-type wordList struct{ pattern *regexp.Regexp }
+type wordList struct{ pattern lazy.Regexp }
 
 func words(alternatives string) wordList {
-	return wordList{regexp.MustCompile(`(^|[_. -])(` + alternatives + `)($|[_. -])`)}
+	return wordList{lazy.Compile(`(^|[_. -])(` + alternatives + `)($|[_. -])`)}
 }
 
 func (l wordList) in(name string) bool { return l.pattern.MatchString(Snake(name)) }
 
-var camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var camelHump = lazy.Compile(`([a-z0-9])([A-Z])`)
 
 // Snake spells a name in snake_case.
 func Snake(name string) string {
 	if lower := strings.ToLower(name); lower == name {
 		return name
 	}
-	return strings.ToLower(camelHump.ReplaceAllString(name, "${1}_${2}"))
+	return strings.ToLower(camelHump().ReplaceAllString(name, "${1}_${2}"))
 }

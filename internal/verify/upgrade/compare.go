@@ -3,10 +3,10 @@ package upgrade
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // A Kind says what became of the data.
@@ -83,7 +83,7 @@ func (c comparison) table(oid uint32, old *table) []Loss {
 }
 
 // state matches the columns whose null says something: not deleted, never expires.
-var state = regexp.MustCompile(`(?i)(deleted|revoked|removed|archived|banned|suspended|disabled|expires|published)_?(at|on)$`)
+var state = lazy.Compile(`(?i)(deleted|revoked|removed|archived|banned|suspended|disabled|expires|published)_?(at|on)$`)
 
 // changes counts the values that a column lost. Filling in any other null loses nothing.
 func changes(loss Loss, was, is *column, rows [][2]int) Loss {

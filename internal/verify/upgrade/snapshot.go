@@ -3,13 +3,13 @@ package upgrade
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -102,7 +102,7 @@ func spell(name, category, typeName string) string {
 	return name + "::text, null"
 }
 
-var decimal = regexp.MustCompile(`^-?[0-9]+\.[0-9]+$`)
+var decimal = lazy.Compile(`^-?[0-9]+\.[0-9]+$`)
 
 // canonical makes 5, 5.0 and 5.00 one number.
 func canonical(text string) string {
