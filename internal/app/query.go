@@ -145,10 +145,18 @@ func (m *machine) columnFilter(q *query, call *invocation) {
 			addText(&q.site.Filters, Text{call.argPlace(0).span(), column})
 		}
 	}
-	if picks {
-		column, _ := call.arg(0).text()
+	if column, _ := call.arg(0).text(); picks && !q.onlyTrimsEmbed(column) {
 		m.addFilter(q, column, operand)
 	}
+}
+
+// onlyTrimsEmbed reports whether a filter leaves every row in the result: one on
+// an embed's column drops rows only with !inner, or a test that the embed is not null.
+func (q *query) onlyTrimsEmbed(column string) bool {
+	embed, _, nested := strings.Cut(column, ".")
+	selected := q.site.Select
+	return nested && selected != nil && !containsAny(selected.Value, "!inner", Hole) &&
+		!slices.ContainsFunc(q.site.Filters, func(t Text) bool { return t.Value == embed })
 }
 
 func (m *machine) onEmbed(options value) bool {

@@ -96,7 +96,9 @@ var (
 
 func (c weighing) function() Stake {
 	name := c.use.Call.Object
-	picks := slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Origin != app.OriginServer && identifier.MatchString(b.Name) })
+	picks := slices.ContainsFunc(c.use.Values, func(b app.Binding) bool {
+		return b.Origin != app.OriginServer && (identifier.MatchString(b.Name) || c.takesUUID(name, b.Name))
+	})
 	if name.Name == "" || tally.MatchString(name.Name) || c.PublicFunctions.MatchObject(name.String()) || !picks && !c.isAnon() {
 		return Stake{}
 	}
@@ -131,6 +133,12 @@ func (c weighing) function() Stake {
 		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
 	}
 	return stake
+}
+
+func (j *Judge) takesUUID(function catalog.Name, parameter string) bool {
+	return slices.ContainsFunc(j.Catalog.Functions[function], func(f *catalog.Function) bool {
+		return slices.ContainsFunc(f.Inputs(), func(p catalog.Parameter) bool { return p.Name == parameter && p.Type == "uuid" })
+	})
 }
 
 // maxCallDepth bounds how far functions that call functions are followed.

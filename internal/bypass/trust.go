@@ -129,3 +129,9 @@ func (j *Judge) ByRandomKey(use *app.Use) bool {
 		return b.Name == "slug" || b.Name == "id" && r.Column("id") != nil && r.Column("id").Type == "uuid"
 	})
 }
+
+// Unconstrained reports whether no check or trigger could limit a column's values.
+func (j *Judge) Unconstrained(column app.Column) bool {
+	r := j.Catalog.Relations[column.Table]
+	return len(r.Triggers) == 0 && !slices.ContainsFunc(r.Constraints, func(c *catalog.Constraint) bool { return c.Kind == catalog.Check })
+}

@@ -44,11 +44,17 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 		who = "The holder of any one token"
 	}
 	if column, ok := judge.StoredPath(use); ok {
-		stake := bypass.Stake{Severity: finding.Warning, Object: "storage.objects", Caveat: "a constraint keeps it to their own files"}
+		stake := bypass.Stake{Severity: finding.Warning, Object: "storage.objects", Caveat: "a constraint or a trigger keeps it to their own files"}
+		if judge.Unconstrained(column) {
+			stake.Severity, stake.Caveat = finding.Error, ""
+		}
 		f := codeFinding(e, use, stake, guard, fmt.Sprintf("%s can reach any file of the bucket through %s: the path comes from %s.%s, which they can write",
 			who, entryName(e), column.Table, column.Name))
 		f.Help = "check that the path lies in the caller's folder, or use the caller's own client so that the storage policies apply"
 		return f
+	}
+	if trusted, _ := judge.Assignable(use, p.App); len(trusted) > 0 && use.Call.Operation == "insert" {
+		return finding.Finding{} // query-mass-assignment has the same cause
 	}
 	stake := judge.Weigh(use, p.Access.Stranger())
 	if guard.Kind == app.GuardToken {
