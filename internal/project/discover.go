@@ -170,5 +170,9 @@ func (f *finder) newProject(dir, configDir string) (*Project, error) {
 		}
 	}
 	p.Settings.override(cfg.Database)
+	if cfg.Database.ExposedSchemas == nil && !p.Settings.Exposes("public") {
+		p.Assumptions = append(p.Assumptions, "Took "+source.Relative(f.Start, p.Settings.Path)+
+			" at its word that the API does not serve the schema public; if production does, set database.exposed_schemas in rlsvet.toml.")
+	}
 	return p, nil
 }

@@ -133,13 +133,21 @@ func CutAfter(t testing.TB, db *pgtest.Database, limit int64) string {
 			if err != nil {
 				return
 			}
-			network, address := pgconn.NetworkAddress(config.Host, config.Port)
-			if server, err := net.Dial(network, address); err == nil {
-				go func() { _, _ = io.Copy(server, client) }() // it ends when either side is closed
+			// pgx follows a cut with a cancel request, which must not hold up the next client.
+			go func() {
+				defer client.Close()
+				network, address := pgconn.NetworkAddress(config.Host, config.Port)
+				server, err := net.Dial(network, address)
+				if err != nil {
+					return
+				}
+				defer server.Close()
+				go func() {
+					_, _ = io.Copy(server, client) // it ends when either side is closed
+					server.Close()
+				}()
 				_, _ = io.CopyN(client, server, limit)
-				server.Close()
-			}
-			client.Close()
+			}()
 		}
 	}()
 	return listener.Addr().String()
