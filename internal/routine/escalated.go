@@ -13,7 +13,8 @@ import (
 // escalated judges a write to the caller's own row, for a privilege whose value they choose.
 func (j judge) escalated(op *eval.Operation, r *route) *Leak {
 	table := op.Row.Table
-	if !slices.ContainsFunc(j.model().Ownership(table.Name).UserColumns, func(u access.UserColumn) bool { return j.namesCaller(op, u.Column, r) }) {
+	own := slices.ContainsFunc(j.model().Ownership(table.Name).UserColumns, func(u access.UserColumn) bool { return j.namesCaller(op, u.Column, r) })
+	if !own && !j.anyMemberPicks(op, r) {
 		return nil
 	}
 	var worst *Leak
@@ -36,6 +37,14 @@ func (j judge) namesCaller(op *eval.Operation, column string, r *route) bool {
 	return slices.ContainsFunc(op.Flows, func(flow eval.Flow) bool {
 		return flow.Column == column && flow.Term != nil && flow.Term.Kind == logic.User
 	}) && len(r.rows) == 0 && !j.makesTenant(op)
+}
+
+// anyMemberPicks reports whether an update is of a membership that the caller picks,
+// their own among them, and asks only that they be a member too.
+func (j judge) anyMemberPicks(op *eval.Operation, r *route) bool {
+	table := op.Row.Table
+	return op.Command == catalog.Update && j.model().Ownership(table.Name).Membership != nil && !r.ranked && r.unknown == "" &&
+		len(r.rows) == 2 && r.rows[0].Table == table && r.rows[1].Table == table && len(r.missing) == 0 && subset(r.filtered, []*logic.Row{op.Row})
 }
 
 func (j judge) chosenGrant(op *eval.Operation, flow eval.Flow, r *route) *Leak {

@@ -19,6 +19,7 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	}
 	r := &route{rows: way.Rows, checked: len(asked.Standings)+len(asked.Ties) > 0}
 	r.metadata = asked.Metadata != "" && way.Mentions(func(t *logic.Term) bool { return t.Kind == logic.Metadata })
+	r.ranked = slices.ContainsFunc(asked.Ties, func(p *access.Proof) bool { return len(p.Tests) > 0 })
 	r.enrolled = slices.ContainsFunc(asked.Standings, func(p *access.Proof) bool { return u.access.Ownership(p.Holder().Name).Membership == nil })
 	if asked.Unknown != "" && (aboutCaller || !isAboutData(asked.Unknown)) {
 		r.unknown = asked.Unknown

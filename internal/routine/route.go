@@ -63,6 +63,8 @@ type route struct {
 	bearer bool
 	// checked says that it asks for some tie or membership of the caller.
 	checked bool
+	// ranked says that a tie asks for more than being a member, such as a role.
+	ranked bool
 	// enrolled says that it asks for a record of the caller, which not everybody may have.
 	enrolled bool
 	// metadata says that it rests on user_metadata.
@@ -117,7 +119,7 @@ func (r *route) and(other *route) *route {
 		links: added(r.links, other.links...), facts: facts, rows: added(r.rows, other.rows...), missing: added(r.missing, other.missing...),
 		filtered: added(r.filtered, other.filtered...), published: added(r.published, other.published...), void: added(r.void, other.void...),
 		self: added(r.self, other.self...), bearer: r.bearer || other.bearer, checked: r.checked || other.checked, enrolled: r.enrolled || other.enrolled,
-		metadata: r.metadata || other.metadata, unknown: cmp.Or(r.unknown, other.unknown),
+		ranked: r.ranked || other.ranked, metadata: r.metadata || other.metadata, unknown: cmp.Or(r.unknown, other.unknown),
 	}
 }
 
@@ -125,7 +127,7 @@ func (r *route) and(other *route) *route {
 func (r *route) asksNoMore(other *route) bool {
 	return subset(r.links, other.links) && subset(r.rows, other.rows) && subset(r.missing, other.missing) && subset(r.void, other.void) &&
 		subset(r.published, other.published) && (!r.checked || other.checked) && (r.unknown == "" || other.unknown != "") &&
-		(len(r.facts.Facts) == 0 || other.facts.Implies(r.facts))
+		(!r.ranked || other.ranked) && (len(r.facts.Facts) == 0 || other.facts.Implies(r.facts))
 }
 
 func (r *route) weight() int {
