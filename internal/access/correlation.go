@@ -87,6 +87,10 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	case len(a.Ties) > 0 && (command != catalog.Insert || !sameTenant),
 		slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() && !p.Inherited() }):
 		return Looseness{}
+	case r.Name == StorageObjects && command != catalog.Insert && len(m.wholePrivateBuckets(a)) > 0:
+		if len(standing.Tests) > 0 || !slices.ContainsFunc(m.wholePrivateBuckets(a), m.holdsTenantsFiles) {
+			found.Severity, found.Doubt = finding.Warning, "The bucket is private, but they may be meant to share it"
+		}
 	case !sameTenant && !m.Intent(r.Name).Private && (command == catalog.Select || r.Name == StorageObjects && command == catalog.Insert):
 		return Looseness{}
 	case !sameTenant:

@@ -180,6 +180,23 @@ func (m *Model) bucketScoping(id string, open *Admission, commands catalog.Privi
 	return scoping, byPath
 }
 
+// wholePrivateBuckets lists the private buckets of which an admission takes in every file.
+func (m *Model) wholePrivateBuckets(a *Admission) []Bucket {
+	return where(m.Buckets(), func(b Bucket) bool {
+		within := a.InBucket(b.ID)
+		return within != nil && len(within.Filters) == 0 && b.Declared && !b.Public && !b.Showcase
+	})
+}
+
+// holdsTenantsFiles reports whether a policy ties a bucket's files to a tenant.
+func (m *Model) holdsTenantsFiles(b Bucket) bool {
+	return slices.ContainsFunc(catalog.RowCommands.Each(), func(command catalog.Privilege) bool {
+		return slices.ContainsFunc(m.BucketAdmissions(b.ID, command, m.Stranger().Role), func(a *Admission) bool {
+			return a.NamedBuckets() != nil && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Own })
+		})
+	})
+}
+
 // SuggestForBucket builds the ALTER POLICY that limits a policy to the caller's files in one bucket.
 func (m *Model) SuggestForBucket(id string, p *catalog.Policy) Suggestion {
 	s := Suggestion{Role: m.Stranger().Role}
