@@ -49,7 +49,8 @@ const (
 func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCode []string) []Escalation {
 	var found []Escalation
 	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return NamedLikePrivilege(c.Name) }) &&
-		len(m.reliancesOn(r.Name))+len(trustedByCode)+len(m.Ownership(r.Name).Members) == 0 {
+		len(m.reliancesOn(r.Name))+len(trustedByCode)+len(m.Ownership(r.Name).Members) == 0 &&
+		!slices.ContainsFunc(m.tokenHooks(), func(h tokenHook) bool { return slices.Contains(h.tables, r) }) {
 		return nil
 	}
 	add := func(e *Escalation) {
@@ -77,6 +78,7 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCod
 			}
 			add(m.takeover(r, w))
 			for _, c := range r.Columns {
+				add(m.throughToken(r, w, c.Name))
 				add(m.suspectedEscalation(r, w, c.Name, slices.Contains(trustedByCode, c.Name)))
 			}
 		}
@@ -241,6 +243,12 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 	switch {
 	case rel.test != nil && rel.test.WantsNull(), rel.proof.Own && !paid, rel.user == "" && !paid && !privilege:
 		return false // the state of one's own things
+	case m.answersOwnRequest(r, w, rel, e.Value):
+		if rel.admission.Policy.Commands == catalog.Insert {
+			e.Doubt = "it only lets them add rows"
+		}
+	case m.outranksSelf(r, w, rel, e.Value):
+		e.Doubt = "it takes a role that may be meant to hand out every other"
 	case scoped && !paid && w.Command == catalog.Insert && !m.joinsUnasked(r, w):
 		return false
 	case !m.isOrdinary(w) && !paid:

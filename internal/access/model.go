@@ -49,6 +49,7 @@ type Model struct {
 	habits     map[string]bool
 	shared     *sharing
 	buckets    []Bucket
+	hooks      []tokenHook
 }
 
 // An accessKey is one role's use of one command on a table.

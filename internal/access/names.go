@@ -85,6 +85,7 @@ var (
 	namedLikeEditable    = withWord(`edit editable editing editor write writable collaborative`)
 	namedLikeLifecycle   = named(`^(is_)?(active|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
 	namedLikeBuiltIn     = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
+	namedLikeConsent     = withWord(`accepted approved confirmed`)
 	// namedLikeConsumer matches a column that is NULL until the row is used up.
 	namedLikeConsumer = withWord(`accepted used claimed redeemed`)
 )
