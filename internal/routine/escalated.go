@@ -26,6 +26,9 @@ func (j judge) escalated(op *eval.Operation, r *route) *Leak {
 			worst = worse(worst, j.chosenGrant(op, flow, both))
 		}
 	}
+	if worst != nil {
+		worst.AsMember = !own
+	}
 	return worst
 }
 

@@ -44,6 +44,8 @@ type Leak struct {
 	Columns []string
 	// Arguments choose the rows. With none it reaches rows of the function's choosing.
 	Arguments []string
+	// AsMember says that an OwnPrivilege takes being in the tenant already.
+	AsMember bool
 	// Counts says that only a number of rows, or a total, comes back.
 	Counts bool
 	// Unsure says why it may be meant, or what could not be worked out.

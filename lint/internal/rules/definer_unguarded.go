@@ -81,6 +81,8 @@ func deedOf(leak *routine.Leak) string {
 		return fmt.Sprintf("call %s with their own %s", leak.Callee, access.InWords(leak.Arguments))
 	case leak.Table == nil:
 		return "call " + leak.Callee.String()
+	case leak.AsMember:
+		return fmt.Sprintf("choose the %s.%s of anybody in a tenant that they belong to", leak.Table.Name, leak.Columns[0])
 	case leak.Flaw == routine.OwnPrivilege:
 		return fmt.Sprintf("choose their own %s.%s", leak.Table.Name, leak.Columns[0])
 	}
