@@ -89,10 +89,17 @@ func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) stri
 	case o.Owned() && namedLikePrivateTable(name) && !namedLikePublicTable(name) && !namedLikeReference(name) &&
 		(o.Parent == nil || !m.isShown(o.Parent.Table)):
 		return "its name says so, and its rows have owners"
-	case o.Parent != nil && m.Intent(o.Parent.Table).Private && !m.isShown(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
+	case o.Parent != nil && (m.Intent(o.Parent.Table).Private || m.keptToOwners(o.Parent.Table)) &&
+		!m.isShown(o.Parent.Table) && r.Column(o.Parent.Column).NotNull:
 		return "its rows belong to those of " + o.Parent.Table.String()
 	}
 	return ""
+}
+
+// keptToOwners reports whether a table holds users' own things, and no policy shows them to strangers.
+func (m *Model) keptToOwners(table catalog.Name) bool {
+	r := m.catalog.Relations[table]
+	return r != nil && r.RLS && namedLikeBelongings(table.Name) && m.separatesUsers(r) && !m.anybodyReads(table)
 }
 
 // ScopingPolicy returns a policy written only to limit reads to a row's owner or tenant, or nil.
