@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/pgurl"
 )
 
 const (
@@ -67,25 +67,14 @@ func session(ctx context.Context, url string, read func(*reader)) (*Snapshot, er
 }
 
 var (
-	// strayAt finds an @ that is not the one that ends the password. Parsers
-	// disagree about such a URL, and may take part of the password for the host.
-	strayAt    = lazy.Compile(`^[a-z]+://[^/?#@]*([/?#]|@).*@`)
 	directHost = lazy.Compile(`^db\.([a-z]{20})\.supabase\.co$`)
 	poolerUser = lazy.Compile(`\.([a-z]{20})$`)
 )
 
 func parseURL(url string) (*pgx.ConnConfig, error) {
-	url = strings.TrimSpace(url)
-	if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
-		return nil, errors.New("the database URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
-	}
-	config, err := pgx.ParseConfig(url)
-	// The parser's own message quotes the URL.
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok && !strayAt.MatchString(url) {
-		return nil, fmt.Errorf("the database URL names a file that cannot be read: %w", pathErr)
-	}
-	if err != nil || strayAt.MatchString(url) {
-		return nil, errors.New("the database URL is not valid: check its port and options, and percent-encode any @ / ? # or % in the password")
+	config, err := pgurl.Parse("the database URL", url)
+	if err != nil {
+		return nil, err
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	// URLs made for other clients carry options, such as pgbouncer=true, that the server would refuse.

@@ -254,6 +254,8 @@ func TestHostedAndMalformedAddressesAreRefused(t *testing.T) {
 		"postgresql://postgres.abcdefghijklmnopqrst:hunter2@pool.invalid/postgres",
 		"postgresql://postgres:hunter2@a.invalid,db.abcdefghijklmnopqrst.supabase.co/postgres",
 		"postgresql://postgres:hunter2@a.invalid:port/postgres",
+		"postgresql://postgres:x@y/hunter2@a.invalid/postgres",
+		"postgresql://postgres:x@hunter2@a.invalid/postgres",
 		"",
 	} {
 		if _, err := parseURL(url); err == nil || strings.Contains(err.Error(), "hunter2") {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/pgcluster"
+	"github.com/rlsvet/rlsvet/internal/pgurl"
 )
 
 const (
@@ -67,10 +68,9 @@ func firstTable(ctx context.Context, config *pgx.ConnConfig) (table string, err 
 }
 
 func parseURL(url string) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(url)
-	// The parser's own message quotes the URL, and anything but a URL would be filled in from the environment.
-	if err != nil || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
-		return nil, errors.New("the scratch URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
+	config, err := pgurl.Parse("the scratch URL", url)
+	if err != nil {
+		return nil, err
 	}
 	hosted := func(other *pgconn.FallbackConfig) bool { return hostedHost.MatchString(other.Host) }
 	if hostedHost.MatchString(config.Host) || hostedUser.MatchString(config.User) || slices.ContainsFunc(config.Fallbacks, hosted) {
