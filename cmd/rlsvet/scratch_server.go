@@ -1,9 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -12,6 +16,9 @@ import (
 	"github.com/rlsvet/rlsvet/internal/scratch"
 	"github.com/rlsvet/rlsvet/internal/verify"
 )
+
+// cleanUpTime is how long after an interruption further signals are ignored.
+const cleanUpTime = 10 * time.Second
 
 // A scratchServer is the flags that say where the scratch database goes.
 type scratchServer struct {
@@ -27,7 +34,7 @@ func addScratchServer(cmd *cobra.Command) *scratchServer {
 }
 
 // use runs work with a progress line on a terminal.
-func (s *scratchServer) use(work func(verify.Options) error) error {
+func (s *scratchServer) use(ctx context.Context, work func(context.Context, verify.Options) error) error {
 	if s.cmd.Flags().Changed("scratch-url") && s.opts.ScratchURL == "" {
 		return errors.New("--scratch-url is empty; is its variable set?")
 	}
@@ -38,9 +45,26 @@ func (s *scratchServer) use(work func(verify.Options) error) error {
 		}
 		defer fmt.Fprint(os.Stderr, clearLine)
 	}
-	err := work(s.opts)
+	ctx, release := holdSignals(ctx)
+	defer release()
+	err := work(ctx, s.opts)
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	if errors.Is(err, scratch.ErrNotEmpty) {
 		return fmt.Errorf("%w; if it is disposable all the same, add --scratch-has-data", err)
 	}
 	return err
+}
+
+// holdSignals keeps the process alive while it cleans the server. One Ctrl-C
+// often arrives twice, from the terminal and from a launcher such as npm.
+func holdSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, release := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpTime, release) })
+	return ctx, release
 }

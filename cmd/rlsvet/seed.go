@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -29,8 +30,8 @@ hold no production data.`,
 			return err
 		}
 		var rows *verify.Rows
-		err = server.use(func(opts verify.Options) (err error) {
-			rows, err = verify.Seed(cmd.Context(), unit, opts)
+		err = server.use(cmd.Context(), func(ctx context.Context, opts verify.Options) (err error) {
+			rows, err = verify.Seed(ctx, unit, opts)
 			return err
 		})
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/atomicfile"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/verify"
 	"github.com/rlsvet/rlsvet/lint"
@@ -67,7 +68,7 @@ func (v *verification) run(ctx context.Context) error {
 		return err
 	}
 	var result *verify.Result
-	err = v.server.use(func(opts verify.Options) (err error) {
+	err = v.server.use(ctx, func(ctx context.Context, opts verify.Options) (err error) {
 		opts.Static = slices.DeleteFunc(lint.Judge(analysed).Findings, func(f finding.Finding) bool { return f.Project != unit.Project.Dir })
 		result, err = verify.Run(ctx, unit, opts)
 		return err
@@ -100,10 +101,11 @@ func (v *verification) print(result *verify.Result) error {
 	return v.out.writeReport(result.Report, v.out.textOptions())
 }
 
+// save writes a script, which quotes the migrations and so may hold their secrets.
 func (v *verification) save(name, sql string) error {
 	path := v.userPath(name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, source.Cause(err))
 	}
-	return atomicfile.Write(path, []byte(sql), 0o644)
+	return atomicfile.Write(path, []byte(secrets.Redact(sql)), 0o644)
 }
