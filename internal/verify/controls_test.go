@@ -47,7 +47,7 @@ func (f family) project(control string) files {
 // none on another object. Those named upgrade-* run over the schema's rows.
 func TestControls(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"workspace", "documents", "catalog", "helpdesk"} {
+	for _, name := range []string{"workspace", "documents", "catalog", "helpdesk", "courses"} {
 		f := readFamily(t, name)
 		for control, text := range f {
 			want := wantLine.FindStringSubmatch(text)

@@ -1,6 +1,8 @@
 package isolation
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ var (
 	parameterAffix = lazy.Compile(`^(p|v|in|arg|input|param|target|the|for|check|requested)?_|_(param|input|arg|in)$`)
 	idSuffix       = lazy.Compile(`_?(id|ids|uuid|uid)$`)
 	userParameter  = lazy.Compile(`user|member|owner|profile|author|customer|^u?id$|^target$|^who$`)
+	equality       = lazy.Compile(`([\w$]+)\s*=\s*(?:\w+\.)*([\w$]+)`)
 	// secretParameter matches what an outsider cannot be assumed to know.
 	secretParameter = lazy.Compile(`token|secret|code|key|hash|password|nonce|invit|session|share_|link`)
 )
@@ -22,8 +25,8 @@ var (
 // calls lists ways to call a function with side A's ids. The first goes by the parameters' names.
 func (r *run) calls(f *catalog.Function, tables []*synth.Table) []call {
 	calls := []call{{function: f}}
-	for _, p := range f.Inputs() {
-		choices := r.arguments(p, tables)
+	for position, p := range f.Inputs() {
+		choices := r.arguments(p, comparedColumns(f, position), tables)
 		if p.Default != "" && p.Name != "" && choices[0].row == nil {
 			continue
 		}
@@ -38,20 +41,41 @@ func (r *run) calls(f *catalog.Function, tables []*synth.Table) []call {
 	return calls
 }
 
+// comparedColumns lists the names that a function's body sets equal to one of its inputs.
+func comparedColumns(f *catalog.Function, position int) []string {
+	isInput := func(word string) bool {
+		return word == fmt.Sprintf("$%d", position+1) || word == strings.ToLower(f.Inputs()[position].Name)
+	}
+	var columns []string
+	for _, match := range equality().FindAllStringSubmatch(strings.ToLower(strings.ReplaceAll(f.Body, `"`, "")), -1) {
+		if isInput(match[1]) {
+			columns = append(columns, match[2])
+		} else if isInput(match[2]) {
+			columns = append(columns, match[1])
+		}
+	}
+	return columns
+}
+
 // arguments never returns an empty list.
-func (r *run) arguments(p catalog.Parameter, tables []*synth.Table) []argument {
+func (r *run) arguments(p catalog.Parameter, compared []string, tables []*synth.Table) []argument {
 	name := parameterAffix().ReplaceAllString(synth.Snake(p.Name), "")
 	stem, kind := idSuffix().ReplaceAllString(name, ""), strings.TrimSuffix(p.Type, "[]")
-	if kind != "uuid" && !idSuffix.MatchString(name) || secretParameter.MatchString(name) {
+	// A number is as often a quantity, so it is an id only by its name or its use.
+	usedAsID := func(i id) bool {
+		return strings.Contains(kind, "int") && slices.Contains(compared, strings.ToLower(cmp.Or(i.via, i.column)))
+	}
+	ids := r.ids(tables)
+	if kind != "uuid" && !idSuffix.MatchString(name) && !slices.ContainsFunc(ids, usedAsID) || secretParameter.MatchString(name) {
 		return r.constants(p, name)
 	}
 	var named, others []argument
-	for _, id := range r.ids(tables) {
+	for _, id := range ids {
 		a := argument{Parameter: p, value: id.row.Values[id.column], row: id.row}
 		held := id.row.Table.Column(id.column).Type
 		fits := held == kind || kind == "text" || strings.Contains(held, "int") && strings.Contains(kind, "int")
 		known := func(other argument) bool { return other.value.Same(a.value) }
-		switch match := id.isCalled(stem) || id.isOwner && userParameter.MatchString(name); {
+		switch match := id.isCalled(stem) || usedAsID(id) || id.isOwner && userParameter.MatchString(name); {
 		case a.value.Null || !fits || slices.ContainsFunc(named, known):
 		case match && id.isUser && kind == "uuid":
 			named = append(named, a, argument{Parameter: p, value: a.value, caller: true})

@@ -81,11 +81,14 @@ func (r *run) tryJoining(t *synth.Table) {
 	}
 	// The other side's partner holds an invitation, but not to this tenant.
 	for _, p := range append(r.outsiders(t), r.Cast(synth.B).Partner) {
+		if p == r.Stranger && len(roles) > 0 && r.tryApplying(t, p, roles[0]) {
+			return
+		}
 		for i, role := range roles {
 			if p == r.Anon || r.isStaff(p) || i == 0 && line.Commands&catalog.Insert != 0 || r.failed(t, Joinable, catalog.Insert) {
 				continue
 			}
-			o := r.join(t, p, role)
+			o := r.join(t, p, role, nil)
 			r.reportError(t.Relation, catalog.Insert, p, o)
 			r.note(Fact{t.Name.String(), claimOf(p), catalog.Insert}, o)
 			f := Failure{
@@ -110,8 +113,32 @@ func (r *run) tryJoining(t *synth.Table) {
 	}
 }
 
-func (r *run) join(t *synth.Table, p *synth.Person, role string) *outcome {
-	pins := t.Holding(t.Ownership.Membership.RoleColumn, role)
+// tryApplying has an outsider ask to join, which is harmless until the mere
+// request opens what lies within the tenant. It reports whether it found a failure.
+func (r *run) tryApplying(t *synth.Table, p *synth.Person, role string) bool {
+	within := func(other *synth.Table) bool { return other != t && other != t.Tenant() && r.consults(t)(other) }
+	for _, state := range t.Waiting() {
+		o := r.join(t, p, role, state.Values)
+		if !o.allowed() {
+			continue
+		}
+		if g, gains := r.gained(p, p, preparation(o), within); gains && g.command != catalog.Insert {
+			r.forbid(r.soften(Failure{
+				Claim: Joinable, Object: t.Name, Commands: catalog.Insert,
+				Message: fmt.Sprintf("{who} can add their own row of %s with %s, and then %s", t.Name, state.Condition, g),
+				Help:    "make the policies and their helpers accept only a live row of " + t.Name.String(),
+			}, p), p, "gain by asking to join", g.outcome)
+			return true
+		}
+	}
+	return false
+}
+
+// join has a person write their own membership: a live one, unless state says otherwise.
+func (r *run) join(t *synth.Table, p *synth.Person, role string, state map[string]synth.Value) *outcome {
+	pins := map[string]synth.Value{}
+	maps.Copy(pins, t.Holding(t.Ownership.Membership.RoleColumn, role))
+	maps.Copy(pins, state)
 	q := r.request(t, p, nil)
 	if own := p.Row(t); t.Ownership.IsProfile && own != nil {
 		// With one row for each user, joining is an update.

@@ -99,6 +99,13 @@ func (r *run) hidden(p *synth.Person, all []sighting) []sighting {
 	})
 }
 
+// keptFrom reports whether a table holds private data of side A's, none of which a caller can read.
+func (r *run) keptFrom(p *synth.Person, t *synth.Table) bool {
+	rows := t.RowsOf(synth.A)
+	return r.Model.Intent(t.Name).Private && t.Ownership.Membership == nil && (len(t.Ownership.Members) == 0 || len(t.Scopes()) > 0) && len(rows) > 0 &&
+		!slices.ContainsFunc(rows, func(row *synth.Row) bool { return r.sees(p, row) })
+}
+
 // An exposure is what a view or a function shows to an outsider.
 type exposure struct {
 	// shown is the search for all of side A's rows, and leak that for the hidden ones.

@@ -71,11 +71,7 @@ func (r *run) readThrough(f *catalog.Function, c call, tables []*synth.Table, p 
 
 // measureThrough catches a figure, which has no marker: it differs from the one for an id that nobody has.
 func (r *run) measureThrough(f *catalog.Function, c call, tables []*synth.Table, p *synth.Person) bool {
-	private := slices.IndexFunc(tables, func(t *synth.Table) bool {
-		rows := t.RowsOf(synth.A)
-		return r.Model.Intent(t.Name).Private && t.Ownership.Membership == nil && (len(t.Ownership.Members) == 0 || len(t.Scopes()) > 0) && len(rows) > 0 &&
-			!slices.ContainsFunc(rows, func(row *synth.Row) bool { return r.sees(p, row) })
-	})
+	private := slices.IndexFunc(tables, func(t *synth.Table) bool { return r.keptFrom(p, t) })
 	helper := slices.ContainsFunc(r.tables, func(t *synth.Table) bool { return t.PolicySource.Mentions(f.Name.Name) })
 	if private < 0 || helper || c.sql(p, synth.A) == c.sql(p, synth.Neither) || f.Volatility == "volatile" && writes.MatchString(f.Body) {
 		return false

@@ -3,6 +3,7 @@ package isolation
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -52,6 +53,11 @@ func (r *run) readable(view *catalog.Relation, p *synth.Person) string {
 func (r *run) readView(view *catalog.Relation, tables []*synth.Table, p *synth.Person, setup probe.Probe) {
 	e := r.expose(p, r.readable(view, p), tables, setup...)
 	shown, o, severity, worst := e.shown, e.leak, e.severity, e.worst
+	if shown.refused() && shown.err == nil {
+		if keyed, by := r.searchByKey(view, tables, p, setup); keyed.allowed() {
+			shown, o, severity, worst = keyed, keyed, finding.Error, by
+		}
+	}
 	r.enter(view.Name.String(), key(p), catalog.Select, shown)
 	if shown.verdict == untested {
 		r.untested(view.Name.String(), "it could not be read"+because(shown))
@@ -78,6 +84,30 @@ func (r *run) readView(view *catalog.Relation, tables []*synth.Table, p *synth.P
 		failure = r.fail(r.soften(f, p), p, o)
 	}
 	r.mustRefuse(view.Name, p.Name+" cannot read hidden rows", o, failure)
+}
+
+// searchByKey looks for rows that a view files under a hidden parent's key, as in
+// totals for each tenant. A number is no marker, so it counts only in its own column.
+func (r *run) searchByKey(view *catalog.Relation, tables []*synth.Table, p *synth.Person, setup probe.Probe) (*outcome, sighting) {
+	for _, t := range tables {
+		if !r.keptFrom(p, t) || r.Model.Intent(t.Name).Published {
+			continue
+		}
+		row := t.RowsOf(synth.A)[0]
+		for _, l := range t.Scopes() {
+			column, value := view.Column(l.Column()), row.Values[l.Column()]
+			if column == nil || !strings.Contains(column.Type, "int") || value.Null || l.Parent == nil || !r.holds(p, view, catalog.Select, column.Name) ||
+				slices.ContainsFunc(l.Parent.RowsOf(synth.A), func(parent *synth.Row) bool { return r.sees(p, parent) }) {
+				continue
+			}
+			from := fmt.Sprintf("from %s as r where %s = %s", r.readable(view, p), sqlast.QuoteIdent(column.Name), value.SQL())
+			read := probe.Step{Kind: probe.Read, As: p, Plain: "select * " + from, SQL: "select array[exists (select " + from + ")]::text[]"}
+			if o := r.try(nil, []*synth.Row{row}, append(slices.Clone(setup), read)...); o.allowed() {
+				return o, sighting{row, synth.Marker{Column: column.Name, Value: value}}
+			}
+		}
+	}
+	return &outcome{}, sighting{}
 }
 
 // writeView tries the writes that a simple view passes on to its table.

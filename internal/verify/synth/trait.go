@@ -227,6 +227,19 @@ func (t *Table) Endings() []Trait {
 	return slices.DeleteFunc(endings, func(v Trait) bool { return flagged && len(v.Values) == 1 && isStamp(v) })
 }
 
+// Waiting lists the states of a membership row that has been asked for or offered, and not yet granted.
+func (t *Table) Waiting() []Trait {
+	var traits []Trait
+	for _, c := range t.columns {
+		for _, choice := range c.choices {
+			if statusColumn.in(c.Name) && waitingValue.in(choice) {
+				traits = append(traits, newTrait(Other, c, Text(choice)))
+			}
+		}
+	}
+	return traits
+}
+
 // Variants lists the ways in which a table's rows differ from its plain one: by
 // a trait of their own, or by belonging to a parent that has one.
 func (t *Table) Variants(side Side) []Spec {

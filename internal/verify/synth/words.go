@@ -32,7 +32,8 @@ var (
 	emailColumn   = words(`email`)
 	statusColumn  = words(`status|state`)
 	liveValue     = lazy.Compile(`(?i)^(active|accepted|approved|confirmed|joined|enabled|member|live|valid|granted)$`)
-	endedValue    = lazy.Compile(`(?i)^(deleted|revoked|removed|left|archived|suspended|banned|blocked|disabled|deactivated|inactive|expired|terminated|declined|rejected)$`)
+	endedValue    = lazy.Compile(`(?i)^(deleted|revoked|removed|left|archived|suspended|banned|blocked|disabled|deactivated|inactive|expired|terminated|declined|rejected|dropped|withdrawn|kicked|former)$`)
+	waitingValue  = words(`pending|requested|invited|applied|waiting|waitlisted`)
 
 	privilegedName = words(`admins?|administrators?|superadmins?|superusers?|super|staff|moderators?|operators?|roles?|permissions?|owners?`)
 	ordinaryRole   = lazy.Compile(`(?i)^(member|user|editor|edit|write|writer|contributor|customer|basic|free|employee|student)$`)
