@@ -251,6 +251,8 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 		e.Doubt = "it takes a role that may be meant to hand out every other"
 	case scoped && !paid && w.Command == catalog.Insert && !m.joinsUnasked(r, w):
 		return false
+	case scoped && !paid && m.ownsTenant(r, w.Using):
+		return false // its owner gains nothing from a share
 	case !m.isOrdinary(w) && !paid:
 		// A tenant's admin hands out the tenant's roles, but not those that reach beyond it.
 		return !scoped && (m.Ownership(r.Name).Membership == nil || m.IsStaffRole(e.Value) ||
@@ -266,6 +268,14 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 		e.Doubt = "users may be meant to choose it"
 	}
 	return true
+}
+
+// ownsTenant reports whether an admission to a membership table is for the owner of the row's tenant alone.
+func (m *Model) ownsTenant(r *catalog.Relation, a *Admission) bool {
+	member := m.Ownership(r.Name).Membership
+	return a != nil && member != nil && slices.ContainsFunc(a.Ties, func(p *Proof) bool {
+		return p.Own && !p.Direct() && !p.reads(r.Name) && slices.Contains(p.Columns, member.Tenant.Column)
+	})
 }
 
 // joinsUnasked reports whether an insert adds the caller to a tenant that they do not own or run.

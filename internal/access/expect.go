@@ -80,6 +80,9 @@ func (m *Model) Outcome(table catalog.Name, command catalog.Privilege, c Caller)
 		if part.Extent == Own && c.Kind != Self && (command != catalog.Insert || part.throughParent) {
 			continue
 		}
+		if part.throughParent && c.Kind == Self && o.Membership != nil && !o.IsProfile {
+			continue // whom a share names is not the owner of what it shares
+		}
 		if part.Extent == Own && c.Kind != Self && len(m.Links(m.catalog.Relations[table])) == 0 {
 			ownOnly = true // with no tenant to add it to, a row in their own name says nothing of them
 			continue

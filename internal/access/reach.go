@@ -53,6 +53,8 @@ func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller
 	holder := c
 	if c.Kind == Self {
 		holder = m.lowestMember(r)
+	} else if m.isTenantRoleInToken(r, c) {
+		holder.Kind = Member
 	}
 	var reach Reach
 	for _, a := range admissions {
@@ -65,6 +67,15 @@ func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller
 		}
 	}
 	return reach
+}
+
+// isTenantRoleInToken reports whether a caller's role is a claim that a table tests together
+// with the claim that names the tenant. Whoever has it is then a member too.
+func (m *Model) isTenantRoleInToken(r *catalog.Relation, c Caller) bool {
+	return c.Kind == Global && c.Claim != "" && slices.ContainsFunc(m.admissionsOf(r, catalog.Select, c.Role), func(a *Admission) bool {
+		return len(a.Standings) > 0 && slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Claim != "" && !p.Own }) &&
+			m.partOf(a, c, c).Extent == Tenant
+	})
 }
 
 // entersAnyTenant reports whether a new row need only be in the caller's name, though it has a tenant.
