@@ -109,6 +109,8 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 			return stake
 		}
 		return stake.AtMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
+	case !personal && c.picksOneFixedRow():
+		return stake.AtMost(finding.Warning, "that one row, which the server picks, is meant to be public")
 	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
 		return stake
 	case !c.isAnon() && !owned:
@@ -119,6 +121,10 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(c.publishedSeverity(name), "the rows are meant to be public")
 	}
 	return stake.AtMost(finding.Warning, "the rows are meant to be public")
+}
+
+func (c weighing) picksOneFixedRow() bool {
+	return c.scope == app.OriginServer && slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return b.Name == "id" && b.After == nil })
 }
 
 // publishedSeverity weighs a read of rows that look public, but that the API refuses.

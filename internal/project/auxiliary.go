@@ -22,13 +22,14 @@ var (
 	servedDotFolders = []string{".server", ".client", ".well-known"}
 
 	auxiliaryFile = lazy.Compile(`([._](test|spec|stories|bench|cy|e2e|min)|\.e2e-spec|\.d)\.[cm]?[jt]sx?$`)
+	testScript    = lazy.Compile(`(^|/)scripts/(.*/)?(test[-_].*|.*[-_]test\.\w+)$`)
 	routeFile     = lazy.Compile(`^(route|page|layout|actions?)\.`)
 )
 
 // IsAuxiliary reports whether a file is a dependency, build output, a test or
 // a tool's own copy, and so is not part of what is deployed.
 func IsAuxiliary(file string) bool {
-	if auxiliaryFile.MatchString(path.Base(file)) {
+	if auxiliaryFile.MatchString(path.Base(file)) || strings.Contains(file, "scripts/") && testScript.MatchString(file) {
 		return true
 	}
 	folders := strings.Split(path.Dir(file), "/")

@@ -72,6 +72,7 @@ func TestIsAuxiliary(t *testing.T) {
 	for file, want := range map[string]bool{
 		"src/db.ts": false, "src/db.test.ts": true, "types/db.d.ts": true, "dist/index.js": true, ".next/server/app.js": true,
 		"app/api/test/route.ts": false, "app/api/__tests__/a.ts": true, "apps/api/tests/a.ts": true, "app/.server/db.ts": false,
+		"scripts/test-rls.mjs": true, "web/scripts/rls_test.ts": true, "scripts/latest.ts": false,
 		"supabase/functions/build/index.ts": false, "supabase/functions/tests/a.ts": true,
 	} {
 		if got := project.IsAuxiliary(file); got != want {

@@ -59,12 +59,7 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 		if isSignUp && use.Call.Kind == app.TableCall {
 			stake = stake.AtMost(finding.Warning, "that is what signing up is meant to do")
 		}
-		if use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route) {
-			stake = stake.AtMost(finding.Warning, "the route is meant to show them, as its name suggests")
-		}
-		if e.Method == "PAGE" && judge.ByRandomKey(use) && !forUsers.MatchString(e.Route) {
-			stake = stake.AtMost(finding.Warning, "whoever has the link is meant to see it")
-		}
+		stake = byPurpose(judge, e, use, stake)
 		f := codeFinding(e, use, stake, guard,
 			fmt.Sprintf("Anyone can %s through %s: it uses %s, and nothing checks the caller first", stake.Action, entryName(e), clientName(use)))
 		if worst == nil || f.Severity > worst.Severity {
@@ -88,4 +83,19 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry) (worst *finding.Find
 		worst.Fold = "entry points bypass row level security unchecked, unless " + strings.TrimSuffix(doubt, ")")
 	}
 	return worst
+}
+
+// byPurpose lowers a stake that the entry point seems to be there to give.
+func byPurpose(judge *bypass.Judge, e *app.Entry, use *app.Use, stake bypass.Stake) bypass.Stake {
+	switch forGuests := !forUsers.MatchString(e.Route); {
+	case use.IsRead() && e.Method != "ACTION" && showsToAll.MatchString(e.Route):
+		return stake.AtMost(finding.Warning, "the route is meant to show them, as its name suggests")
+	case forGuests && e.Method == "PAGE" && judge.ByRandomKey(use):
+		return stake.AtMost(finding.Warning, "whoever has the link is meant to see it")
+	case forGuests && bypass.ServesGuestForm(e, use):
+		return stake.AtMost(finding.Warning, "it is a form for guests, who may name that row")
+	case bypass.IsUpkeep(e, use):
+		return stake.AtMost(finding.Warning, "the server only brings the row up to date")
+	}
+	return stake
 }
