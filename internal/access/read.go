@@ -210,10 +210,19 @@ func (r *reader) connectUser(j *join) {
 	switch {
 	case len(tie.Columns) > 0:
 		r.Ties = append(r.Ties, tie)
+	case matchesAnyDomain(j.class):
 	case len(j.bound) == 0 && (j.claim != "" || j.class.Values != nil && !slices.Equal(j.class.Values, []string{"false"})):
 		r.Standings = append(r.Standings, &Proof{Claim: "identity",
 			Tests: []Test{{Claim: "identity", Text: "the caller is a named person"}}})
 	}
+}
+
+// matchesAnyDomain reports whether a class holds the caller's address to a LIKE
+// pattern with an open end, which anybody can meet with a domain of their own.
+func matchesAnyDomain(class *logic.Class) bool {
+	t := class.Terms[0]
+	return len(class.Terms) == 1 && t.Kind == logic.Apply && (t.Text == "~~" || t.Text == "~~*") && len(t.Args) == 2 &&
+		isUser(t.Args[0]) && t.Args[0].Text == "email" && t.Args[1].Kind == logic.Constant && strings.HasSuffix(t.Args[1].Text, "%")
 }
 
 // matchesSecret reports whether a header is held against something that the caller cannot guess.
