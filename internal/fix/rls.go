@@ -74,6 +74,9 @@ func (d *drafter) offerPolicies(r *remedy, table *catalog.Relation, uses usage.U
 	for _, call := range r.affects {
 		used |= commandsOf(call.Operation)
 	}
+	if len(owned.Members) > 0 && len(owned.UserColumns)+len(owned.TenantColumns) == 0 {
+		used &^= catalog.Insert // nobody is a member of a tenant that does not exist yet
+	}
 	// Who may rename a tenant or admit a member is a decision, unless the app makes
 	// it. And what only the server writes, such as a subscription, is not the user's to write.
 	wanted := catalog.RowCommands
