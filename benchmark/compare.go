@@ -31,7 +31,8 @@ func compare(name, dir string) error {
 		return err
 	}
 	s.project = slices.MaxFunc(all, func(a, b *project.Project) int { return len(a.Migrations) - len(b.Migrations) })
-	lint, size := []string{*squawk}, 0
+	// Its default reporter can take 70 times as long, drawing excerpts.
+	lint, size := []string{*squawk, "--reporter", "gcc"}, 0
 	for _, m := range s.project.Migrations {
 		text, _ := s.tree.Text(m.Path) // squawk would fail on it
 		lint, size = append(lint, m.Path), size+len(text)
@@ -42,7 +43,7 @@ func compare(name, dir string) error {
 	if err := s.commitUnderHook(); err != nil {
 		return err
 	}
-	fmt.Printf("\n%s: %d migrations of %.1f MB, among %d files\n", name, len(lint)-1, float64(size)/1e6, len(s.tree.Paths()))
+	fmt.Printf("\n%s: %d migrations of %.1f MB, among %d files\n", name, len(s.project.Migrations), float64(size)/1e6, len(s.tree.Paths()))
 	fmt.Printf(header, "", "wall", "CPU", "memory", "× squawk")
 
 	staged := []string{*rlsvet, "check", "--staged"}

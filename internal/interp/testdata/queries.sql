@@ -22,7 +22,7 @@ select distinct n % 2 from generate_series(1, 5) n order by 1 limit 5 offset 1;
 select distinct on (n % 2) n from generate_series(1, 5) n order by n % 2, n desc;
 select * from unnest(array['a', 'b'], array[1]) with ordinality u (t, n, i);
 select unnest(array['a', 'b']) || '!', generate_series(1, 3);
-select n % 2 as parity, count(*), sum(n), min(n), string_agg(n::text, '+' order by n desc), array_agg(n) filter (where n > 2), bool_or(n = 2) from generate_series(1, 5) n group by parity having count(*) > 1 order by 1;
+select n % 2 as parity, count(*), sum(n), min(n), string_agg(n::text, '+' order by n desc), array_agg(n order by n) filter (where n > 2), bool_or(n = 2) from generate_series(1, 5) n group by parity having count(*) > 1 order by 1;
 select count(*), max(n), count(distinct n) from generate_series(1, 0) n;
 select a, b from generate_series(1, 3) a left join generate_series(2, 5) b on a = b where b is null or b > 2 order by a;
 select a, b from generate_series(1, 2) a right join generate_series(2, 3) b on a = b order by b;

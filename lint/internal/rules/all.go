@@ -20,9 +20,10 @@ var (
 	}
 	codeRules = []*Rule{serviceKeyInClient, boundaryViolation}
 	// joinedRules read both the schema and the code.
-	joinedRules = slices.Concat(routeRules, []*Rule{
+	joinedRules = []*Rule{
+		routeUnguarded, sessionUnverified, queryUnscoped, queryMassAssignment,
 		unknownTable, unknownColumn, unknownRPC, queryDenied, typesStale, migrationSkipped, migrationEdited, schemaUnknown,
-	})
+	}
 	repositoryRules = []*Rule{mcpWritable, mcpUnscoped, mcpBroadFeatures, mcpUnattended, secretCommitted}
 	// otherRules are reported by verify, by drift or by the engine.
 	otherRules = []*Rule{

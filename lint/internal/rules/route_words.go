@@ -13,8 +13,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-var routeRules = []*Rule{routeUnguarded, sessionUnverified, queryUnscoped, queryMassAssignment}
-
 func bypassJudge(p *Pass) *bypass.Judge {
 	return &bypass.Judge{
 		Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
