@@ -68,7 +68,7 @@ func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
 
 // SchemaOnly returns the unit without its code.
 func (u *Unit) SchemaOnly() *Unit {
-	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access, App: u.App}
+	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access}
 }
 
 // CodeOnly returns the unit without its schema.
