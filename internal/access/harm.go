@@ -261,11 +261,11 @@ func (e *exposure) ofAdding() Harm {
 		if namedLikeAssignment(name) && !e.IsAnon(e.role) && !e.accidental && !namedLikeActor(user.Column) {
 			return harm(finding.Warning, "They choose "+user.Column+", so it can be addressed to anybody")
 		}
-		// Whoever creates a tenant gains nothing by giving it away.
+		// Whoever creates a tenant gains nothing by giving it away, and a user who has a profile cannot be given another.
 		if optional := !e.table.Column(user.Column).NotNull; form && optional && !e.accidental {
 			return harm(pick(user.Grants, finding.Warning, finding.Note), why)
 		} else if form && !user.Grants || !user.Grants && !namedLikeOwner(user.Column) || len(e.owners.Members) > 0 ||
-			e.owners.IsProfile && e.madeAtSignup(e.table) {
+			e.owners.IsProfile && (e.madeAtSignup(e.table) || !e.IsAnon(e.role)) {
 			return harm(finding.Warning, why)
 		}
 		return harm(finding.Error, why)

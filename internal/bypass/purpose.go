@@ -1,6 +1,7 @@
 package bypass
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/app"
@@ -25,6 +26,6 @@ func ServesGuestForm(e *app.Entry, use *app.Use) bool {
 // IsUpkeep reports whether a request that only reads has the server store
 // values of its own along the way, such as a refreshed token.
 func IsUpkeep(e *app.Entry, use *app.Use) bool {
-	return (e.Method == "GET" || e.Method == "PAGE") && use.Call.Operation == "update" && len(use.Path) > 0 &&
+	return (e.Method == http.MethodGet || e.Method == "PAGE") && use.Call.Operation == "update" && len(use.Path) > 0 &&
 		!use.Whole && !slices.ContainsFunc(use.Values, func(b app.Binding) bool { return isChosen(b) || b.Constant != "" })
 }
