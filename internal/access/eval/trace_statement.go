@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -151,7 +152,7 @@ var outsideSchemas = []string{"net", "vault", "pgmq", "pgmq_public", "cron", "re
 func outside(schema, name string) catalog.Name {
 	switch {
 	case name == "http" || strings.HasPrefix(name, "http_") && name != "http_header" && name != "http_set_curlopt":
-		return catalog.Name{Schema: "net", Name: name}
+		return catalog.Name{Schema: cmp.Or(schema, "extensions"), Name: name}
 	case strings.HasPrefix(name, "dblink"):
 		return catalog.Name{Schema: "dblink", Name: name}
 	case slices.Contains(outsideSchemas, schema) && name != "topic":
