@@ -1,22 +1,23 @@
 package access
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Structure and policies come first. Names are the fallback, and the only
 // evidence of what a value is for. Each pattern is matched against snake_case.
 
 func named(pattern string) func(name string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(strings.Fields(pattern), "")) })
+	compiled := lazy.Compile(strings.Join(strings.Fields(pattern), ""))
 	var known sync.Map
 	return func(name string) bool {
 		matches, done := known.Load(name)
 		if !done {
-			matches = compiled().MatchString(snake(name))
+			matches = compiled.MatchString(snake(name))
 			known.Store(name, matches)
 		}
 		return matches.(bool)

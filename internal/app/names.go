@@ -1,10 +1,11 @@
 package app
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Names never make a guard. They only say what kind of data a column, a header
@@ -47,12 +48,12 @@ var (
 
 // A wordSet matches whole words of a name, in any case style.
 type wordSet struct {
-	pattern func() *regexp.Regexp
+	pattern lazy.Regexp
 	answers sync.Map
 }
 
 func vocabulary(words string) *wordSet {
-	return &wordSet{pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|_)(?:` + words + `)(?:_|$)`) })}
+	return &wordSet{pattern: lazy.Compile(`(?:^|_)(?:` + words + `)(?:_|$)`)}
 }
 
 func (w *wordSet) has(name string) bool {

@@ -2,13 +2,13 @@ package bypass
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 func (c weighing) storage() Stake {
@@ -90,8 +90,8 @@ type effect struct {
 
 var (
 	// tally names a function that counts or limits requests.
-	tally      = regexp.MustCompile(`rate_?limit|throttle|(^|_)(log|track|record|increment)_\w*(view|click|visit|event|hit|error|download|usage|attempt)|health|ping`)
-	identifier = regexp.MustCompile(`(?i)(id|ids|uuid|email|identifier|user|org|account)$`)
+	tally      = lazy.Compile(`rate_?limit|throttle|(^|_)(log|track|record|increment)_\w*(view|click|visit|event|hit|error|download|usage|attempt)|health|ping`)
+	identifier = lazy.Compile(`(?i)(id|ids|uuid|email|identifier|user|org|account)$`)
 )
 
 func (c weighing) function() Stake {

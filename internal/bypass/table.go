@@ -1,7 +1,6 @@
 package bypass
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,20 +8,21 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var (
 	// publication names a column by which an owner shows a row to everybody.
-	publication = regexp.MustCompile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
+	publication = lazy.Compile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
 	// inbox names a table that takes what visitors send, or what the server notes of them.
-	inbox = regexp.MustCompile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
+	inbox = lazy.Compile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
 		`(^|_)(logs?|stats|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
 	// form names a table that visitors often add to, in a tenant's name.
-	form = regexp.MustCompile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report`)
+	form = lazy.Compile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report`)
 	// serverOnly names a table that has no policy because only the server is to read it.
-	serverOnly = regexp.MustCompile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
+	serverOnly = lazy.Compile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
 	// showcase names a column that identifies a person or a tenant to others.
-	showcase = regexp.MustCompile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
+	showcase = lazy.Compile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
 )
 
 func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
@@ -226,7 +226,7 @@ func (c weighing) move() Stake {
 	return Stake{}
 }
 
-var bookkeeping = regexp.MustCompile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|(viewed|opened|clicked|accessed|seen)_at)$`)
+var bookkeeping = lazy.Compile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|(viewed|opened|clicked|accessed|seen)_at)$`)
 
 func isSubstantial(b app.Binding) bool { return !bookkeeping.MatchString(b.Name) }
 

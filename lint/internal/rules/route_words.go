@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/bypass"
@@ -16,7 +15,7 @@ import (
 func bypassJudge(p *Pass) *bypass.Judge {
 	return &bypass.Judge{
 		Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
-		Binder: sync.OnceValue(func() *reference.Binder { return reference.NewBinder(p.Tree, p.Catalog) }),
+		Binder: func() *reference.Binder { return referenceBinder(p) },
 	}
 }
 
