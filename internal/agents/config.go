@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -10,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -146,21 +145,14 @@ func isSample(file string) bool {
 
 // readConfig returns nil for a file that cannot be read.
 func (s *Setup) readConfig(file string, client client) *config {
-	// hujson recurses once for each level of nesting.
-	const maxSize = 1 << 20
 	text, err := s.tree.Text(file)
 	c := &config{path: file, text: text, client: client}
 	switch {
 	case err != nil, strings.TrimSpace(text) == "":
-	case len(text) > maxSize:
-		err = fmt.Errorf("larger than the limit of %d MB", maxSize>>20)
 	case client == codex:
 		err = toml.Unmarshal([]byte(text), &c.values)
 	default:
-		var data []byte
-		if data, err = hujson.Standardize([]byte(text + "\n")); err == nil {
-			err = json.Unmarshal(data, &c.values)
-		}
+		err = jsonc.Unmarshal(text, &c.values)
 	}
 	if err == nil {
 		return c

@@ -59,6 +59,29 @@ func TestBrokenFiles(t *testing.T) {
 	}
 }
 
+func TestCountsAreBounded(t *testing.T) {
+	text := `{"version": 1, "findings": [` + strings.Repeat(`{"rule": "anon-grant", "severity": "note", "count": 10000},`, 1000) + `]}`
+	if _, err := decode(text); err == nil || !strings.Contains(err.Error(), "more than the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzDecode holds that whatever is read can be written, and accepts the same findings afterwards.
+func FuzzDecode(f *testing.F) {
+	f.Add(string(version1().Encode()))
+	f.Add(entryWith(`"count": 3, "callers": ["b", "a"], /* why? */`))
+	f.Fuzz(func(t *testing.T, text string) {
+		b, err := decode(text)
+		if err != nil || len(b) > 100 {
+			return
+		}
+		again, err := decode(string(b.Encode()))
+		if err != nil || len(again) != len(b) || len(finding.Since(again, b)) > 0 {
+			t.Errorf("%v came back as %v, %v", b, again, err)
+		}
+	})
+}
+
 func entryWith(field string) string {
 	return `{"version": 1, "findings": [{"rule": "anon-grant", "severity": "note", ` + field + `}]}`
 }

@@ -9,16 +9,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 const formatVersion = 1
 
-// maxCount bounds the memory that one hand-edited number can ask for.
-const maxCount = 10_000
+// These bound the memory that edited counts can ask for.
+const (
+	maxCount    = 10_000
+	maxFindings = 200_000
+)
 
 type file struct {
 	Version  int     `json:"version"`
@@ -72,21 +74,17 @@ func decode(text string) (Baseline, error) {
 	if strings.Contains(text, "\n<<<<<<< ") {
 		return nil, errors.New(`it has a merge conflict; keep both sides, then run "rlsvet baseline --prune"`)
 	}
-	standard, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
-	}
 	var stored file
-	err = json.Unmarshal(standard, &stored)
+	err := jsonc.Unmarshal(text, &stored)
 	switch mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
 	case stored.Version > formatVersion:
 		return nil, fmt.Errorf("its format is version %d, and this rlsvet reads up to %d; upgrade rlsvet", stored.Version, formatVersion)
 	case mistyped && mismatch.Field != "":
-		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", 1+bytes.Count(standard[:mismatch.Offset], []byte("\n")), mismatch.Field, mismatch.Value)
+		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", 1+strings.Count(text[:min(int(mismatch.Offset), len(text))], "\n"), mismatch.Field, mismatch.Value)
+	case err != nil && !mistyped:
+		return nil, err
 	case stored.Version < 1:
 		return nil, errors.New(`it has no "version"; remove it and run "rlsvet baseline"`)
-	case err != nil:
-		return nil, err
 	}
 	var b Baseline
 	for i, e := range stored.Findings {
@@ -95,6 +93,9 @@ func decode(text string) (Baseline, error) {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
 		}
 		b = append(b, slices.Repeat([]finding.Finding{f}, max(e.Count, 1))...)
+		if len(b) > maxFindings {
+			return nil, fmt.Errorf("it holds more than the limit of %d findings", maxFindings)
+		}
 	}
 	return b, nil
 }

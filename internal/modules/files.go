@@ -2,11 +2,12 @@ package modules
 
 import (
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 )
 
 var (
@@ -74,15 +75,9 @@ func (r *Resolver) readJSON(name string, into any) bool {
 		return false
 	}
 	text, err := r.tree.Text(name)
-	// hujson recurses once for each level of nesting.
-	const maxConfigSize = 1 << 20
-	if err != nil || len(text) > maxConfigSize {
-		return false
+	if err == nil {
+		err = jsonc.Unmarshal(text, into)
 	}
-	data, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return false
-	}
-	_ = json.Unmarshal(data, into)
-	return true
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || mistyped
 }

@@ -2,11 +2,11 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -94,7 +94,7 @@ func readPrisma(tree *source.Tree, p *Project, folder string) {
 func readDrizzle(tree *source.Tree, p *Project, folder string) {
 	var journal struct{ Entries []struct{ Tag string } }
 	text, err := tree.Text(path.Join(folder, "meta/_journal.json"))
-	if err != nil || json.Unmarshal([]byte(text), &journal) != nil {
+	if err != nil || jsonc.Unmarshal(text, &journal) != nil {
 		// Drizzle numbers its files, so their names give the journal's order.
 		readPlain(tree, p, folder)
 		readPrisma(tree, p, folder)

@@ -2,15 +2,16 @@ package project
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -96,12 +97,11 @@ func decodeSettings(tree *source.Tree, file string) (table, error) {
 		}
 		return root, nil
 	}
-	standard, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s", file, strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	if json.Unmarshal(standard, &root) != nil {
+	err = jsonc.Unmarshal(text, &root)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
 		return nil, fmt.Errorf("%s: the content is not a JSON object", file)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return root, nil
 }

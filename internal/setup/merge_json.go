@@ -9,6 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
@@ -51,9 +52,9 @@ func mergeJSON(text string, key []string, value any, extend func(*jsonFile, *huj
 	if found := firstIndent.FindStringSubmatch(text); found != nil {
 		f.indent = found[1]
 	}
-	root, err := hujson.Parse([]byte(text + "\n")) // a line comment must end
+	root, err := jsonc.Parse(text)
 	if err != nil {
-		return "", fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return "", fmt.Errorf("not valid JSON: %w", err)
 	}
 	node := &root
 	for depth, name := range key {

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/bundle"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -112,7 +112,7 @@ func (s *Survey) readPackages() {
 		}
 		var manifest struct{ Dependencies, DevDependencies map[string]string }
 		text, _ := s.result.Tree.Text(file) // a broken manifest only hides a framework's name
-		if json.Unmarshal([]byte(text), &manifest) != nil {
+		if jsonc.Unmarshal(text, &manifest) != nil {
 			continue
 		}
 		dependsOn := func(name string) bool { return manifest.Dependencies[name]+manifest.DevDependencies[name] != "" }
