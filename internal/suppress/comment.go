@@ -2,10 +2,12 @@ package suppress
 
 import (
 	"errors"
-	"regexp"
+	"sort"
 	"strings"
+	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/sqlparse"
 	"github.com/rlsvet/rlsvet/tsscan"
@@ -14,7 +16,7 @@ import (
 const marker = "rlsvet-ignore"
 
 // The marker must open the comment, so that prose can mention it.
-var directivePattern = regexp.MustCompile(`(?s)^(?:--|//|/\*)[-/*\s]*` + marker + `(\S*)\s*(.*?)(?:\*/)?$`)
+var directivePattern = lazy.Compile(`(?s)^(?:--|//|/\*)[-/*\s]*` + marker + `(\S*)\s*(.*?)(?:\*/)?$`)
 
 // A comment dismisses one rule's findings in part of a file.
 type comment struct {
@@ -25,13 +27,18 @@ type comment struct {
 	covers source.Span
 }
 
-func (s *Set) readComments(file string) {
-	// The stage that needs an unreadable file reports it.
-	if marked, _ := source.Fact(s.tree, "ignore comments", file, func(text string) bool { return strings.Contains(text, marker) }); !marked {
-		return
+// comments are the ignore comments of one file.
+type comments struct {
+	valid   []comment
+	invalid []finding.Finding
+}
+
+func readComments(file, text string) (found comments) {
+	if !strings.Contains(text, marker) {
+		return found
 	}
-	text, _ := s.tree.Text(file)
 	spans := commentSpans(file, text)
+	statements := sync.OnceValue(func() []sqlparse.Range { return statementRanges(text) })
 	for i, span := range spans {
 		parts := directivePattern.FindStringSubmatch(strings.TrimSpace(text[span.Start:span.End]))
 		if parts == nil {
@@ -39,7 +46,7 @@ func (s *Set) readComments(file string) {
 		}
 		rules, err := parseDirective(parts[1], parts[2])
 		if err != nil {
-			s.invalid = append(s.invalid, finding.Finding{
+			found.invalid = append(found.invalid, finding.Finding{
 				Rule: finding.IgnoreInvalid, Severity: finding.Warning, At: span,
 				Message:  "This comment ignores nothing: " + err.Error(),
 				Help:     "write it as: " + marker + " rule-id: why this is safe",
@@ -49,12 +56,15 @@ func (s *Set) readComments(file string) {
 		}
 		covers := source.Span{File: file, End: len(text) + 1}
 		if parts[1] != "-file" {
-			covers = coveredCode(text, spans, i)
+			if covers = coveredLine(text, spans[i:]); !tsscan.Handles(file) {
+				covers = wholeStatements(covers, span, statements())
+			}
 		}
 		for _, rule := range rules {
-			s.comments = append(s.comments, comment{span, rule, covers})
+			found.valid = append(found.valid, comment{span, rule, covers})
 		}
 	}
+	return found
 }
 
 func commentSpans(file, text string) []source.Span {
@@ -93,26 +103,38 @@ func parseDirective(suffix, rest string) ([]finding.RuleID, error) {
 	return rules, nil
 }
 
-// coveredCode returns the comment's own line if code comes before it there,
-// and otherwise the next line of code. In SQL that extends to the statement.
-func coveredCode(text string, comments []source.Span, i int) source.Span {
-	span := comments[i]
+// coveredLine returns the line of the first comment if code comes before it
+// there, and otherwise the next line of code.
+func coveredLine(text string, following []source.Span) source.Span {
+	span := following[0]
 	start := strings.LastIndexAny(text[:span.Start], "\r\n") + 1
-	end := span.Start
-	if strings.Trim(text[start:span.Start], " \t{") == "" { // JSX wraps a comment in braces
-		start = nextCode(text, comments[i:])
-		end = start + strings.IndexAny(text[start:]+"\n", "\r\n")
+	if strings.Trim(text[start:span.Start], " \t{") != "" { // JSX wraps a comment in braces
+		return source.Span{File: span.File, Start: start, End: span.Start}
 	}
-	covers := source.Span{File: span.File, Start: start, End: end}
-	if tsscan.Handles(span.File) {
-		return covers
+	line := source.Span{File: span.File, Start: nextCode(text, following), End: len(text)}
+	if length := strings.IndexAny(text[line.Start:], "\r\n"); length >= 0 {
+		line.End = line.Start + length
 	}
+	return line
+}
+
+func statementRanges(text string) []sqlparse.Range {
+	var ranges []sqlparse.Range
 	for statement := range sqlparse.Statements(text) {
-		if statement.Start >= end {
+		ranges = append(ranges, statement.Range)
+	}
+	return ranges
+}
+
+// wholeStatements extends a line to the statements on it, except one that holds the comment.
+func wholeStatements(line, comment source.Span, statements []sqlparse.Range) source.Span {
+	covers := line
+	first := sort.Search(len(statements), func(i int) bool { return statements[i].End > line.Start })
+	for _, statement := range statements[first:] {
+		if statement.Start >= line.End {
 			break
 		}
-		encloses := statement.Start < span.Start && span.End < statement.End
-		if statement.End > start && !encloses {
+		if encloses := statement.Start < comment.Start && comment.End < statement.End; !encloses {
 			covers.Start, covers.End = min(covers.Start, statement.Start), max(covers.End, statement.End)
 		}
 	}
@@ -120,9 +142,9 @@ func coveredCode(text string, comments []source.Span, i int) source.Span {
 }
 
 // nextCode returns the offset of the first code after a run of comments.
-func nextCode(text string, comments []source.Span) int {
-	at := comments[0].Start
-	for _, c := range comments {
+func nextCode(text string, following []source.Span) int {
+	at := following[0].Start
+	for _, c := range following {
 		if c.Start != at {
 			break
 		}

@@ -14,10 +14,8 @@ import (
 
 // A Set is the ignores of one run. It remembers which were used.
 type Set struct {
-	tree     *source.Tree
-	comments []comment
-	invalid  []finding.Finding
-	used     map[use]bool
+	comments
+	used map[use]bool
 }
 
 type use struct {
@@ -27,9 +25,11 @@ type use struct {
 
 // Read collects the ignore comments of SQL and source files.
 func Read(tree *source.Tree, files []string) *Set {
-	s := &Set{tree: tree, used: map[use]bool{}}
+	s := &Set{used: map[use]bool{}}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		s.readComments(file)
+		// The stage that needs an unreadable file reports it.
+		found, _ := source.Fact(tree, "ignore comments", file, func(text string) comments { return readComments(file, text) })
+		s.valid, s.invalid = append(s.valid, found.valid...), append(s.invalid, found.invalid...)
 	}
 	return s
 }
@@ -54,7 +54,7 @@ func (s *Set) Apply(report *finding.Report, findings []finding.Finding, cfg *con
 
 func (s *Set) dismisses(f finding.Finding, cfg *config.Config) bool {
 	dismissed := false
-	for _, c := range s.comments {
+	for _, c := range s.valid {
 		if c.rule == f.Rule && (c.covers.Contains(f.At) || f.At.Contains(c.at)) {
 			s.used[use{c.at, c.rule}], dismissed = true, true
 		}
@@ -78,7 +78,7 @@ func entryUse(cfg *config.Config, i int) use {
 // configs that dismissed nothing. Only rules that ran can show that.
 func (s *Set) Problems(configs []*config.Config, ran func(finding.RuleID) bool) []finding.Finding {
 	var all []use
-	for _, c := range s.comments {
+	for _, c := range s.valid {
 		all = append(all, use{c.at, c.rule})
 	}
 	for _, cfg := range configs {
