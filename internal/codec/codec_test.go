@@ -74,3 +74,29 @@ func TestRefusesAnInterface(t *testing.T) {
 		t.Error("a value was dropped in silence")
 	}
 }
+
+// FuzzDecode holds that damaged bytes give an error, or a value that is sound enough to encode again.
+func FuzzDecode(f *testing.F) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 8 {
+		data, _ := codec.Encode(randomNode(r, 3))
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		value, err := codec.Decode[*node](data)
+		if err != nil {
+			return
+		}
+		encoded, err := codec.Encode(value)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := codec.Decode[*node](encoded)
+		if err != nil || (again == nil) != (value == nil) {
+			t.Fatalf("%+v came back as %+v, %v", value, again, err)
+		}
+		if value != nil && (again.text != value.text || len(again.kids) != len(value.kids) || !reflect.DeepEqual(again.named, value.named)) {
+			t.Errorf("%+v came back as %+v", value, again)
+		}
+	})
+}
