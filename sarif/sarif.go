@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	gosarif "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
@@ -103,7 +104,7 @@ func locate(r *finding.Report, at report.Location) *gosarif.Location {
 		at = report.Location{File: "database", Line: 1, Column: 1, EndLine: 1, EndColumn: 2}
 	}
 	if at.EndLine != at.Line || at.EndColumn <= at.Column {
-		at.EndColumn = max(at.Column, len([]rune(r.Tree.Line(at.File, at.Line)))) + 1
+		at.EndColumn = max(at.Column, utf8.RuneCountInString(r.Tree.Line(at.File, at.Line))) + 1
 	}
 	segments := strings.Split(at.File, "/")
 	for i := range segments {

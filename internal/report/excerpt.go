@@ -5,14 +5,30 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-// excerptWidth keeps a minified line from filling the screen.
-const excerptWidth = 140
+const (
+	// excerptWidth keeps a minified line from filling the screen.
+	excerptWidth = 140
+	// excerptReach is how many bytes on each side are searched for secrets that reach into an excerpt.
+	excerptReach = 4096
+)
+
+// lineAround returns what lies before and after an offset on its line, within excerptReach.
+func lineAround(tree *source.Tree, file string, offset int) (before, after string) {
+	before = tree.Slice(source.Span{File: file, Start: offset - excerptReach, End: offset})
+	after = tree.Slice(source.Span{File: file, Start: offset, End: offset + excerptReach})
+	if end := strings.IndexAny(after, "\r\n"); end >= 0 {
+		after = after[:end]
+	}
+	return before[strings.LastIndexAny(before, "\r\n")+1:], after
+}
 
 // excerpt shows the finding's first line, with carets under its span.
 func (w *textWriter) excerpt(f finding.Finding) {
@@ -20,10 +36,11 @@ func (w *textWriter) excerpt(f finding.Finding) {
 		return // it is about a whole file
 	}
 	at := At(w.tree, w.Dir, f.At)
-	line := []rune(strings.TrimRight(strings.ReplaceAll(Block(w.tree.Line(f.At.File, at.Line)), "\t", " "), " "))
-	start, end := min(at.Column-1, len(line)), len(line)
+	before, after := lineAround(w.tree, f.At.File, f.At.Start)
+	line := []rune(strings.TrimRight(strings.ReplaceAll(Block(before+after), "\t", " "), " "))
+	start, end := min(utf8.RuneCountInString(before), len(line)), len(line)
 	if at.EndLine == at.Line && at.EndColumn > at.Column {
-		end = min(end, at.EndColumn-1)
+		end = min(end, start+at.EndColumn-at.Column)
 	}
 	first := len(line) - len([]rune(strings.TrimLeft(string(line), " ")))
 	if first > start || start-first > excerptWidth/2 {

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -42,10 +41,11 @@ func fold(findings []finding.Finding, keepEach bool) [][]finding.Finding {
 // names lists what findings are about, each thing once.
 func names(findings []finding.Finding) []string {
 	var all []string
+	seen := map[string]bool{}
 	for _, f := range findings {
 		name := cmp.Or(strings.TrimSpace(f.Method+" "+f.EntryPoint), f.Object, path.Base(f.At.File))
-		if name = Line(name); !slices.Contains(all, name) {
-			all = append(all, name)
+		if !seen[name] {
+			all, seen[name] = append(all, Line(name)), true
 		}
 	}
 	return all

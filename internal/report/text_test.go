@@ -128,3 +128,21 @@ func TestMarkdownStaysText(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestExcerptFarIntoALongLine(t *testing.T) {
+	before := strings.Repeat("é😀 ", 10_000)
+	r := &finding.Report{
+		Tree: source.NewTree(fstest.MapFS{"1.sql": {Data: []byte("\n" + before + "grant" + before)}}, nil),
+		Findings: []finding.Finding{{
+			Rule: finding.AnonGrant, Severity: finding.Error, At: source.Span{File: "1.sql", Start: 1 + len(before), End: 1 + len(before+"grant")},
+		}},
+	}
+	var got strings.Builder
+	if err := report.TextFindings(&got, r, report.TextOptions{Dir: "."}); err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(got.String(), "\n")
+	if !strings.HasPrefix(lines[0], "1.sql:2:30001:") || !strings.Contains(lines[1], "😀 granté") || !strings.HasSuffix(lines[2], " ^^^^^") || got.Len() > 1000 {
+		t.Error(got.String())
+	}
+}

@@ -3,7 +3,6 @@ package source
 import (
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -17,6 +16,31 @@ type Position struct {
 type lineIndex struct {
 	text   string
 	starts []int
+	// before holds the width of the text up to each block, so that a column far
+	// into a long line is found at once.
+	before []width
+}
+
+const blockSize = 512
+
+type width struct{ codePoints, utf16Units int }
+
+func (w width) plus(text string) width {
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			w.codePoints++
+			w.utf16Units++
+		}
+		if text[i] >= 0xF0 { // it starts a surrogate pair
+			w.utf16Units++
+		}
+	}
+	return w
+}
+
+func (index *lineIndex) widthTo(offset int) width {
+	block := offset / blockSize
+	return index.before[block].plus(index.text[block*blockSize : offset])
 }
 
 // Position locates a byte offset. A file that cannot be read has one empty line.
@@ -24,12 +48,8 @@ func (t *Tree) Position(path string, offset int) Position {
 	index := t.lineIndex(path)
 	offset = max(0, min(offset, len(index.text)))
 	line, _ := slices.BinarySearch(index.starts, offset+1)
-	before := index.text[index.starts[line-1]:offset]
-	units := 0
-	for _, r := range before {
-		units += utf16.RuneLen(r)
-	}
-	return Position{Line: line, Column: utf8.RuneCountInString(before) + 1, UTF16Column: units + 1}
+	start, at := index.widthTo(index.starts[line-1]), index.widthTo(offset)
+	return Position{Line: line, Column: at.codePoints - start.codePoints + 1, UTF16Column: at.utf16Units - start.utf16Units + 1}
 }
 
 // Line returns the text of a line, counted from 1, without its ending.
@@ -57,7 +77,10 @@ func (t *Tree) lineIndex(path string) *lineIndex {
 		return index.(*lineIndex)
 	}
 	text, _ := t.Text(path) // whichever stage needed the file has reported the error
-	index := &lineIndex{text: text, starts: []int{0}}
+	index := &lineIndex{text: text, starts: []int{0}, before: []width{{}}}
+	for rest := text; len(rest) >= blockSize; rest = rest[blockSize:] {
+		index.before = append(index.before, index.before[len(index.before)-1].plus(rest[:blockSize]))
+	}
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
 			index.starts = append(index.starts, i+1)
