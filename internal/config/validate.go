@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/suggest"
 )
 
@@ -102,7 +102,7 @@ func (c *Config) validateIgnores() *problem {
 	return nil
 }
 
-var expectedCommand = regexp.MustCompile(`(?i)^(select|insert|update|delete|update\s*\(.+\))$`)
+var expectedCommand = lazy.Compile(`(?i)^(select|insert|update|delete|update\s*\(.+\))$`)
 
 func (c *Config) validateExpectations() *problem {
 	for _, table := range slices.Sorted(maps.Keys(c.Expect)) {

@@ -57,8 +57,6 @@ func (r *Report) Sort() {
 	r.Gaps = slices.Compact(r.Gaps)
 }
 
-func (id RuleID) harmRank() int { return slices.Index(byHarm, id) }
-
 // Count returns the number of findings of one severity.
 func (r *Report) Count(severity Severity) int {
 	count := 0
@@ -99,19 +97,4 @@ func (r *Report) Narrow(paths []string) {
 	}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return outside(f.At) })
 	r.Gaps = slices.DeleteFunc(r.Gaps, func(g Gap) bool { return outside(g.At) })
-}
-
-// A RuleDoc is a rule's reference page.
-type RuleDoc struct {
-	ID RuleID `json:"id"`
-	// Severity is the worst that the rule reports.
-	Severity Severity `json:"severity"`
-	Summary  string   `json:"summary"`
-	// Page is Markdown, starting with the id as its title.
-	Page string `json:"page"`
-}
-
-// SortDocs orders pages by the harm that their rules find.
-func SortDocs(docs []RuleDoc) {
-	slices.SortFunc(docs, func(a, b RuleDoc) int { return cmp.Compare(a.ID.harmRank(), b.ID.harmRank()) })
 }

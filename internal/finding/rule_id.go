@@ -116,3 +116,8 @@ func (id RuleID) Validate() error {
 	}
 	return fmt.Errorf(`unknown rule %q%s ("rlsvet rules" lists them)`, id, suggest.DidYouMean(string(id), known))
 }
+
+func (id RuleID) harmRank() int { return slices.Index(byHarm, id) }
+
+// RuleIDs lists every rule, sorted.
+func RuleIDs() []RuleID { return slices.Sorted(slices.Values(byHarm)) }

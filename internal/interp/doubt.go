@@ -2,11 +2,11 @@ package interp
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -55,11 +55,11 @@ func (s *Session) abandon(code, reason string) {
 }
 
 // aspectWords has what code must say, in a statement or in a string, to change each aspect.
-var aspectWords = map[catalog.Aspect]*regexp.Regexp{
-	catalog.AspectRLS:      regexp.MustCompile(`(?i)\bsecurity\b`),
-	catalog.AspectPolicies: regexp.MustCompile(`(?i)\b(policy|cascade)\b`),
-	catalog.AspectGrants:   regexp.MustCompile(`(?i)\b(grant|revoke|owner)\b`),
-	catalog.AnyAspect:      regexp.MustCompile(`(?i)\b(view|function|trigger|rename|schema|drop\s+table|pg_get_functiondef)\b`),
+var aspectWords = map[catalog.Aspect]lazy.Regexp{
+	catalog.AspectRLS:      lazy.Compile(`(?i)\bsecurity\b`),
+	catalog.AspectPolicies: lazy.Compile(`(?i)\b(policy|cascade)\b`),
+	catalog.AspectGrants:   lazy.Compile(`(?i)\b(grant|revoke|owner)\b`),
+	catalog.AnyAspect:      lazy.Compile(`(?i)\b(view|function|trigger|rename|schema|drop\s+table|pg_get_functiondef)\b`),
 }
 
 // doubt notes a command that may or may not run. Its text may have holes, so it

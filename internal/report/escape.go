@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 )
 
@@ -33,12 +33,12 @@ var markdownEscapes = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "://", "&#58;//",
 )
 
-var underscores = regexp.MustCompile(`\w*_\w*`)
+var underscores = lazy.Compile(`\w*_\w*`)
 
 // Markdown is Line for text that must stay text in a paragraph or a table's
 // cell: no markup, link or mention.
 func Markdown(text string) string {
-	return underscores.ReplaceAllStringFunc(markdownEscapes.Replace(strings.TrimSpace(Line(text))), func(word string) string {
+	return underscores().ReplaceAllStringFunc(markdownEscapes.Replace(strings.TrimSpace(Line(text))), func(word string) string {
 		if word[0] != '_' && word[len(word)-1] != '_' {
 			return word // between letters they are never emphasis, and names stay searchable
 		}
@@ -46,13 +46,13 @@ func Markdown(text string) string {
 	})
 }
 
-var workflowCommand = regexp.MustCompile(`(?m)^([ \t]*)::`)
+var workflowCommand = lazy.Compile(`(?m)^([ \t]*)::`)
 
 // WithoutCommands disarms what a CI runner would obey in a log: a line that
 // starts with :: unless keepLines is set, and ##[ anywhere.
 func WithoutCommands(text string, keepLines bool) string {
 	if !keepLines && strings.Contains(text, "::") {
-		text = workflowCommand.ReplaceAllString(text, `$1\::`)
+		text = workflowCommand().ReplaceAllString(text, `$1\::`)
 	}
 	return strings.ReplaceAll(text, "##[", "## [")
 }

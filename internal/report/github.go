@@ -17,7 +17,7 @@ var (
 // GitHub writes one workflow command for each finding and gap. The worst come
 // first, because a step shows only ten annotations of a kind.
 func GitHub(out io.Writer, r *finding.Report) error {
-	w := &textWriter{Writer: bufio.NewWriter(out), TextOptions: TextOptions{Verbose: true}}
+	w := bufio.NewWriter(out)
 	doc := Locate(r, ".")
 	for _, f := range doc.Findings {
 		command, message := f.Severity.String(), f.Message
@@ -35,7 +35,7 @@ func GitHub(out io.Writer, r *finding.Report) error {
 	for _, g := range doc.Gaps {
 		annotate(w, "notice", g.Location, "not analysed", g.Reason)
 	}
-	w.summary(r)
+	fmt.Fprint(w, summarise(r, false, false))
 	return w.Flush()
 }
 
@@ -56,11 +56,8 @@ const mostSummaryBytes = 900 << 10
 
 // StepSummary returns a report as Markdown, for $GITHUB_STEP_SUMMARY.
 func StepSummary(r *finding.Report) string {
-	var text, summary strings.Builder
-	w := &textWriter{Writer: bufio.NewWriter(&summary), TextOptions: TextOptions{Verbose: true}}
-	w.summary(r)
-	_ = w.Flush() // a strings.Builder does not fail
-	fmt.Fprintf(&text, "## rlsvet\n\n%s\n\n", Markdown(summary.String()))
+	var text strings.Builder
+	fmt.Fprintf(&text, "## rlsvet\n\n%s\n\n", Markdown(summarise(r, false, false)))
 
 	doc := Locate(r, ".")
 	var rows [][]string

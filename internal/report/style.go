@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // A Style colours text for a terminal. The false Style leaves it as it is.
@@ -31,7 +31,7 @@ func (s Style) Severity(severity finding.Severity, text string) string {
 	return s.paint([...]string{"0", "1;36", "1;33", "1;31"}[severity], text)
 }
 
-var colorCode = regexp.MustCompile("\x1b\\[[0-9;]{1,4}m")
+var colorCode = lazy.Compile("\x1b\\[[0-9;]{1,4}m")
 
 // Sanitize is Block for finished output, whose colours it keeps.
 func (s Style) Sanitize(text string) string {
@@ -40,7 +40,7 @@ func (s Style) Sanitize(text string) string {
 	}
 	var safe strings.Builder
 	end := 0
-	for _, code := range colorCode.FindAllStringIndex(text, -1) {
+	for _, code := range colorCode().FindAllStringIndex(text, -1) {
 		safe.WriteString(Block(text[end:code[0]]) + text[code[0]:code[1]])
 		end = code[1]
 	}

@@ -8,15 +8,17 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-// summary says what was checked, what was found and what could not be checked.
-func (w *textWriter) summary(r *finding.Report) {
+// summarise says what was checked, what was found and what could not be checked.
+// abridged is set if --verbose would show more.
+func summarise(r *finding.Report, style Style, abridged bool) string {
+	w := &strings.Builder{}
 	for _, assumption := range slices.Compact(slices.Sorted(slices.Values(r.Assumptions))) {
-		fmt.Fprintln(w, w.Style.Faint(Line(assumption)))
+		fmt.Fprintln(w, style.Faint(Line(assumption)))
 	}
 	if checked := describeChecked(r.Checked); checked != "" {
 		fmt.Fprintf(w, "Checked %s.\n", checked)
 	}
-	sentences := []string{w.verdict(r)}
+	sentences := []string{verdict(r, style)}
 	if r.Known > 0 {
 		sentences = append(sentences, fmt.Sprintf("Not shown: %d already in %s.", r.Known, Line(r.ComparedWith)))
 	}
@@ -27,15 +29,15 @@ func (w *textWriter) summary(r *finding.Report) {
 		sentences = append(sentences, fmt.Sprintf("Ignored: %d.", r.Ignored))
 	}
 	if len(r.Gaps) > 0 {
-		sentences = append(sentences, w.Style.Severity(finding.Warning, Count(len(r.Gaps), "gap", "gaps"))+" could not be analysed.")
+		sentences = append(sentences, style.Severity(finding.Warning, Count(len(r.Gaps), "gap", "gaps"))+" could not be analysed.")
 	}
-	if !w.Verbose && (w.abridged || len(r.Gaps) > 0) {
+	if abridged {
 		sentences = append(sentences, "--verbose lists everything.")
 	}
-	fmt.Fprintln(w, strings.Join(sentences, " "))
+	return w.String() + strings.Join(sentences, " ") + "\n"
 }
 
-func (w *textWriter) verdict(r *finding.Report) string {
+func verdict(r *finding.Report, style Style) string {
 	age := ""
 	if r.ComparedWith != "" || r.Baselined > 0 {
 		age = "new "
@@ -43,7 +45,7 @@ func (w *textWriter) verdict(r *finding.Report) string {
 	var counts []string
 	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
 		if n, name := r.Count(severity), age+severity.String(); n > 0 {
-			counts = append(counts, w.Style.Severity(severity, Count(n, name, name+"s")))
+			counts = append(counts, style.Severity(severity, Count(n, name, name+"s")))
 		}
 	}
 	switch {
@@ -52,7 +54,7 @@ func (w *textWriter) verdict(r *finding.Report) string {
 	case len(r.Gaps) > 0:
 		return "No " + age + "findings in what could be read."
 	}
-	return w.Style.Good("No " + age + "findings.")
+	return style.Good("No " + age + "findings.")
 }
 
 func describeChecked(c finding.Counts) string {

@@ -47,7 +47,7 @@ func Text(out io.Writer, r *finding.Report, opts TextOptions) error {
 		}
 		fmt.Fprintln(w)
 	}
-	w.summary(r)
+	fmt.Fprint(w, summarise(r, w.Style, !w.Verbose && (w.abridged || len(r.Gaps) > 0)))
 	return w.Flush()
 }
 

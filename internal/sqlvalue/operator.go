@@ -3,9 +3,10 @@ package sqlvalue
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Operate applies a binary operator.
@@ -30,7 +31,7 @@ func Operate(operator string, left, right Value) Value {
 	return Of(operate(operator, left, right)).With(doubt)
 }
 
-var plainWords = regexp.MustCompile(`^(%[\w.]+(\(\))?)*%$`)
+var plainWords = lazy.Compile(`^(%[\w.]+(\(\))?)*%$`)
 
 // ignoresSpelling reports whether a test on SQL text comes out the same however
 // the text is spaced, bracketed and cast.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var patternFunctions = map[string]builtin{
@@ -110,10 +112,10 @@ func regexpSplit(a arguments) any {
 	return withPattern(a.text(1), a.text(2), func(re *regexp.Regexp) any { return re.Split(a.text(0), -1) })
 }
 
-var backReference = regexp.MustCompile(`\\[1-9&\\]|\$`)
+var backReference = lazy.Compile(`\\[1-9&\\]|\$`)
 
 func regexpReplace(a arguments) any {
-	template := backReference.ReplaceAllStringFunc(a.text(2), func(escape string) string {
+	template := backReference().ReplaceAllStringFunc(a.text(2), func(escape string) string {
 		switch escape {
 		case "$":
 			return "$$"

@@ -2,10 +2,11 @@ package sqlvalue
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Clock is the cause of whatever depends on when a migration runs.
@@ -193,8 +194,8 @@ func extract(a arguments) any {
 }
 
 var (
-	timePattern   = regexp.MustCompile(`(?i)"[^"]*"|yyyy|iyyy|hh24|mm|dd|mi|ss|iw|[a-z]`)
-	numberPattern = regexp.MustCompile(`(?i)^fm0+$`)
+	timePattern   = lazy.Compile(`(?i)"[^"]*"|yyyy|iyyy|hh24|mm|dd|mi|ss|iw|[a-z]`)
+	numberPattern = lazy.Compile(`(?i)^fm0+$`)
 	patternFields = map[string]string{
 		"yyyy": "year", "iyyy": "isoyear", "q": "quarter", "mm": "month", "iw": "week", "dd": "day", "hh24": "hour", "mi": "minute", "ss": "second",
 	}
@@ -206,7 +207,7 @@ func toChar(a arguments) any {
 	}
 	t, supported := a[0].Datum.(Time)
 	fields := t.fields()
-	text := timePattern.ReplaceAllStringFunc(a.text(1), func(pattern string) string {
+	text := timePattern().ReplaceAllStringFunc(a.text(1), func(pattern string) string {
 		if pattern[0] == '"' {
 			return strings.Trim(pattern, `"`)
 		}
