@@ -63,7 +63,9 @@ func Nearest(projects []*Project, file string) []*Project {
 		if p.Stray {
 			return around == nil || around.Home() == "." || source.Within(file, p.Dir)
 		}
-		return p == around || sharedFolders(p.Dir, file) == closest
+		// A folder with no config of its own may hold only a few additions to the schema around it.
+		encloses := around != nil && around.Settings.Path == "" && source.Within(around.Home(), p.Home())
+		return p == around || encloses || sharedFolders(p.Dir, file) == closest
 	})
 	rank := func(p *Project) int {
 		switch {

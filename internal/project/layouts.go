@@ -21,7 +21,7 @@ var layouts = map[string]layout{
 	"drizzle":        readDrizzle,
 	"dbmate":         readSections(dbmateUp, dbmateDown),
 	"goose":          readSections(gooseUp, gooseDown),
-	"golang-migrate": readPlain,
+	"golang-migrate": readGolangMigrate,
 	"flyway":         readFlyway,
 	"plain":          readPlain,
 }
@@ -165,6 +165,16 @@ func readFlyway(tree *source.Tree, p *Project, folder string) {
 	slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return compareNaturally(a.Version, b.Version) })
 	slices.SortStableFunc(repeatable, func(a, b Migration) int { return strings.Compare(path.Base(a.Path), path.Base(b.Path)) })
 	p.Migrations = slices.Concat(p.Migrations, repeatable, after)
+}
+
+// readGolangMigrate knows a migration by its number alone, as that tool does.
+func readGolangMigrate(tree *source.Tree, p *Project, folder string) {
+	readPlain(tree, p, folder)
+	for i, m := range p.Migrations {
+		if number := leadingNumber().FindString(m.Version); number != "" && strings.HasSuffix(m.Path, ".up.sql") {
+			p.Migrations[i].Version = number
+		}
+	}
 }
 
 // markWindow is how far into a file of no known tool an up mark is looked for.

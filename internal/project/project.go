@@ -44,6 +44,8 @@ type Migration struct {
 	Version string
 	// Up is the part of the file that runs forward. It is nowhere when all does.
 	Up source.Span
+	// HostedOnly says that an app builder ran it on the hosted project, and that the Supabase CLI skips it.
+	HostedOnly bool
 }
 
 // A SkippedFile looks like a migration, but the migration tool never runs it.

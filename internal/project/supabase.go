@@ -16,6 +16,8 @@ var (
 	supabaseName = lazy.Compile(`^([0-9]+)_(.*)\.sql$`)
 	// The CLI's first versions wrote an init file that later ones skip.
 	legacyInitName = lazy.Compile(`^([0-9]{14})_init\.sql$`)
+	// Lovable wrote such names until the middle of 2025, each after it had run the file.
+	lovableName = lazy.Compile(`^([0-9]{14})-([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})?\.sql$`)
 )
 
 const firstVersionAfterLegacyInit = "20211209000000"
@@ -74,6 +76,8 @@ func readSupabase(tree *source.Tree, p *Project, folder string) {
 		case !isSQL(file):
 		case strings.Contains(name, "/"):
 			p.skip(file, "it is in a subfolder, and the Supabase CLI reads none")
+		case parts == nil && lovableName.MatchString(name):
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: leadingNumber().FindString(name), HostedOnly: true})
 		case parts == nil:
 			p.skip(file, "its name is not <digits>_<name>.sql")
 		case len(p.Migrations)+len(p.Skipped) == 0 && legacyInitName.MatchString(name) && parts[1] < firstVersionAfterLegacyInit:

@@ -1,11 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -15,40 +18,129 @@ import (
 var migrationInvalid = &Rule{ID: finding.MigrationInvalid, Severity: finding.Error, Run: checkMigrationInvalid}
 
 func checkMigrationInvalid(p *Pass) {
-	reportDuplicateVersions(p)
+	versions := readVersions(p.Project)
+	reportDuplicateVersions(p, versions)
+	var findings []finding.Finding
+	firstOf := map[refusalCause]int{}
 	for _, problem := range p.Replay.Problems {
-		f := finding.Finding{
-			At:       problem.At,
-			Message:  "Postgres refuses this statement: " + problem.Reason,
-			Help:     "mend the statement: it stops its whole migration, and rlsvet judges the schema without it",
-			Identity: problemIdentity(problem),
+		f, reported := describeRefusal(p, problem)
+		if !reported {
+			continue
 		}
-		switch problem.Kind {
-		case replay.Missing:
-			explainMissing(p, problem, &f)
-		case replay.Duplicate:
-			if !problem.Earlier.IsValid() && problem.Class != "publication" {
-				// Dumps and other tools' histories define the platform's objects for databases that lack them.
-				if path.Base(p.Project.Dir) != "supabase" || p.Project.Declarative {
-					continue
-				}
-				f.Severity = finding.Warning
-				f.Message = "Postgres refuses this statement if the platform already provides the object: " + problem.Reason
-			}
-			f.Help = "drop the old one first, or remove this statement; until then the old one stays in force"
-			f.Fold = "statements create what already exists, so Postgres refuses their migrations"
-			if problem.Earlier.IsValid() {
-				f.Related = []finding.Place{{At: problem.Earlier, Message: "first created here"}}
-			}
-		case replay.Syntax:
-			if isConditionalPolicy(p.Tree.Line(problem.At.File, p.Tree.Position(problem.At.File, problem.At.Start).Line)) {
-				f.Help = "CREATE POLICY has no IF NOT EXISTS and no OR REPLACE: run DROP POLICY IF EXISTS before it"
-				f.Fold = "statements use a form of CREATE POLICY that Postgres does not have"
-			}
-		case replay.Illegal:
-			f.Fold = "statements are refused by Postgres: " + problem.Reason
+		if other := cmp.Or(problem.Earlier, problem.Later); versions.unordered(problem.At.File, other.File) {
+			f.Severity = finding.Warning
+			f.Message += " (unless the files that share its version are run by hand, in another order)"
 		}
+		cause := causeOf(p, problem)
+		if at, seen := firstOf[cause]; seen && findings[at].Severity == f.Severity {
+			findings[at].Related = append(findings[at].Related, finding.Place{At: problem.At, Message: "refused too: " + problem.Reason})
+			continue
+		}
+		firstOf[cause] = len(findings)
+		findings = append(findings, f)
+	}
+	sumUpMissingBase(findings, p.Replay.Problems)
+	for _, f := range findings {
 		p.Report(f)
+	}
+}
+
+// A refusalCause is the same for the refusals in one file that one change mends.
+type refusalCause struct {
+	file, code string
+	// at is set for a refusal that stands alone.
+	at source.Span
+}
+
+func causeOf(p *Pass, problem replay.Problem) refusalCause {
+	cause := refusalCause{file: problem.At.File}
+	switch {
+	case problem.Kind == replay.Duplicate:
+		cause.code = "duplicate"
+	case problem.Kind == replay.Syntax && isConditionalPolicy(p, problem.At):
+		cause.code = "conditional policy"
+	case problem.Kind == replay.Syntax && nearStatement.MatchString(problem.Reason):
+		cause.code = "semicolon"
+	case problem.Kind == replay.Illegal:
+		cause.code = problem.Code
+	case problem.Kind == replay.Missing && !isNeverCreated(problem):
+		cause.code = "missing " + cmp.Or(problem.Earlier, problem.Later).File
+	default:
+		cause.at, cause.code = problem.At, problem.Reason
+	}
+	return cause
+}
+
+var nearStatement = lazy.Compile(`(?i)near "(create|alter|drop|grant|revoke|insert|comment)"$`)
+
+func describeRefusal(p *Pass, problem replay.Problem) (f finding.Finding, reported bool) {
+	f = finding.Finding{
+		Severity: finding.Error,
+		At:       problem.At,
+		Message:  "Postgres refuses this statement: " + problem.Reason,
+		Help:     "mend the statement: it stops its whole migration, and rlsvet judges the schema without it",
+		Identity: problemIdentity(problem),
+	}
+	switch problem.Kind {
+	case replay.Missing:
+		explainMissing(p, problem, &f)
+	case replay.Duplicate:
+		if !problem.Earlier.IsValid() && problem.Class != "publication" {
+			// Dumps and other tools' histories define the platform's objects for databases that lack them.
+			if path.Base(p.Project.Dir) != "supabase" || p.Project.Declarative {
+				return f, false
+			}
+			f.Severity = finding.Warning
+			f.Message = "Postgres refuses this statement if the platform already provides the object: " + problem.Reason
+		}
+		f.Help = "drop the old one first, or remove this statement; until then the old one stays in force"
+		f.Fold = "migrations create what already exists, so Postgres refuses them"
+		if problem.Earlier.IsValid() {
+			f.Related = []finding.Place{{At: problem.Earlier, Message: "first created here"}}
+		}
+	case replay.Syntax:
+		if isConditionalPolicy(p, problem.At) {
+			f.Help = "CREATE POLICY has no IF NOT EXISTS and no OR REPLACE: run DROP POLICY IF EXISTS before it"
+			f.Fold = "migrations use a form of CREATE POLICY that Postgres does not have"
+		} else if nearStatement.MatchString(problem.Reason) {
+			f.Help = "the statement before it may lack its semicolon"
+		}
+	case replay.Illegal:
+		f.Fold = "statements are refused by Postgres: " + problem.Reason
+	}
+	return f, true
+}
+
+func isNeverCreated(problem replay.Problem) bool {
+	return problem.Kind == replay.Missing && !problem.Earlier.IsValid() && !problem.Later.IsValid()
+}
+
+// missingBaseFrom is how many objects that no migration creates show that the history starts in the middle.
+const missingBaseFrom = 3
+
+// sumUpMissingBase leaves one warning for such a history, which one dump mends.
+func sumUpMissingBase(findings []finding.Finding, problems []replay.Problem) {
+	missing := keepIf(problems, isNeverCreated)
+	if len(missing) < missingBaseFrom {
+		return
+	}
+	places, names := map[source.Span]bool{}, []string{}
+	for _, problem := range missing {
+		places[problem.At] = true
+		names = append(names, problem.Class+" "+cmp.Or(problem.Part, problem.Object.String()))
+	}
+	first := true
+	for i := range findings {
+		switch f := &findings[i]; {
+		case !places[f.At] || f.Severity == finding.Error:
+		case first:
+			first, f.Fold = false, ""
+			f.Message = fmt.Sprintf("The migrations use %d objects that none of them creates, so an empty database refuses them, "+
+				"and how those are protected is not known: %s", len(missing), phrase.List(names, missingBaseFrom))
+			f.Help = `if they were made by hand, as in the dashboard, put the output of "supabase db dump" in a migration that sorts first`
+		default:
+			f.Severity = finding.Note
+		}
 	}
 }
 
@@ -101,9 +193,9 @@ func ownRelationNames(c *catalog.Catalog) (names []string) {
 	return names
 }
 
-func isConditionalPolicy(line string) bool {
+func isConditionalPolicy(p *Pass, at source.Span) bool {
 	var previous sqllex.Token
-	for t := range sqllex.Tokens(line) {
+	for t := range sqllex.Tokens(p.Tree.Line(at.File, p.Tree.Position(at.File, at.Start).Line)) {
 		if previous.Is("policy") && t.Is("if") || previous.Is("replace") && t.Is("policy") {
 			return true
 		}
@@ -112,31 +204,3 @@ func isConditionalPolicy(line string) bool {
 	return false
 }
 
-// reportDuplicateVersions finds what the history table's primary key refuses.
-func reportDuplicateVersions(p *Pass) {
-	first, repeated := map[string]string{}, map[string]bool{}
-	var findings []finding.Finding
-	for _, m := range p.Project.Migrations {
-		other, taken := first[m.Version]
-		if !taken || m.Version == "" {
-			first[m.Version] = m.Path
-			continue
-		}
-		repeated[m.Version] = true
-		findings = append(findings, finding.Finding{
-			At:       source.Span{File: m.Path},
-			Message:  fmt.Sprintf("%s cannot be applied: %s already has version %s", path.Base(m.Path), path.Base(other), m.Version),
-			Help:     "give the newer file a version of its own",
-			Related:  []finding.Place{{At: source.Span{File: other}, Message: "the migration with the same version"}},
-			Fold:     "migrations have the version of another, so they cannot be applied",
-			Identity: finding.Identity{Detail: "version " + path.Base(m.Path)},
-		})
-	}
-	for _, f := range findings {
-		// A migration tool stops at the first clash, so a team that goes on to a second uses none.
-		if len(repeated) > 1 {
-			f.Severity, f.Message = finding.Warning, f.Message+" (unless migrations are run by hand)"
-		}
-		p.Report(f)
-	}
-}

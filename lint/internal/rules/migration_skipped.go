@@ -5,22 +5,51 @@ import (
 	"path"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var migrationSkipped = &Rule{ID: finding.MigrationSkipped, Severity: finding.Warning, Run: checkMigrationSkipped}
 
 func checkMigrationSkipped(p *Pass) {
+	warned := map[string]bool{}
 	for _, file := range p.Project.Skipped {
 		if p.Project.Config.Excludes(file.Path) {
 			continue
 		}
-		p.Report(finding.Finding{
+		f := finding.Finding{
 			At:       source.Span{File: file.Path},
 			Message:  fmt.Sprintf("%s never runs, so nothing in it protects any table: %s", path.Base(file.Path), file.Reason),
 			Help:     `give it a migration's name and place, or move it out; if another tool runs such files, set paths.layout = "plain" in rlsvet.toml`,
 			Fold:     "files never run as migrations",
 			Identity: finding.Identity{Detail: file.Path},
-		})
+		}
+		// The files of one subfolder are there for one reason.
+		folder := path.Dir(file.Path)
+		if setAside.MatchString(source.Relative(p.Project.Dir, file.Path)) || warned[folder] && path.Base(folder) != "migrations" {
+			f.Severity = finding.Note
+		} else {
+			warned[folder] = true
+		}
+		p.Report(f)
 	}
+	reportHostedOnly(p)
+}
+
+// setAside matches the files whose name or folder says that they are not meant to run.
+var setAside = lazy.Compile(`(?i)/[._]*(archived?|backups?|deprecated|legacy|obsolete|rollbacks?|down|tests?|verify)([/._-])`)
+
+func reportHostedOnly(p *Pass) {
+	hosted := keepIf(p.Project.Migrations, func(m project.Migration) bool { return m.HostedOnly })
+	if len(hosted) == 0 {
+		return
+	}
+	p.Report(finding.Finding{
+		Severity: finding.Note, At: source.Span{File: hosted[0].Path},
+		Message: fmt.Sprintf("The Supabase CLI skips the migrations that are named <time>-<uuid>.sql (%d here), "+
+			"so a database that it builds lacks them; Lovable, which names them so, has run them, and rlsvet counts them", len(hosted)),
+		Help:     "replace the first hyphen of each name with an underscore",
+		Identity: finding.Identity{Detail: hosted[0].Path},
+	})
 }
