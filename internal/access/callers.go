@@ -157,15 +157,27 @@ func (c Caller) holds(t Test) bool {
 	return c.Value != "" && (t.Table != nil && t.Table.Name == c.Table && t.Column == c.Column || t.Claim != "" && t.Claim == c.Claim)
 }
 
-// lowestMember returns the role with the least access that may insert into a
-// table, or with the least of all if none may.
+// lowestMember returns the role that self holds: that with the least access
+// which may insert into the table, or with the least of all if none may.
 func (m *Model) lowestMember(r *catalog.Relation) Caller {
+	o := m.Ownership(r.Name)
+	var roleless Caller
+	if len(o.UserColumns) > 0 && o.UserColumns[0].Indirect {
+		roleless.Table = o.UserColumns[0].Table // they have the profile that the row names
+	}
 	members := where(m.Callers(r.Name), func(c Caller) bool { return c.Kind == Member })
-	if inserting := where(members, func(c Caller) bool { return m.Reach(r.Name, catalog.Insert, c).Extent != None }); len(inserting) > 0 {
+	inserting := where(members, func(c Caller) bool { return m.Reach(r.Name, catalog.Insert, c).Extent != None })
+	switch self := (Caller{Kind: Self}); {
+	case o.Membership != nil && !o.IsProfile: // whoever adds a member is somebody else
+	case m.OthersAddRows(r.Name):
+		if slices.ContainsFunc(m.admissionsOf(r, catalog.Select, m.Stranger().Role), func(a *Admission) bool { return m.partOf(a, self, roleless).Extent == Own }) {
+			return roleless
+		}
+	case len(inserting) > 0:
 		members = inserting
 	}
 	if len(members) == 0 {
-		return Caller{}
+		return roleless
 	}
 	weight := func(c Caller) (total int) {
 		for _, command := range catalog.RowCommands.Each() {

@@ -53,6 +53,17 @@ func (m *Model) Expects(table catalog.Name, command catalog.Privilege, role stri
 	})
 }
 
+// OthersAddRows reports whether [expect] has a role add a table's rows, and not
+// the user whom they name, as when staff book a customer's appointment.
+func (m *Model) OthersAddRows(table catalog.Name) bool {
+	var selfCannot, roleCan bool
+	for _, e := range m.Expectations(table) {
+		inserts := e.Commands&catalog.Insert != 0
+		selfCannot, roleCan = selfCannot || e.Caller == "self" && !inserts, roleCan || inserts
+	}
+	return selfCannot && roleCan
+}
+
 // An Outcome is what the model says of one command in an [expect] line.
 type Outcome uint8
 

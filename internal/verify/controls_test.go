@@ -45,6 +45,7 @@ func (f family) project(control string) files {
 // TestControls runs each family's controls. One that wants a pass may have no
 // error and nothing untested. Any other must have the error that it names, and
 // none on another object. Those named upgrade-* run over the schema's rows.
+// None may refute an error of check.
 func TestControls(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"workspace", "documents", "catalog", "helpdesk", "courses"} {
@@ -60,7 +61,13 @@ func TestControls(t *testing.T) {
 				if strings.HasPrefix(control, "upgrade-") {
 					base = files{first: f["schema.sql"]}
 				}
-				judgeControl(t, run(t, f.project(control), base).Report, finding.RuleID(want[1]), want[2], regexp.MustCompile(want[3]))
+				result := run(t, f.project(control), base)
+				judgeControl(t, result.Report, finding.RuleID(want[1]), want[2], regexp.MustCompile(want[3]))
+				for _, s := range result.Static {
+					if s.Severity == finding.Error && s.Status == Refuted {
+						t.Errorf("Postgres refutes check: %s", s.Message)
+					}
+				}
 			})
 		}
 	}

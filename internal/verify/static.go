@@ -72,6 +72,24 @@ func compare(findings []finding.Finding, observed *isolation.Result) []Static {
 	return all
 }
 
+// claimsOf lists what would bear a finding out. A broken expectation is about one caller.
+func claimsOf(f finding.Finding, observed *isolation.Result) []isolation.Claim {
+	if f.Rule != finding.ExpectationBroken || len(f.Callers) != 1 {
+		return claims[f.Rule]
+	}
+	broken := isolation.Breaks(f.Callers[0])
+	// What an outsider's line leaves out is tried with the rest of what outsiders must not do.
+	if observed.Facts[isolation.Fact{Object: f.Object, Claim: broken, Command: commandsOf(f)}] == isolation.NotProbed {
+		switch f.Callers[0] {
+		case "anon":
+			return []isolation.Claim{isolation.AnonReaches}
+		case "stranger":
+			return []isolation.Claim{isolation.StrangerReaches, isolation.Forgeable}
+		}
+	}
+	return []isolation.Claim{broken}
+}
+
 func status(f finding.Finding, observed *isolation.Result) Status {
 	commands := commandsOf(f)
 	// Whoever can write a row one way or another holds what it grants.
@@ -80,15 +98,13 @@ func status(f finding.Finding, observed *isolation.Result) Status {
 	}
 	refused := catalog.Privilege(0)
 	partial := slices.ContainsFunc(observed.Untested, func(u isolation.Untested) bool { return u.Object == f.Object })
-	for _, claim := range claims[f.Rule] {
-		for _, command := range append(commands.Each(), 0) {
+	for _, claim := range claimsOf(f, observed) {
+		for _, command := range commands.Each() {
 			switch evidence := observed.Facts[isolation.Fact{Object: f.Object, Claim: claim, Command: command}]; {
 			case evidence == isolation.Shown:
 				return Confirmed
 			case evidence == isolation.Unclear:
 				partial = true
-			case evidence == isolation.Disproved && command == 0:
-				refused = commands
 			case evidence == isolation.Disproved:
 				refused |= command
 			}

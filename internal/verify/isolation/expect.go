@@ -145,7 +145,6 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 	if column != "" {
 		what += " " + column
 	}
-	fact := Fact{Object: t.Name.String(), Claim: Unexpected}
 	var failure *Failure
 	switch {
 	case o.verdict == failed:
@@ -171,7 +170,7 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 		}
 		failure = r.fail(f, who, o)
 	}
-	r.conclude(fact, failure != nil)
+	r.conclude(Fact{t.Name.String(), Breaks(caller), command}, failure != nil)
 	r.mustAllow(t.Name, caller+" can "+what, o, failure)
 }
 
@@ -218,7 +217,8 @@ func (r *run) expectRefused(t *synth.Table, caller string, command catalog.Privi
 				Message: fmt.Sprintf("The caller %s can {commands} %s rows of %s, which [expect] does not allow", caller, whose, t.Name),
 				Help:    "narrow the policy that lets them, or correct rlsvet.toml",
 			}, p.person, o)
-			r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = Shown
+		} else if !o.allowed() {
+			r.note(Fact{t.Name.String(), Breaks(caller), command}, o)
 		}
 		if o.verdict == untested {
 			r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", verbs(command), caller, because(o)))

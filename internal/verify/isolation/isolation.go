@@ -68,7 +68,10 @@ const (
 	Fails           Claim = "error"
 )
 
-// A Fact is a claim about one command on one object. Command is 0 for the claims that have none.
+// Breaks is the claim that a caller's access is not what their [expect] line says.
+func Breaks(caller string) Claim { return Unexpected + Claim(" "+caller) }
+
+// A Fact is a claim about one command on one object.
 type Fact struct {
 	Object  string
 	Claim   Claim

@@ -112,9 +112,6 @@ func (r *run) trespass(t *synth.Table, command catalog.Privilege, p *synth.Perso
 	case !o.onlyPublished() || !openToEdit.MatchString(o.reached[0].Traits[0].Condition):
 		f.Severity = finding.Error
 	}
-	if declared && f.Severity == finding.Error {
-		r.Facts[Fact{Object: t.Name.String(), Claim: Unexpected}] = Shown
-	}
 	return f
 }
 

@@ -19,6 +19,9 @@ func (r *run) fail(f Failure, who *synth.Person, o *outcome) *Failure {
 	f.who, f.Probe = who, o.probe
 	for _, command := range f.Commands.Each() {
 		r.Facts[Fact{f.Object.String(), f.Claim, command}] = Shown
+		if f.Caller != "" {
+			r.Facts[Fact{f.Object.String(), Breaks(f.Caller), command}] = Shown
+		}
 	}
 	i := slices.IndexFunc(r.Failures, func(other *Failure) bool {
 		return other.Object == f.Object && other.Function == f.Function && other.Rule == f.Rule && other.Claim == f.Claim &&

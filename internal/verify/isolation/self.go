@@ -52,17 +52,17 @@ func (r *run) chooseSelf(t *synth.Table) *self {
 	if inserts {
 		candidates = append(candidates, r.byPower(slices.DeleteFunc(r.insiders(t), func(p *synth.Person) bool { return !r.isStaff(p) }))...)
 	}
+	mayInsert := func(p *synth.Person) bool {
+		return r.cell(t, catalog.Insert, p).allowed() && (p != r.Stranger || !r.intrudes(t, p))
+	}
+	// Where users do not add their own rows, the least that lets them see one will do.
+	onlyReads := declared && !inserts && (r.Model.OthersAddRows(t.Name) || !slices.ContainsFunc(candidates, mayInsert))
 	for _, p := range candidates {
 		s := stored(p)
 		if len(s.rows) == 0 {
 			s.rows, s.drafts = r.draftsFor(t, p), true
 		}
-		// Where users do not add their own rows, the least that lets them see one will do.
-		if declared && !inserts {
-			if r.asSelf(t, s, func(q request) *outcome { return q.read() }).allowed() {
-				return s
-			}
-		} else if r.cell(t, catalog.Insert, p).allowed() && (p != r.Stranger || !r.intrudes(t, p)) {
+		if onlyReads && r.asSelf(t, s, request.read).allowed() || !onlyReads && mayInsert(p) {
 			return s
 		}
 	}

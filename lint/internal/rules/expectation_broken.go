@@ -52,6 +52,8 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 		switch wanted := e.Commands&command != 0; {
 		case outcome == access.NotJudged, wanted && outcome == access.Depends, !wanted && outcome == access.Refused:
 			continue
+		case !wanted && e.Implied && p.Access.Expects(table.Name, command, caller.Role):
+			continue
 		case wanted && outcome == access.Refused:
 			f.Message = fmt.Sprintf("%s cannot %s rows of %s, though rlsvet.toml expects it", e.Caller, access.Verbs(command), table.Name)
 			f.Help = "add the grant or the policy that is missing, or change the expectation"
