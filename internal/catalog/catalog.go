@@ -16,6 +16,9 @@ import (
 // An ID identifies an object through renames and moves, as an OID does.
 type ID uint32
 
+// IsSerial tells the cache that an object is the same whatever its ID.
+func (ID) IsSerial() {}
+
 // A Name is a schema-qualified name, unquoted.
 type Name struct {
 	Schema, Name string
@@ -100,11 +103,16 @@ func (c *Catalog) SortedFunctions() []*Function {
 // FindRelation resolves a name as Postgres does: in schema, or if that is
 // empty, in the first schema of searchPath that has it. It returns nil if none does.
 func (c *Catalog) FindRelation(schema, name string, searchPath []string) *Relation {
+	return FindRelation(func(full Name) *Relation { return c.Relations[full] }, schema, name, searchPath)
+}
+
+// FindRelation is the method of that name, for any way to look up a full name.
+func FindRelation(lookUp func(Name) *Relation, schema, name string, searchPath []string) *Relation {
 	if schema != "" {
-		return c.Relations[Name{schema, name}]
+		return lookUp(Name{schema, name})
 	}
 	for _, candidate := range searchPath {
-		if r := c.Relations[Name{candidate, name}]; r != nil {
+		if r := lookUp(Name{candidate, name}); r != nil {
 			return r
 		}
 	}
@@ -113,12 +121,17 @@ func (c *Catalog) FindRelation(schema, name string, searchPath []string) *Relati
 
 // FindFunctions lists the overloads that a call can mean, in search path order.
 func (c *Catalog) FindFunctions(schema, name string, searchPath []string) []*Function {
+	return FindFunctions(func(full Name) []*Function { return c.Functions[full] }, schema, name, searchPath)
+}
+
+// FindFunctions is the method of that name, for any way to look up a full name.
+func FindFunctions(lookUp func(Name) []*Function, schema, name string, searchPath []string) []*Function {
 	if schema != "" {
-		return c.Functions[Name{schema, name}]
+		return lookUp(Name{schema, name})
 	}
 	var found []*Function
 	for _, candidate := range searchPath {
-		found = append(found, c.Functions[Name{candidate, name}]...)
+		found = append(found, lookUp(Name{candidate, name})...)
 	}
 	return found
 }

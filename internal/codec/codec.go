@@ -17,26 +17,29 @@ import (
 )
 
 // Encode returns the bytes of a value.
-func Encode[T any](value T) ([]byte, error) { return encode(value, map[address]int{}) }
+func Encode[T any](value T) ([]byte, error) { return encode(value, false) }
 
 // EncodeTree is a faster Encode for a value that holds no pointer twice.
-func EncodeTree[T any](value T) ([]byte, error) { return encode(value, nil) }
+func EncodeTree[T any](value T) ([]byte, error) { return encode(value, true) }
 
-func encode[T any](value T, pointers map[address]int) ([]byte, error) {
-	e := &encoder{strings: map[string]int{}, pointers: pointers}
+func encode[T any](value T, isTree bool) ([]byte, error) {
+	e := &encoder{strings: map[string]int{}, isTree: isTree}
 	coderOf(reflect.TypeFor[T]()).encode(e, unsafe.Pointer(&value))
 	return e.data, e.err
 }
 
 // Decode returns the value that data was encoded from. Its strings share data's
 // memory, so the caller must not change data afterwards.
-func Decode[T any](data []byte) (value T, err error) {
+func Decode[T any](data []byte) (T, error) {
+	return decode[T](&decoder{data: unsafe.String(unsafe.SliceData(data), len(data))})
+}
+
+func decode[T any](d *decoder) (value T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // a read past the end, or a bad reference
 			err = fmt.Errorf("damaged data: %v", cause)
 		}
 	}()
-	d := &decoder{data: unsafe.String(unsafe.SliceData(data), len(data))}
 	coderOf(reflect.TypeFor[T]()).decode(d, unsafe.Pointer(&value))
 	if d.data != "" {
 		err = errors.New("damaged data: bytes are left over")

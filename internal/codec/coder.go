@@ -42,13 +42,16 @@ func compile(t reflect.Type) *coder {
 	case reflect.Slice:
 		c.forSlice(compile(t.Elem()))
 	case reflect.Pointer:
-		c.forPointer(compile(t.Elem()))
+		c.forPointer(t.Elem(), compile(t.Elem()))
 	case reflect.Map:
 		c.forMap(t, compile(t.Key()), compile(t.Elem()))
 	case reflect.Func, reflect.Chan, reflect.Interface, reflect.UnsafePointer, reflect.Complex128:
 		c.forZero(t)
 	default:
 		map[int]func(*coder){1: forBits[uint8], 2: forBits[uint16], 4: forBits[uint32], 8: forBits[uint64]}[c.size](c)
+		if t.Implements(reflect.TypeFor[Serial]()) {
+			c.forSerial()
+		}
 	}
 	return c
 }
@@ -56,6 +59,17 @@ func compile(t reflect.Type) *coder {
 func forBits[N uint8 | uint16 | uint32 | uint64](c *coder) {
 	c.encode = func(e *encoder, p unsafe.Pointer) { e.number(uint64(*(*N)(p))) }
 	c.decode = func(d *decoder, p unsafe.Pointer) { *(*N)(p) = N(d.number()) }
+}
+
+func (c *coder) forSerial() {
+	asItIs := c.encode
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		if e.canonical {
+			e.number(0)
+		} else {
+			asItIs(e, p)
+		}
+	}
 }
 
 type field struct {
@@ -132,27 +146,35 @@ const (
 	nilPointer = iota
 	lonePointer
 	sharedPointer
+	linkedPointer
 	firstReference
 )
 
-func (c *coder) forPointer(target *coder) {
+func (c *coder) forPointer(t reflect.Type, target *coder) {
 	c.encode = func(e *encoder, p unsafe.Pointer) {
-		to := address{*(*unsafe.Pointer)(p), target}
-		index, seen := e.pointers[to]
-		switch {
+		to, link := address{*(*unsafe.Pointer)(p), target}, ""
+		if e.links != nil && to.at != nil {
+			link = e.links.Link(reflect.NewAt(t, to.at).Interface())
+		}
+		switch index, seen := e.pointers[to]; {
 		case to.at == nil:
 			e.number(nilPointer)
-			return
+		case link != "":
+			e.number(linkedPointer)
+			e.text(link)
 		case seen:
 			e.number(uint64(firstReference + index))
-			return
-		case e.pointers == nil:
+		case e.isTree:
 			e.number(lonePointer)
+			target.encode(e, to.at)
 		default:
+			if e.pointers == nil {
+				e.pointers = map[address]int{}
+			}
 			e.pointers[to] = len(e.pointers)
 			e.number(sharedPointer)
+			target.encode(e, to.at)
 		}
-		target.encode(e, to.at)
 	}
 	c.decode = func(d *decoder, p unsafe.Pointer) {
 		switch tag := d.number(); tag {
@@ -163,6 +185,12 @@ func (c *coder) forPointer(target *coder) {
 				d.pointers = append(d.pointers, address{at, target})
 			}
 			target.decode(d, at)
+		case linkedPointer:
+			object := reflect.ValueOf(d.links.Follow(d.text()))
+			if !object.IsValid() || object.Type().Elem() != t {
+				panic("a link leads nowhere")
+			}
+			*(*unsafe.Pointer)(p) = object.UnsafePointer()
 		default:
 			earlier := d.pointers[tag-firstReference]
 			if earlier.of != target {
@@ -181,12 +209,9 @@ func (c *coder) forMap(t reflect.Type, key, item *coder) {
 			return
 		}
 		e.number(uint64(m.Len()) + 1)
-		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
-		for entries := m.MapRange(); entries.Next(); {
-			k.Elem().SetIterKey(entries)
-			v.Elem().SetIterValue(entries)
-			key.encode(e, k.UnsafePointer())
-			item.encode(e, v.UnsafePointer())
+		for _, each := range e.entriesOf(m, key) {
+			key.encode(e, each.key)
+			item.encode(e, each.item)
 		}
 	}
 	c.decode = func(d *decoder, p unsafe.Pointer) {

@@ -9,8 +9,11 @@ import (
 type encoder struct {
 	data     []byte
 	strings  map[string]int
-	pointers map[address]int // nil when sharing is not kept
-	err      error
+	pointers map[address]int
+	// isTree says that no pointer occurs twice, and canonical that equal values must give equal bytes.
+	isTree, canonical bool
+	links             Links
+	err               error
 }
 
 // An address has its type, since a struct and its first field start at one place.
@@ -28,7 +31,9 @@ func (e *encoder) text(s string) {
 	} else if index, seen := e.strings[s]; seen {
 		e.number(uint64(index)<<1 | 1)
 	} else {
-		e.strings[s] = len(e.strings)
+		if e.strings != nil {
+			e.strings[s] = len(e.strings)
+		}
 		e.number(uint64(len(s)) << 1)
 		e.data = append(e.data, s...)
 	}
@@ -38,6 +43,7 @@ type decoder struct {
 	data     string
 	strings  []string
 	pointers []address
+	links    Links
 	slabs    []slab // by coder id
 }
 
