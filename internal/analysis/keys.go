@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/app"
@@ -32,81 +31,52 @@ func schemaKey(tree *source.Tree, p *project.Project) cache.Key {
 
 // A codeState is all that the analysis of code can depend on.
 type codeState struct {
-	// frame stands for the names of all files but SQL, and the content of those
-	// that are settings. whole adds the content of the code.
-	frame, whole   cache.Key
-	files, digests []string
+	// frame and layout are as in app.Input, and whole adds the content of the code.
+	frame, layout, whole cache.Key
 }
 
 func codeStateOf(tree *source.Tree, projects []*project.Project) codeState {
-	var s codeState
-	var frame []string
+	var frame, layout, code []string
 	for _, p := range projects {
-		frame = append(frame, p.Dir)
+		frame = append(frame, p.Dir, p.Config.Path, tree.Digest(p.Config.Path), p.Settings.Path, tree.Digest(p.Settings.Path))
 	}
 	for _, file := range tree.Paths() {
+		base := path.Base(file)
 		switch {
 		case strings.EqualFold(path.Ext(file), ".sql") || file == baseline.FileName:
-		case tsscan.Handles(file):
-			frame, s.files, s.digests = append(frame, file), append(s.files, file), append(s.digests, tree.Digest(file))
-		case Relevant(file):
+		case base == "package.json":
 			frame = append(frame, file, tree.Digest(file))
+		case tsscan.Handles(file) && !strings.Contains(base, ".config."):
+			layout, code = append(layout, file), append(code, tree.Digest(file))
+		case Relevant(file):
+			layout = append(layout, file, tree.Digest(file))
 		default:
-			frame = append(frame, file)
+			layout = append(layout, file)
 		}
 	}
 	for _, file := range tree.Ignored {
 		if secrets.IsSettings(file) {
-			frame = append(frame, "ignored", file, tree.Digest(file))
+			code = append(code, file, tree.Digest(file))
 		}
 	}
-	s.frame = cache.KeyOf(frame...)
-	s.whole = s.frame.With(s.digests...)
+	s := codeState{frame: cache.KeyOf(frame...)}
+	s.layout = s.frame.With(layout...)
+	s.whole = s.layout.With(code...)
 	return s
 }
 
-// A builtModel is the last model that was built in a frame.
-type builtModel struct {
-	model   *app.Model
-	digests []string
-}
-
-// buildModel reuses an earlier model unless a file that it rests on has changed.
+// buildModel reuses the last model while no code changes.
 func (s codeState) buildModel(ctx context.Context, in app.Input) (*app.Model, error) {
-	store := in.Tree.Cache
-	if store == nil {
-		return app.Build(ctx, in)
-	}
-	latestKey := s.frame.With("latest model", in.Config.Path).With(in.Sources...)
-	exactKey := latestKey.With(s.whole.String())
-	if built, found := cache.Get[builtModel](store, exactKey); found {
-		return built.model.Attach(in), nil
-	}
-	if key, found := cache.Get[cache.Key](store, latestKey); found {
-		if built, found := cache.Get[builtModel](store, key); found && s.spares(built, in) {
-			return built.model.Attach(in), nil
-		}
+	in.Frame, in.Layout = s.frame, s.layout
+	name, key := "model "+in.Config.Path, s.whole.With(in.Sources...)
+	if model, found := cache.Kept[*app.Model](in.Tree.Cache, name, key); found {
+		return model.Attach(in), nil
 	}
 	model, err := app.Build(ctx, in)
 	if err == nil {
 		bare := *model
 		bare.Files, bare.Modules = nil, nil // they would keep this tree alive in a server
-		cache.Put(store, exactKey, builtModel{&bare, s.digests})
-		cache.Put(store, latestKey, exactKey)
+		cache.Keep(in.Tree.Cache, name, key, &bare)
 	}
 	return model, err
-}
-
-func (s codeState) spares(built builtModel, in app.Input) bool {
-	for i, file := range s.files {
-		if s.digests[i] == built.digests[i] {
-			continue
-		}
-		_, checked := slices.BinarySearch(in.Sources, file)
-		steersImports := strings.Contains(path.Base(file), ".config.")
-		if steersImports || slices.Contains(built.model.Basis.Parsed, file) || checked && !built.model.Basis.Survives(in.Tree, file) {
-			return false
-		}
-	}
-	return true
 }

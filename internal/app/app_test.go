@@ -162,20 +162,13 @@ func TestOnlyWhatIsReachedIsParsed(t *testing.T) {
 	files := route(`import { used } from "../barrel"; export const GET = () => admin.from(used).select();`)
 	files["barrel.ts"] = `export * from "./unused"; export * from "./used";`
 	files["used.ts"], files["unused.ts"] = `export const used = "notes";`, `export const other = Array.from("x");`
-	basis := build(t, files).Basis
-	if diff := cmp.Diff([]string{"admin.ts", "app/route.ts", "barrel.ts", "used.ts"}, basis.Parsed); diff != "" {
-		t.Error(diff)
+	var parsed []string
+	for name := range build(t, files).Files.(*parsedFiles).parsed.Range {
+		parsed = append(parsed, name.(string))
 	}
-	for text, want := range map[string]bool{
-		`export const other = 2;`:            true,
-		`export const used = "plans";`:       false,
-		`export const other = db.from("a");`: false,
-		`"use server"; export const a = 1;`:  false,
-	} {
-		files["unused.ts"] = text
-		if got := basis.Survives(inputOf(files).Tree, "unused.ts"); got != want {
-			t.Errorf("after a change to %s: got %v", text, got)
-		}
+	slices.Sort(parsed)
+	if diff := cmp.Diff([]string{"admin.ts", "app/route.ts", "barrel.ts", "used.ts"}, parsed); diff != "" {
+		t.Error(diff)
 	}
 }
 

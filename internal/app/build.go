@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"sync"
 
-	"github.com/dlclark/regexp2"
-
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/ledger"
 	"github.com/rlsvet/rlsvet/internal/modules"
-	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -25,50 +25,88 @@ func allFrameworks() []framework {
 	}
 }
 
+// A setup is what every job may read freely, since Input.Frame stands for it.
+type setup struct {
+	ctx        context.Context
+	config     *config.Config
+	projects   []*project.Project
+	manifests  manifests
+	frameworks []framework
+	library    library
+	// regexes and statements remember what a text compiles to.
+	regexes, statements sync.Map
+}
+
+// manifests answer from the package.json files alone.
+type manifests interface {
+	PackageOf(file string) *modules.Package
+	DependsOn(file, name string) bool
+}
+
+// A program is the code of a project. It plans the jobs and gathers what they
+// find. A job reads it only through the methods in reading.go.
+type program struct {
+	*setup
+	tree     *source.Tree
+	sources  []string
+	files    *parsedFiles
+	resolver *modules.Resolver
+	marks    map[string]marks
+	// importers lists the files that import each name.
+	importers func() map[string][]string
+	ledger    *ledger.Ledger
+	layout    string
+
+	// planned is what the jobs that planning needed have found, by their names.
+	planned map[string]findings
+}
+
 // Build reads the code. It fails only when ctx ends.
 func Build(ctx context.Context, in Input) (*Model, error) {
-	m := newMachine(ctx, in)
-	m.survey()
+	p := newProgram(ctx, in)
+	all := gathered{sites: newSites(), gaps: p.survey()}
+	p.ledger = ledger.Open(in.Tree.Cache, "app "+p.config.Path, in.Frame, p.questions())
 
-	// The files with call sites are all needed, so other cores parse them meanwhile.
 	var parsing sync.WaitGroup
 	defer parsing.Wait()
-	parsing.Go(func() {
-		inParallel(m.Sources, func(_ int, file string) {
-			if m.marks[file].calls && ctx.Err() == nil {
-				m.files.Load(file)
-			}
-		})
-	})
-	for _, f := range m.frameworks {
-		f.discover(m)
+	if p.ledger.IsEmpty() {
+		parsing.Go(p.parseAhead)
 	}
-	m.findCalls()
+	var jobs []job
+	for _, f := range p.frameworks {
+		jobs = append(jobs, f.jobs(p)...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.planned)) {
+		all.add(p.planned[name])
+	}
+	all.add(p.runAll(jobs)...)
+	p.findCalls(&all)
+	p.findCallers(&all)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return m.model(), nil
+	p.ledger.Close()
+	return p.model(all), nil
 }
 
-func newMachine(ctx context.Context, in Input) *machine {
-	in.Config = cmp.Or(in.Config, &config.Config{})
-	m := &machine{
-		Input: in, ctx: ctx, frameworks: allFrameworks(), library: library{},
-		files: &files{tree: in.Tree}, resolver: newResolver(in), marks: map[string]marks{}, modules: map[string]*module{},
-		sought: map[string]bool{}, passedOver: map[string]bool{}, consulted: map[string]bool{},
-		packages: map[string]*symbol{}, variables: map[string]*symbol{},
-		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
-		strings: map[string]value{}, literals: map[string]value{}, regexes: map[regex]*regexp2.Regexp{}, statements: map[string]sqlShape{},
-		summaries: map[*script.Node]*summary{}, layouts: map[string]Guard{}, mounted: map[string]*Entry{},
-		sites: &sites{byKey: map[siteKey]*Call{}, at: map[source.Span][]*Call{}},
+func newProgram(ctx context.Context, in Input) *program {
+	resolver := newResolver(in)
+	p := &program{
+		setup: &setup{
+			ctx: ctx, config: cmp.Or(in.Config, &config.Config{}), projects: in.Projects, manifests: resolver,
+			frameworks: allFrameworks(), library: library{},
+		},
+		tree: in.Tree, sources: in.Sources, files: &parsedFiles{tree: in.Tree}, resolver: resolver,
+		layout: in.Layout.String(), planned: map[string]findings{},
 	}
+	p.importers = sync.OnceValue(p.indexImporters)
 	for _, add := range []func(library){addGlobals, addSupabase, addVerifiers, addReact} {
-		add(m.library)
+		add(p.library)
 	}
-	for _, f := range m.frameworks {
-		f.library(m.library)
+	for _, f := range p.frameworks {
+		f.library(p.library)
 	}
-	return m
+	return p
 }
 
 func newResolver(in Input) *modules.Resolver {
@@ -83,19 +121,30 @@ func newResolver(in Input) *modules.Resolver {
 	return modules.New(in.Tree, importMaps)
 }
 
-func (m *machine) model() *Model {
-	calls, gaps := m.sites.calls()
-	gaps = slices.Concat(gaps, m.gaps, m.unreadGaps())
+// parseAhead keeps a second core busy while jobs are planned: the files with call sites are all needed.
+func (p *program) parseAhead() {
+	for _, file := range p.sources {
+		if p.marks[file].calls && p.ctx.Err() == nil {
+			p.files.Load(file)
+		}
+	}
+}
+
+func (p *program) model(all gathered) *Model {
+	calls, gaps := all.sites.calls()
+	gaps = slices.Concat(gaps, all.gaps, p.unreadGaps())
 	slices.SortFunc(gaps, func(a, b finding.Gap) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Reason, b.Reason)) })
-	slices.SortStableFunc(m.entries, func(a, b *Entry) int { return a.At.Compare(b.At) })
-	return &Model{Entries: m.entries, Calls: calls, Gaps: slices.Compact(gaps), Files: m.files, Modules: m.resolver, Basis: m.basis()}
+	slices.SortStableFunc(all.entries, func(a, b *Entry) int { return a.At.Compare(b.At) })
+	// Several pages may render the component that declares an action.
+	entries := slices.CompactFunc(all.entries, func(a, b *Entry) bool { return a.Method == "ACTION" && a.At == b.At && a.Route == b.Route })
+	return &Model{Entries: entries, Calls: calls, Gaps: slices.Compact(gaps), Files: p.files, Modules: p.resolver}
 }
 
 // unreadGaps reports once each data layer whose queries are not read.
-func (m *machine) unreadGaps() (gaps []finding.Gap) {
+func (p *program) unreadGaps() (gaps []finding.Gap) {
 	seen := map[string]bool{}
-	for _, file := range m.Sources {
-		for _, layer := range m.marks[file].layers {
+	for _, file := range p.sources {
+		for _, layer := range p.marks[file].layers {
 			if !seen[layer.name] {
 				seen[layer.name] = true
 				at := source.Span{File: file, Start: layer.offset, End: layer.offset + len(layer.name)}
@@ -104,4 +153,11 @@ func (m *machine) unreadGaps() (gaps []finding.Gap) {
 		}
 	}
 	return gaps
+}
+
+// Attach gives a model that came from a cache the means to read the tree.
+func (m *Model) Attach(in Input) *Model {
+	attached := *m
+	attached.Files, attached.Modules = &parsedFiles{tree: in.Tree}, newResolver(in)
+	return &attached
 }

@@ -217,7 +217,7 @@ func (m *machine) run(c *closure, call *invocation) value {
 	m.frame = &frame{caller: caller, function: c, from: call.place, file: c.scope.module.file, depth: caller.depth + 1}
 	m.scope = c.scope.child()
 	m.bindParameters(c, call)
-	m.exec(c.node.Kids[0])
+	m.exec(m.bodyOf(c))
 	m.leave(&m.frame.returns, nothing)
 	exits := m.frame.returns
 	if c.node.Has(script.Async) {

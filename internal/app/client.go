@@ -75,7 +75,7 @@ func (m *machine) readsCookies(call *invocation) bool {
 		return adapter.any(is[*symbol])
 	}
 	reads := false
-	reader.node.Kids[0].Walk(func(n *script.Node) bool {
+	m.bodyOf(reader).Walk(func(n *script.Node) bool {
 		reads = reads || n.Is(script.Call) || n.Is(script.Member)
 		return !reads
 	})
@@ -161,7 +161,7 @@ func (m *machine) roleOfKey(t thing) (Role, string) {
 
 func (m *machine) roleOfVariable(name string) Role {
 	switch {
-	case slices.Contains(m.Config.Code.ServiceKeys, name), secrets.NamesServiceKey(name):
+	case slices.Contains(m.config.Code.ServiceKeys, name), secrets.NamesServiceKey(name):
 		return RoleService
 	case publicVariable.has(name):
 		return RoleAnon
@@ -179,7 +179,7 @@ func (m *machine) actingAs(c *client) Client {
 	case c.Role == RoleUnknown:
 	case len(signedIn) > 0, c.cookies && (m.request == nil || m.facts.proves(GuardSession)):
 		acting.Role = RoleCaller
-	case c.Role == RoleAnon && (m.request == nil || m.marks[c.At.File].clientOnly):
+	case c.Role == RoleAnon && (m.request == nil || m.traitsOf(c.At.File).clientOnly):
 		// In a browser the client keeps the session itself.
 		acting.Role = RoleCaller
 	}

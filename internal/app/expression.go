@@ -354,7 +354,7 @@ func (m *machine) assign(n *script.Node) value {
 func (m *machine) reassign(name string, v value) {
 	if c := m.scope.find(name); c != nil {
 		m.set(c, v)
-	} else if b := m.scope.module.bindings[name]; b != nil {
+	} else if b := m.declared(m.scope.module, name); b != nil {
 		m.force(m.scope.module, b)
 		m.set(&b.cell, v)
 	}

@@ -14,16 +14,17 @@ import (
 	"github.com/rlsvet/rlsvet/tsscan"
 )
 
-// files parses source files on demand, each at most once.
-type files struct {
+// parsedFiles parses source files on demand, each at most once.
+type parsedFiles struct {
 	tree   *source.Tree
 	parsed sync.Map // path to *parsedFile
 }
 
 type parsedFile struct {
-	once sync.Once
-	file *script.File
-	err  error
+	once    sync.Once
+	file    *script.File
+	err     error
+	outline func() *outline
 }
 
 // scanned is what is cached of one file.
@@ -34,9 +35,9 @@ type scanned struct {
 }
 
 // Load implements script.Loader.
-func (f *files) Load(path string) *script.File { return f.parse(path).file }
+func (f *parsedFiles) Load(path string) *script.File { return f.parse(path).file }
 
-func (f *files) parse(path string) *parsedFile {
+func (f *parsedFiles) parse(path string) *parsedFile {
 	entry, _ := f.parsed.LoadOrStore(path, &parsedFile{})
 	p := entry.(*parsedFile)
 	p.once.Do(func() {
@@ -56,6 +57,7 @@ func (f *files) parse(path string) *parsedFile {
 			}
 			return scanned{file: file}
 		})
+		p.outline = sync.OnceValue(func() *outline { return newOutline(fact.file) })
 		if p.file = fact.file; fact.refusal != "" {
 			p.err = errors.New(fact.refusal)
 		}

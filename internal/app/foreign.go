@@ -284,7 +284,7 @@ func (m *machine) byShape(s *symbol, call *invocation) value {
 
 // configured returns the behaviour of a function that the config names as a guard.
 func (m *machine) configured(target *script.Node) behaviour {
-	code := m.Config.Code
+	code := m.config.Code
 	if len(code.Guards)+len(code.Verifiers) == 0 || !target.Is(script.Name) && !target.Is(script.Member) {
 		return nil
 	}

@@ -12,7 +12,7 @@ const astroName = "Astro"
 
 func astroFramework() framework {
 	return framework{
-		words: []string{"astro:actions", "APIRoute", "APIContext"}, library: addAstro, discover: discoverAstro,
+		words: []string{"astro:actions", "APIRoute", "APIContext"}, library: addAstro, jobs: astroJobs,
 		global: func(m *machine, name string) value {
 			if name != "Astro" {
 				return nil
@@ -32,21 +32,24 @@ func addAstro(l library) {
 	l.add("astro:actions", "defineAction", func(_ *machine, call *invocation) value { return one(&astroAction{call.arg(0)}) })
 }
 
-func discoverAstro(m *machine) {
-	for _, file := range m.Sources {
-		if root, rest, ok := m.under(file, "src/actions"); ok && stem(rest) == "index" && (m.marks[file].has("astro:actions") || m.resolver.DependsOn(file, "astro")) {
-			server, at := m.exported(m.module(file), "server")
-			m.astroActions(root, m.module(file), at, server, nil)
+func astroJobs(p *program) (jobs []job) {
+	for _, file := range p.sources {
+		add := func(run func(m *machine, mod *module)) { jobs = append(jobs, fileJob(astroName, file, run)) }
+		uses := func(words ...string) bool {
+			return slices.ContainsFunc(words, p.marks[file].has) || p.manifests.DependsOn(file, "astro")
 		}
-		root, rest, ok := m.under(file, "src/pages")
-		switch {
-		case !ok:
-		case path.Ext(file) == ".astro":
-			m.astroPage(root, m.module(file), fileRoute(stem(rest)))
-		case isCode(file) && (m.marks[file].has("APIRoute") || m.marks[file].has("APIContext") || m.resolver.DependsOn(file, "astro")):
-			m.astroEndpoints(root, m.module(file), fileRoute(stem(rest)))
+		if root, rest, ok := p.under(file, "src/actions"); ok && stem(rest) == "index" && uses("astro:actions") {
+			add(func(m *machine, mod *module) {
+				server, at := m.exported(mod, "server")
+				m.astroActions(root, mod, at, server, nil)
+			})
+		} else if root, rest, ok := p.under(file, "src/pages"); ok && path.Ext(file) == ".astro" {
+			add(func(m *machine, mod *module) { m.astroPage(root, mod, fileRoute(stem(rest))) })
+		} else if ok && isCode(file) && uses("APIRoute", "APIContext") {
+			add(func(m *machine, mod *module) { m.astroEndpoints(root, mod, fileRoute(stem(rest))) })
 		}
 	}
+	return jobs
 }
 
 func (m *machine) astroEndpoints(root string, mod *module, route string) {
@@ -62,7 +65,7 @@ func (m *machine) astroEndpoints(root string, mod *module, route string) {
 // astroPage runs the frontmatter as the body of a function. The markup is not
 // read, so whatever the frontmatter declares is taken to be shown.
 func (m *machine) astroPage(root string, mod *module, route string) {
-	if mod == nil || mod.file.Frontmatter.End == 0 || mod.exports("getStaticPaths") {
+	if mod.file.Frontmatter.End == 0 || m.exports(mod, "getStaticPaths") {
 		return
 	}
 	if prerender, _ := m.exported(mod, "prerender"); prerender.may(yes) {

@@ -1,9 +1,7 @@
 package app
 
 import (
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/project"
@@ -14,7 +12,7 @@ import (
 const EdgeFunctions = "Edge Functions"
 
 func edgeFramework() framework {
-	return framework{library: addEdge, discover: discoverEdge}
+	return framework{library: addEdge, jobs: edgeJobs}
 }
 
 func addEdge(l library) {
@@ -44,20 +42,23 @@ type served struct {
 }
 
 // edgeFunction returns the name and the config of the function that starts at a file.
-func (m *machine) edgeFunction(file string) (name string, settings project.EdgeFunction, ok bool) {
-	for _, p := range m.Projects {
-		for _, name := range slices.Sorted(maps.Keys(p.Settings.Functions)) {
-			if p.Settings.Functions[name].Entrypoint == file {
-				return name, p.Settings.Functions[name], true
+func (s *setup) edgeFunction(file string) (name string, settings project.EdgeFunction, ok bool) {
+	for _, p := range s.projects {
+		for other, function := range p.Settings.Functions {
+			if function.Entrypoint == file && (!ok || other < name) {
+				name, settings, ok = other, function, true
 			}
 		}
+	}
+	if ok {
+		return name, settings, true
 	}
 	folder := path.Dir(file)
 	name = path.Base(folder)
 	if stem(path.Base(file)) != "index" || !strings.HasSuffix(path.Dir(folder), "supabase/functions") || strings.HasPrefix(name, "_") {
 		return "", settings, false
 	}
-	for _, p := range m.Projects {
+	for _, p := range s.projects {
 		if p.Dir == path.Dir(path.Dir(folder)) {
 			settings = p.Settings.Functions[name]
 		}
@@ -65,33 +66,43 @@ func (m *machine) edgeFunction(file string) (name string, settings project.EdgeF
 	return name, settings, settings.Entrypoint == ""
 }
 
-func discoverEdge(m *machine) {
-	for _, file := range m.Sources {
-		name, settings, ok := m.edgeFunction(file)
-		if !ok || settings.Disabled || m.module(file) == nil {
-			continue
+// edgeFiles lists the files at which an edge function that is deployed starts.
+func (p *program) edgeFiles() (files []string) {
+	for _, file := range p.sources {
+		if _, settings, ok := p.edgeFunction(file); ok && !settings.Disabled {
+			files = append(files, file)
 		}
-		mod := m.module(file)
-		m.served = nil
-		m.start(mod, true)
-		if exported, at := m.exported(mod, script.Default); exported != nil && len(m.served) == 0 {
-			m.isolated(mod, func() {
-				handler := m.union(exported, m.member(exported.filter(is[*object]), "fetch")).filter(isHandler)
-				m.served = append(m.served, served{handler, place{mod.file, &script.Node{Range: at}}})
-			})
-		}
-		for _, s := range m.served {
-			if at := s.at.node.Range; len(s.handler) > 0 {
-				if s.at.file != mod.file {
-					at = mod.file.Body[len(mod.file.Body)-1].Range
-				}
-				m.servePerMethod(mod, at, Entry{Framework: EdgeFunctions, Method: "ANY", Route: "/functions/v1/" + name}, func(r *request) value {
-					// The gateway checks the signature, but the anon key passes it too.
-					r.tokenVerified = !settings.SkipsJWT
-					r.input.member("url").member("pathname").sample = ""
-					return m.invoke(s.handler, r.from, r.web(), one(computed))
-				})
+	}
+	return files
+}
+
+func edgeJobs(p *program) (jobs []job) {
+	for _, file := range p.edgeFiles() {
+		jobs = append(jobs, fileJob(EdgeFunctions, file, (*machine).serveEdgeFunction))
+	}
+	return jobs
+}
+
+func (m *machine) serveEdgeFunction(mod *module) {
+	name, settings, _ := m.edgeFunction(mod.file.Path)
+	m.start(mod, true)
+	if exported, at := m.exported(mod, script.Default); exported != nil && len(m.served) == 0 {
+		m.isolated(mod, func() {
+			handler := m.union(exported, m.member(exported.filter(is[*object]), "fetch")).filter(isHandler)
+			m.served = append(m.served, served{handler, place{mod.file, &script.Node{Range: at}}})
+		})
+	}
+	for _, s := range m.served {
+		if at := s.at.node.Range; len(s.handler) > 0 {
+			if s.at.file != mod.file {
+				at = mod.file.Body[len(mod.file.Body)-1].Range
 			}
+			m.servePerMethod(mod, at, Entry{Framework: EdgeFunctions, Method: "ANY", Route: "/functions/v1/" + name}, func(r *request) value {
+				// The gateway checks the signature, but the anon key passes it too.
+				r.tokenVerified = !settings.SkipsJWT
+				r.input.member("url").member("pathname").sample = ""
+				return m.invoke(s.handler, r.from, r.web(), one(computed))
+			})
 		}
 	}
 }

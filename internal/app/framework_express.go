@@ -11,10 +11,7 @@ func expressFramework() framework {
 			l.add("express-async-handler", "default", firstArgument)
 			l.add("express-jwt express-oauth2-jwt-bearer", "expressjwt auth default", requiresToken("auth"))
 		},
-		discover: func(m *machine) {
-			m.runRouters(m.marked(words...))
-			m.serveRouters(d)
-		},
+		jobs: func(p *program) []job { return p.routerJobs(d, p.marked(words...)) },
 	}
 }
 

@@ -5,10 +5,7 @@ func honoFramework() framework {
 	return framework{
 		words:   []string{"Hono"},
 		library: func(l library) { addHono(l, d) },
-		discover: func(m *machine) {
-			m.runRouters(m.marked("Hono"))
-			m.serveRouters(d)
-		},
+		jobs:    func(p *program) []job { return p.routerJobs(d, p.marked("Hono")) },
 	}
 }
 

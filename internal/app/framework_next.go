@@ -11,7 +11,7 @@ import (
 const nextName = "Next.js"
 
 func nextFramework() framework {
-	return framework{words: []string{"use server", "getServerSideProps"}, library: addNext, discover: discoverNext}
+	return framework{words: []string{"use server", "getServerSideProps"}, library: addNext, jobs: nextJobs}
 }
 
 func addNext(l library) {
@@ -44,29 +44,30 @@ func sends(names ...string) behaviour {
 	}
 }
 
-func discoverNext(m *machine) {
+func nextJobs(p *program) (jobs []job) {
 	// In a Remix app the directive is left over from elsewhere, and means nothing.
-	runsActions := !slices.ContainsFunc(m.Sources, func(file string) bool { return strings.HasSuffix(file, "app/root.tsx") }) ||
-		slices.ContainsFunc(m.Tree.Paths(), func(file string) bool { return strings.HasPrefix(path.Base(file), "next.config.") })
-	for _, file := range m.Sources {
-		if !isCode(file) || m.marks[file].clientOnly {
+	runsActions := !slices.ContainsFunc(p.sources, func(file string) bool { return strings.HasSuffix(file, "app/root.tsx") }) ||
+		slices.ContainsFunc(p.tree.Paths(), func(file string) bool { return strings.HasPrefix(path.Base(file), "next.config.") })
+	for _, file := range p.sources {
+		if !isCode(file) || p.marks[file].clientOnly {
 			continue
 		}
-		if root, rest, ok := m.under(file, "app"); ok && stem(path.Base(file)) == "route" {
-			m.nextRoute(root, file, fileRoute(path.Dir(rest)))
+		add := func(run func(m *machine, mod *module)) { jobs = append(jobs, fileJob(nextName, file, run)) }
+		if root, rest, ok := p.under(file, "app"); ok && isRouteFile(file) {
+			add(func(m *machine, mod *module) { m.nextRoute(root, mod, fileRoute(path.Dir(rest))) })
 		} else if ok && stem(path.Base(file)) == "page" {
-			m.nextPage(root, file, fileRoute(path.Dir(rest)))
-		} else if root, rest, ok := m.under(file, "pages"); ok && (strings.HasPrefix(rest, "api/") || m.marks[file].has("getServerSideProps")) {
-			m.nextPagesRoute(root, file, fileRoute(stem(rest)))
+			add(func(m *machine, mod *module) { m.nextPage(root, mod, fileRoute(path.Dir(rest))) })
+		} else if root, rest, ok := p.under(file, "pages"); ok && (strings.HasPrefix(rest, "api/") || p.marks[file].has("getServerSideProps")) {
+			add(func(m *machine, mod *module) { m.nextPagesRoute(root, mod, fileRoute(stem(rest))) })
 		}
-		if m.marks[file].has("use server") && runsActions {
-			m.nextActions(file)
+		if p.marks[file].has("use server") && runsActions {
+			jobs = append(jobs, fileJob("server actions", file, (*machine).nextActions))
 		}
 	}
+	return jobs
 }
 
-func (m *machine) nextRoute(root, file, route string) {
-	mod := m.module(file)
+func (m *machine) nextRoute(root string, mod *module, route string) {
 	for _, method := range httpMethods {
 		if handler, at := m.exported(mod, method); handler != nil {
 			m.serve(mod, at, Entry{Framework: nextName, Method: method, Route: route}, func(r *request) value {
@@ -81,14 +82,13 @@ func pageProps(r *request) value {
 	return one(record(map[string]value{"params": r.sent("params"), "searchParams": r.sent("url", "searchParams"), "children": one(computed)}))
 }
 
-func (m *machine) nextPage(root, file, route string) {
-	mod := m.module(file)
+func (m *machine) nextPage(root string, mod *module, route string) {
 	page, at := m.exported(mod, script.Default)
 	if page == nil {
 		return
 	}
 	var layout Guard
-	for _, folder := range ancestors(path.Join(root, "app"), file) {
+	for _, folder := range ancestors(path.Join(root, "app"), mod.file.Path) {
 		if guard := m.layoutGuard(folder, route); guard.Kind > layout.Kind {
 			layout = guard
 		}
@@ -107,11 +107,8 @@ func (m *machine) nextPage(root, file, route string) {
 
 // layoutGuard returns what a folder's layout checks before it shows anything.
 func (m *machine) layoutGuard(folder, route string) Guard {
-	if guard, known := m.layouts[folder]; known {
-		return guard
-	}
 	var guard Guard
-	if !slices.ContainsFunc(codeExtensions, func(extension string) bool { return m.marks[folder+"/layout"+extension].clientOnly }) {
+	if !slices.ContainsFunc(codeExtensions, func(extension string) bool { return m.traitsOf(folder + "/layout" + extension).clientOnly }) {
 		mod := m.moduleAt(folder + "/layout")
 		if layout, at := m.exported(mod, script.Default); layout != nil {
 			m.rehearse(mod, at, &Entry{Route: route}, func(r *request) value {
@@ -121,12 +118,10 @@ func (m *machine) layoutGuard(folder, route string) Guard {
 			})
 		}
 	}
-	m.layouts[folder] = guard
 	return guard
 }
 
-func (m *machine) nextPagesRoute(root, file, route string) {
-	mod := m.module(file)
+func (m *machine) nextPagesRoute(root string, mod *module, route string) {
 	name, method := "getServerSideProps", "PAGE"
 	if strings.HasPrefix(route+"/", "/api/") {
 		name, method = script.Default, "ANY"
@@ -147,11 +142,7 @@ func (m *machine) nextPagesRoute(root, file, route string) {
 	})
 }
 
-func (m *machine) nextActions(file string) {
-	mod := m.module(file)
-	if mod == nil {
-		return
-	}
+func (m *machine) nextActions(mod *module) {
 	if mod.file.HasDirective("use server") {
 		for _, e := range mod.file.Exports {
 			if action, at := m.exported(mod, e.Name); action.any(isHandler) {
@@ -162,8 +153,9 @@ func (m *machine) nextActions(file string) {
 	}
 	for _, n := range mod.file.Body {
 		if n.Is(script.Declare) && n.Kids[0].Is(script.Name) && n.Kids[1].Is(script.Function) && n.Kids[1].Has(script.UseServer) {
-			m.force(mod, mod.bindings[n.Kids[0].Text])
-			m.nextAction(mod, n.Kids[1].Range, n.Kids[0].Text, mod.bindings[n.Kids[0].Text].initial, state{})
+			b := m.declared(mod, n.Kids[0].Text)
+			m.force(mod, b)
+			m.nextAction(mod, n.Kids[1].Range, n.Kids[0].Text, b.initial, state{})
 		}
 	}
 }
@@ -180,7 +172,7 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 		root = "."
 		if source, _, ok := m.under(file, "src"); ok {
 			root = path.Join(source, "src")
-		} else if pkg := m.resolver.PackageOf(file); pkg != nil {
+		} else if pkg := m.manifests.PackageOf(file); pkg != nil {
 			root = pkg.Dir
 		}
 	}
@@ -204,23 +196,8 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 
 // onlyRoutesImport reports whether a name is imported, but by no page or component.
 func (m *machine) onlyRoutesImport(name string) bool {
-	if m.importers == nil {
-		m.importers = map[string][]string{}
-		for _, file := range m.Sources {
-			for _, imported := range namesAmong(m.marks[file].imported, func(string) bool { return true }) {
-				m.importers[imported] = append(m.importers[imported], file)
-			}
-		}
-	}
-	files := m.importers[name]
-	if !slices.ContainsFunc(files, isRouteFile) {
-		return false
-	}
-	m.sought[name] = true
-	for _, file := range files {
-		m.consulted[file] = true
-	}
-	return !slices.ContainsFunc(files, func(file string) bool { return !isRouteFile(file) })
+	files := m.importersOf(name)
+	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !isRouteFile(file) })
 }
 
 func isRouteFile(file string) bool { return stem(path.Base(file)) == "route" }

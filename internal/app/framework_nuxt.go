@@ -9,7 +9,7 @@ import (
 )
 
 func nuxtFramework() framework {
-	return framework{words: []string{"ventHandler"}, library: addNuxt, global: nuxtAutoImport, discover: discoverNuxt}
+	return framework{words: []string{"ventHandler"}, library: addNuxt, global: nuxtAutoImport, jobs: nuxtJobs}
 }
 
 func addNuxt(l library) {
@@ -73,18 +73,18 @@ func nuxtAutoImport(m *machine, name string) value {
 	root, _, onServer := m.under(file, "server")
 	folders := []string{"server/utils", "shared/utils"}
 	if !onServer {
-		pkg := m.resolver.PackageOf(file)
-		if pkg == nil || !m.resolver.DependsOn(file, "nuxt") {
+		pkg := m.manifests.PackageOf(file)
+		if pkg == nil || !m.manifests.DependsOn(file, "nuxt") {
 			return nil
 		}
 		root, folders = pkg.Dir, []string{"composables", "utils", "app/composables", "app/utils"}
 	}
 	for _, folder := range folders {
-		for _, candidate := range m.Tree.Under(path.Join(root, folder)) {
+		for _, candidate := range m.filesUnder(path.Join(root, folder)) {
 			if !isCode(candidate) || !m.mayExport(candidate, name) || m.module(candidate) == nil {
 				continue
 			}
-			if mod := m.module(candidate); mod.exports(name) {
+			if mod := m.module(candidate); m.exports(mod, name) {
 				return m.export(mod, name)
 			}
 		}
@@ -92,28 +92,31 @@ func nuxtAutoImport(m *machine, name string) value {
 	return nil
 }
 
-func discoverNuxt(m *machine) {
-	for _, file := range m.Sources {
-		root, rest, ok := m.under(file, "server")
+func nuxtJobs(p *program) (jobs []job) {
+	for _, file := range p.sources {
+		root, rest, ok := p.under(file, "server")
 		if !ok || !isCode(file) || !strings.HasPrefix(rest, "api/") && !strings.HasPrefix(rest, "routes/") {
 			continue
 		}
-		if !m.marks[file].has("ventHandler") && !m.resolver.DependsOn(file, "nuxt") {
-			continue
+		if p.marks[file].has("ventHandler") || p.manifests.DependsOn(file, "nuxt") {
+			jobs = append(jobs, fileJob("Nuxt", file, func(m *machine, mod *module) { m.nuxtRoute(root, mod, strings.TrimPrefix(stem(rest), "routes/")) }))
 		}
-		mod := m.module(file)
-		handler, at := m.exported(mod, script.Default)
-		if !handler.any(isHandler) {
-			continue
-		}
-		name, method := strings.TrimPrefix(stem(rest), "routes/"), "ANY"
-		if suffix := strings.ToUpper(strings.TrimPrefix(path.Ext(name), ".")); slices.Contains(httpMethods, suffix) {
-			name, method = stem(name), suffix
-		}
-		m.servePerMethod(mod, at, Entry{Framework: "Nuxt", Method: method, Route: fileRoute(name)}, func(r *request) value {
-			return m.invoke(handler, r.from, m.nuxtEvent(root, r))
-		})
 	}
+	return jobs
+}
+
+func (m *machine) nuxtRoute(root string, mod *module, name string) {
+	handler, at := m.exported(mod, script.Default)
+	if !handler.any(isHandler) {
+		return
+	}
+	method := "ANY"
+	if suffix := strings.ToUpper(strings.TrimPrefix(path.Ext(name), ".")); slices.Contains(httpMethods, suffix) {
+		name, method = stem(name), suffix
+	}
+	m.servePerMethod(mod, at, Entry{Framework: "Nuxt", Method: method, Route: fileRoute(name)}, func(r *request) value {
+		return m.invoke(handler, r.from, m.nuxtEvent(root, r))
+	})
 }
 
 // nuxtEvent makes the event, and passes it through the server's middleware in the order of their names.
@@ -124,7 +127,7 @@ func (m *machine) nuxtEvent(root string, r *request) value {
 		"context": one(r.context(map[string]value{"params": r.sent("params")})), "path": r.sent("url", "pathname"), "method": r.sent("method"),
 		"headers": r.sent("headers"), "req": req, "url": r.sent("url"), "node": one(record(map[string]value{"req": req, "res": one(computed)})),
 	}))
-	for _, file := range m.Tree.Under(path.Join(root, "server/middleware")) {
+	for _, file := range m.filesUnder(path.Join(root, "server/middleware")) {
 		if middleware, _ := m.exported(m.module(file), script.Default); middleware != nil {
 			m.before(middleware, event)
 		}

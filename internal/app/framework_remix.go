@@ -1,6 +1,8 @@
 package app
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -9,7 +11,7 @@ import (
 )
 
 func remixFramework() framework {
-	return framework{words: []string{"loader", " action"}, library: addRemix, discover: discoverRemix}
+	return framework{words: []string{"loader", " action"}, library: addRemix, jobs: remixJobs}
 }
 
 // A routeConfig is an entry of routes.ts.
@@ -46,23 +48,28 @@ type remixRoute struct {
 	parents []string
 }
 
-func discoverRemix(m *machine) {
+func remixJobs(p *program) (jobs []job) {
 	configured := map[string]remixRoute{}
-	for _, file := range m.Sources {
-		if stem(path.Base(file)) == "routes" && m.Tree.Has(path.Dir(file)+"/root.tsx") || strings.HasSuffix(stem(file), "app/routes") {
-			routes, _ := m.exported(m.module(file), script.Default)
-			m.configuredRoutes(configured, path.Dir(file), routes, remixRoute{url: "/", parents: []string{path.Dir(file) + "/root"}})
+	for _, file := range p.sources {
+		if stem(path.Base(file)) == "routes" && p.tree.Has(path.Dir(file)+"/root.tsx") || strings.HasSuffix(stem(file), "app/routes") {
+			maps.Copy(configured, plan(p, "route config "+file, func(m *machine) map[string]remixRoute {
+				found := map[string]remixRoute{}
+				routes, _ := m.exported(m.module(file), script.Default)
+				m.configuredRoutes(found, path.Dir(file), routes, remixRoute{url: "/", parents: []string{path.Dir(file) + "/root"}})
+				return found
+			}))
 		}
 	}
-	for _, file := range m.marked("loader", " action") {
+	for _, file := range p.marked("loader", " action") {
 		route, ok := configured[file]
 		if !ok {
-			route, ok = m.flatRoute(file)
+			route, ok = p.flatRoute(file)
 		}
 		if ok && isCode(file) {
-			m.remixModule(m.module(file), route)
+			jobs = append(jobs, fileJob("React Router", file, func(m *machine, mod *module) { m.remixModule(mod, route) }, fmt.Sprint(route)))
 		}
 	}
+	return jobs
 }
 
 func (m *machine) configuredRoutes(found map[string]remixRoute, folder string, routes value, parent remixRoute) {
@@ -86,12 +93,13 @@ func (m *machine) configuredRoutes(found map[string]remixRoute, folder string, r
 }
 
 // flatRoute reads the file conventions, in which dots and folders both part segments.
-func (m *machine) flatRoute(file string) (remixRoute, bool) {
-	root, rest, ok := m.under(file, "routes")
+func (p *program) flatRoute(file string) (remixRoute, bool) {
+	root, rest, ok := p.under(file, "routes")
+	isRoot := func(extension string) bool { return p.tree.Has(root + "/root" + extension) }
 	if strings.HasSuffix(stem(file), "app/root") {
 		return remixRoute{url: "/"}, true
 	}
-	if !ok || path.Base(root) != "app" && m.moduleAt(root+"/root") == nil || strings.HasSuffix(stem(file), ".server") {
+	if !ok || path.Base(root) != "app" && !slices.ContainsFunc(codeExtensions, isRoot) || strings.HasSuffix(stem(file), ".server") {
 		return remixRoute{}, false
 	}
 	route := remixRoute{parents: []string{root + "/root"}}

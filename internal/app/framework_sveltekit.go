@@ -9,7 +9,7 @@ import (
 const svelteKitName = "SvelteKit"
 
 func svelteKitFramework() framework {
-	return framework{words: []string{"$app/server"}, library: addSvelteKit, discover: discoverSvelteKit}
+	return framework{words: []string{"$app/server"}, library: addSvelteKit, jobs: svelteKitJobs}
 }
 
 // A remoteFunction is a query, a form or a command of $app/server.
@@ -54,23 +54,25 @@ func (m *machine) throughHooks(hook value, depth int, args func(next value) []va
 	}
 }
 
-func discoverSvelteKit(m *machine) {
-	for _, file := range m.Sources {
+func svelteKitJobs(p *program) (jobs []job) {
+	for _, file := range p.sources {
+		add := func(run func(m *machine, mod *module)) { jobs = append(jobs, fileJob(svelteKitName, file, run)) }
 		name := stem(path.Base(file))
-		if root, _, ok := m.under(file, "src"); ok && m.marks[file].has("$app/server") && (name == "remote" || strings.HasSuffix(name, ".remote")) {
-			m.svelteKitRemote(root, m.module(file))
+		if root, _, ok := p.under(file, "src"); ok && p.marks[file].has("$app/server") && (name == "remote" || strings.HasSuffix(name, ".remote")) {
+			add(func(m *machine, mod *module) { m.svelteKitRemote(root, mod) })
 		}
-		root, rest, ok := m.under(file, "src/routes")
-		if !ok || !isCode(file) || !slices.Contains([]string{"+server", "+page.server", "+layout.server"}, name) || m.module(file) == nil {
-			continue
-		}
-		app := svelteKitRoute{m, root, path.Dir(rest), m.module(file)}
-		if name == "+server" {
-			app.endpoints()
-		} else {
-			app.page(name == "+page.server")
+		root, rest, ok := p.under(file, "src/routes")
+		switch {
+		case !ok || !isCode(file):
+		case name == "+server":
+			add(func(m *machine, mod *module) { svelteKitRoute{m, root, path.Dir(rest), mod}.endpoints() })
+		case name == "+page.server", name == "+layout.server":
+			add(func(m *machine, mod *module) {
+				svelteKitRoute{m, root, path.Dir(rest), mod}.page(name == "+page.server")
+			})
 		}
 	}
+	return jobs
 }
 
 // A svelteKitRoute is one file in the folder id, below root/src/routes.
@@ -161,9 +163,6 @@ func (s svelteKitRoute) event(r *request) value {
 }
 
 func (m *machine) svelteKitRemote(root string, mod *module) {
-	if mod == nil {
-		return
-	}
 	for _, e := range mod.file.Exports {
 		if remote, at := m.exported(mod, e.Name); remote.any(is[*remoteFunction]) {
 			m.serve(mod, at, Entry{Framework: svelteKitName, Method: "ACTION", Route: mod.file.Path + "#" + e.Name}, func(r *request) value {

@@ -10,7 +10,7 @@ import (
 const tanStackName = "TanStack Start"
 
 func tanStackFramework() framework {
-	return framework{words: []string{"createServerFn", "handlers:", "createServerFileRoute", "createAPIFileRoute"}, library: addTanStack, discover: discoverTanStack}
+	return framework{words: []string{"createServerFn", "handlers:", "createServerFileRoute", "createAPIFileRoute"}, library: addTanStack, jobs: tanStackJobs}
 }
 
 // A fileRouteOptions is a file route and what it was given.
@@ -54,21 +54,23 @@ func addTanStack(l library) {
 	})
 }
 
-func discoverTanStack(m *machine) {
-	for _, file := range m.marked("createServerFn") {
-		if mod := m.module(file); mod != nil {
-			m.serverFunctions(mod)
+func tanStackJobs(p *program) (jobs []job) {
+	for _, file := range p.marked("createServerFn") {
+		jobs = append(jobs, fileJob("server functions", file, (*machine).serverFunctions))
+	}
+	for _, file := range p.marked("handlers:", "createServerFileRoute", "createAPIFileRoute") {
+		if strings.Contains(file, "routes/") {
+			jobs = append(jobs, fileJob("server routes", file, (*machine).serverRoutes))
 		}
 	}
-	for _, file := range m.marked("handlers:", "createServerFileRoute", "createAPIFileRoute") {
-		if !strings.Contains(file, "routes/") {
-			continue
-		}
-		for _, name := range []string{"Route", "ServerRoute", "APIRoute"} {
-			exported, at := m.exported(m.module(file), name)
-			if route, ok := first[*fileRouteOptions](exported); ok {
-				m.serverRoute(m.module(file), at, route)
-			}
+	return jobs
+}
+
+func (m *machine) serverRoutes(mod *module) {
+	for _, name := range []string{"Route", "ServerRoute", "APIRoute"} {
+		exported, at := m.exported(mod, name)
+		if route, ok := first[*fileRouteOptions](exported); ok {
+			m.serverRoute(mod, at, route)
 		}
 	}
 }
@@ -80,8 +82,8 @@ func (m *machine) serverFunctions(mod *module) {
 			continue
 		}
 		name := n.Kids[0].Text
-		m.force(mod, mod.bindings[name])
-		if p, ok := first[*pipeline](mod.bindings[name].initial); ok && p.handler != nil {
+		m.force(mod, m.declared(mod, name))
+		if p, ok := first[*pipeline](m.declared(mod, name).initial); ok && p.handler != nil {
 			m.serve(mod, n.Range, Entry{Framework: tanStackName, Method: "ACTION", Route: mod.file.Path + "#" + name}, func(r *request) value {
 				return m.invoke(one(p), r.from, one(record(map[string]value{"data": r.sent("body")})))
 			})

@@ -8,29 +8,33 @@ import (
 )
 
 func vercelFramework() framework {
-	return framework{library: func(library) {}, discover: discoverVercel}
+	return framework{library: func(library) {}, jobs: vercelJobs}
 }
 
-// discoverVercel runs the files in the api folder at a package's root, which
+// vercelJobs runs the files in the api folder at a package's root, which
 // Vercel serves for any framework. A name that starts with _ is not served.
-func discoverVercel(m *machine) {
-	for _, file := range m.Sources {
-		root, rest, ok := m.under(file, "api")
-		if !ok || !isCode(file) || strings.Contains("/"+rest, "/_") || !m.Tree.Has(path.Join(root, "package.json")) {
-			continue
+func vercelJobs(p *program) (jobs []job) {
+	for _, file := range p.sources {
+		root, rest, ok := p.under(file, "api")
+		if ok && isCode(file) && !strings.Contains("/"+rest, "/_") && p.tree.Has(path.Join(root, "package.json")) {
+			jobs = append(jobs, fileJob("Vercel", file, func(m *machine, mod *module) { m.vercelFunction(mod, fileRoute("api/"+stem(rest))) }))
 		}
-		mod, entry := m.module(file), Entry{Framework: "Vercel", Route: fileRoute("api/" + stem(rest))}
-		for _, entry.Method = range httpMethods {
-			if handler, at := m.exported(mod, entry.Method); handler != nil {
-				m.serve(mod, at, entry, func(r *request) value { return m.invoke(handler, r.from, r.web()) })
-			}
+	}
+	return jobs
+}
+
+func (m *machine) vercelFunction(mod *module, route string) {
+	entry := Entry{Framework: "Vercel", Route: route}
+	for _, entry.Method = range httpMethods {
+		if handler, at := m.exported(mod, entry.Method); handler != nil {
+			m.serve(mod, at, entry, func(r *request) value { return m.invoke(handler, r.from, r.web()) })
 		}
-		if handler, at := m.exported(mod, script.Default); takesRequest(handler) {
-			entry.Method = "ANY"
-			m.servePerMethod(mod, at, entry, func(r *request) value {
-				return m.invoke(handler, r.from, r.web(), one(&nodeResponse{one(r.context(nil))}))
-			})
-		}
+	}
+	if handler, at := m.exported(mod, script.Default); takesRequest(handler) {
+		entry.Method = "ANY"
+		m.servePerMethod(mod, at, entry, func(r *request) value {
+			return m.invoke(handler, r.from, r.web(), one(&nodeResponse{one(r.context(nil))}))
+		})
 	}
 }
 

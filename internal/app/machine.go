@@ -1,13 +1,11 @@
 package app
 
 import (
-	"context"
 	"fmt"
-
-	"github.com/dlclark/regexp2"
+	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/modules"
+	"github.com/rlsvet/rlsvet/internal/ledger"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -24,23 +22,14 @@ const (
 // A machine runs code abstractly. It takes both sides of every test that it
 // cannot decide, runs a loop's body once, and follows each call into its callee.
 type machine struct {
-	Input
-	ctx        context.Context
-	frameworks []framework
-	library    library
+	*setup
 	task
 
-	// What has been read.
-	files    *files
-	resolver *modules.Resolver
-	marks    map[string]marks
-	modules  map[string]*module
-	// sought are the names whose callers were looked for, and passedOver the
-	// exports that some file was left unparsed for not having.
-	sought, passedOver map[string]bool
-	// importers lists the files that import each name, and consulted those of them that mattered.
-	importers map[string][]string
-	consulted map[string]bool
+	// program is read only through reading.go, which notes it in reading.
+	program *program
+	reading *ledger.Reading
+	entered map[*script.Node]bool
+	modules map[string]*module
 	// lastBinding is the declaration that the latest import led to, and
 	// reexports the depth of the export being sought.
 	lastBinding *binding
@@ -53,14 +42,8 @@ type machine struct {
 	globalThis          *object
 
 	// What is worked out only once.
-	strings, literals map[string]value
-	regexes           map[regex]*regexp2.Regexp
-	statements        map[string]sqlShape
-	summaries         map[*script.Node]*summary
-	// layouts holds the guard of the layout in each folder.
-	layouts map[string]Guard
-	// mounted holds the entry point of each handler behind each chain of middleware.
-	mounted map[string]*Entry
+	*constants
+	summaries map[*script.Node]*summary
 
 	// What has been found. served are the handlers given to Deno.serve and its kin.
 	sites   *sites
@@ -71,6 +54,22 @@ type machine struct {
 
 	// These number the facts and the merges.
 	lastFact, merges int
+}
+
+// constants hold the value of each string and literal. They never change, so
+// one machine leaves them to the next.
+type constants struct{ strings, literals map[string]value }
+
+var constantPool = sync.Pool{New: func() any { return &constants{map[string]value{}, map[string]value{}} }}
+
+func newMachine(p *program, reading *ledger.Reading) *machine {
+	return &machine{
+		setup: p.setup, program: p, reading: reading, entered: map[*script.Node]bool{}, modules: map[string]*module{},
+		packages: map[string]*symbol{}, variables: map[string]*symbol{},
+		packageOfGlobals: newSymbol(root{provenance: fromPackage}), globalThis: &object{},
+		constants: constantPool.Get().(*constants), summaries: map[*script.Node]*summary{},
+		sites: newSites(),
+	}
 }
 
 // A task is one run: of an entry point, of a module's top level, or of a

@@ -1,28 +1,45 @@
 package app
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // marks say what a search of its bytes finds in a file, so that most files need no parsing.
 type marks struct {
-	// calls: it may use the database.
-	calls bool
-	// clients: it may make or pass on a client.
-	clients bool
-	// clientOnly: it opens with "use client".
-	clientOnly bool
-	unreadable bool
+	traits
 	// words holds the frameworks' marker words that it contains.
 	words []string
 	// layers are the data layers, unread by us, that it imports.
 	layers []mention
 	// imported and exported are the parts of its import and export statements that hold names.
 	imported, exported string
+}
+
+// traits are the marks that a job may ask about. They are zero for a file that is not checked.
+type traits struct {
+	isSource bool
+	// calls: it may use the database.
+	calls bool
+	// clients: it may make or pass on a client.
+	clients bool
+	// clientOnly: it opens with "use client".
+	clientOnly bool
+}
+
+func (t traits) String() string {
+	spelled := []byte("----")
+	for i, has := range []bool{t.isSource, t.calls, t.clients, t.clientOnly} {
+		if has {
+			spelled[i] = '+'
+		}
+	}
+	return string(spelled)
 }
 
 type mention struct {
@@ -46,10 +63,11 @@ var (
 const maxDirectiveOffset = 4096
 
 func markText(text string, words []string) marks {
-	found := marks{
-		calls:   hasCallSite(text),
-		clients: containsAny(text, "upabase", "SUPABASE", "Client", "Context", "export *", "export {", "module.exports"),
-	}
+	found := marks{traits: traits{
+		isSource: true,
+		calls:    hasCallSite(text),
+		clients:  containsAny(text, "upabase", "SUPABASE", "Client", "Context", "export *", "export {", "module.exports"),
+	}}
 	if head := text[:min(len(text), maxDirectiveOffset)]; strings.Contains(head, "use client") {
 		found.clientOnly = useClient.MatchString(head)
 	}
@@ -149,38 +167,43 @@ func markerWords(frameworks []framework) (words []string) {
 	return words
 }
 
-func markFile(tree *source.Tree, path string, words []string) (marks, error) {
-	return source.Fact(tree, "marks", path, func(text string) marks { return markText(text, words) })
-}
-
-// survey searches every source file.
-func (m *machine) survey() {
-	found, failures := make([]marks, len(m.Sources)), make([]error, len(m.Sources))
-	words := markerWords(m.frameworks)
-	inParallel(m.Sources, func(i int, path string) { found[i], failures[i] = markFile(m.Tree, path, words) })
-	for i, path := range m.Sources {
-		found[i].unreadable = failures[i] != nil
-		m.marks[path] = found[i]
-		m.gaps = append(m.gaps, (&parsedFile{err: failures[i]}).gaps(path)...)
+// survey searches every source file, and returns a gap for each that cannot be read.
+func (p *program) survey() (gaps []finding.Gap) {
+	found, failures := make([]marks, len(p.sources)), make([]error, len(p.sources))
+	words := markerWords(p.frameworks)
+	inParallel(p.sources, func(i int, path string) {
+		found[i], failures[i] = source.Fact(p.tree, "marks", path, func(text string) marks { return markText(text, words) })
+	})
+	p.marks = make(map[string]marks, len(p.sources))
+	for i, path := range p.sources {
+		p.marks[path] = found[i]
+		gaps = append(gaps, (&parsedFile{err: failures[i]}).gaps(path)...)
 	}
+	return gaps
 }
 
 // marked lists the source files that contain one of some marker words.
-func (m *machine) marked(words ...string) (paths []string) {
-	for _, path := range m.Sources {
-		if slices.ContainsFunc(words, m.marks[path].has) {
+func (p *program) marked(words ...string) (paths []string) {
+	for _, path := range p.sources {
+		if slices.ContainsFunc(words, p.marks[path].has) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// namesAmong lists the wanted names in some clauses.
-func namesAmong(clauses string, wanted func(name string) bool) (found []string) {
-	for name := range strings.FieldsFuncSeq(clauses, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }) {
-		if wanted(name) && !slices.Contains(found, name) {
-			found = append(found, name)
+func (p *program) indexImporters() map[string][]string {
+	importers := map[string][]string{}
+	for _, file := range p.sources {
+		for name := range namesIn(p.marks[file].imported) {
+			if files := importers[name]; len(files) == 0 || files[len(files)-1] != file {
+				importers[name] = append(files, file)
+			}
 		}
 	}
-	return found
+	return importers
+}
+
+func namesIn(clauses string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(clauses, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
 }

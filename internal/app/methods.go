@@ -3,6 +3,7 @@ package app
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2"
@@ -218,12 +219,15 @@ func (r regex) flags() string { return string(r[strings.LastIndexByte(string(r),
 // compile returns nil for a pattern that cannot be compiled. Go's own regexp has
 // no lookahead, which most Next.js matchers use.
 func (m *machine) compile(r regex) *regexp2.Regexp {
-	compiled, known := m.regexes[r]
-	if !known {
-		compiled = r.compile()
-		m.regexes[r] = compiled
+	return remembered(&m.regexes, r, regex.compile)
+}
+
+func remembered[K comparable, V any](known *sync.Map, key K, compute func(K) V) V {
+	v, found := known.Load(key)
+	if !found {
+		v, _ = known.LoadOrStore(key, compute(key))
 	}
-	return compiled
+	return v.(V)
 }
 
 func (r regex) compile() *regexp2.Regexp {

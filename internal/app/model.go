@@ -9,6 +9,7 @@ package app
 import (
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -25,6 +26,10 @@ type Input struct {
 	Sources  []string
 	Projects []*project.Project
 	Config   *config.Config
+	// Frame and Layout say what earlier work in the tree's cache still holds. Frame
+	// stands for the projects, the config and every package.json, and Layout for all
+	// else that steers imports: the files' names and the settings in them.
+	Frame, Layout cache.Key
 }
 
 // A Model is what the code does with the database.
@@ -38,8 +43,6 @@ type Model struct {
 	Files script.Loader `codec:"-"`
 	// Modules resolves imports as the model did.
 	Modules *modules.Resolver `codec:"-"`
-	// Basis says which changes of code leave the model as it is.
-	Basis Basis
 }
 
 // An Entry is one way for a request to run server code.
@@ -288,6 +291,5 @@ func (m *Model) Only(keep func(file string) bool) *Model {
 		Gaps:    slices.DeleteFunc(slices.Clone(m.Gaps), func(g finding.Gap) bool { return !keep(g.At.File) }),
 		Files:   m.Files,
 		Modules: m.Modules,
-		Basis:   m.Basis,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
@@ -12,9 +13,10 @@ const maxImportDepth = 200
 
 // A module is one source file. Its declarations run when they are first needed.
 type module struct {
-	file     *script.File
+	*outline
+	// bindings has each name that has been looked up, with nil for one that is not declared.
 	bindings map[string]*binding
-	imports  map[string]*script.Import
+	targets  map[string]modules.Target
 	// linked maps an imported name to the declaration behind it, once that has been found.
 	linked map[string]*binding
 	// globals holds the names that were found to be the platform's.
@@ -37,35 +39,44 @@ func (m *machine) module(path string) *module {
 	if mod, known := m.modules[path]; known {
 		return mod
 	}
-	parsed := m.files.parse(path)
+	m.reading.Note(askCode, path, basicPart)
+	parsed := m.program.files.parse(path)
 	m.gaps = append(m.gaps, parsed.gaps(path)...)
 	if parsed.file == nil {
 		m.modules[path] = nil
 		return nil
 	}
-	mod := &module{
-		file: parsed.file, bindings: map[string]*binding{}, imports: map[string]*script.Import{},
+	m.modules[path] = &module{
+		outline: parsed.outline(), bindings: map[string]*binding{}, targets: map[string]modules.Target{},
 		seeking: map[string]bool{}, linked: map[string]*binding{}, globals: map[string]value{},
 	}
-	for i, imported := range mod.file.Imports {
-		if imported.Local != "" {
-			mod.imports[imported.Local] = &mod.file.Imports[i]
+	return m.modules[path]
+}
+
+// declared returns the binding of a name that a module declares, or nil.
+func (m *machine) declared(mod *module, name string) *binding {
+	b, known := mod.bindings[name]
+	if !known {
+		m.readPart(mod, namePart(name))
+		if n := mod.declarations[name]; n != nil {
+			b = &binding{cell: cell{initial: unknown}, declaration: n}
 		}
+		mod.bindings[name] = b
 	}
-	for _, n := range mod.file.Body {
-		if n.Is(script.Declare) {
-			for _, name := range n.Kids[0].Bound() {
-				mod.bindings[name] = &binding{cell: cell{initial: unknown}, declaration: n}
-			}
-		}
+	return b
+}
+
+// importOf returns the import that gives a module a name, or nil.
+func (m *machine) importOf(mod *module, name string) *script.Import {
+	if m.declared(mod, name) != nil {
+		return nil
 	}
-	m.modules[path] = mod
-	return mod
+	return mod.imports[name]
 }
 
 // topLevel returns the value of a name that a module declares or imports, or nil.
 func (m *machine) topLevel(mod *module, name string) value {
-	if b := mod.bindings[name]; b != nil {
+	if b := m.declared(mod, name); b != nil {
 		m.force(mod, b)
 		m.lastBinding = b
 		return m.get(&b.cell)
@@ -94,7 +105,7 @@ func (m *machine) force(mod *module, b *binding) {
 	}
 	pattern := b.declaration.Kids[0]
 	for _, name := range pattern.Bound() {
-		mod.bindings[name].started = true
+		m.declared(mod, name).started = true
 	}
 	m.isolated(mod, func() {
 		v := m.named(pattern, m.eval(b.declaration.Kids[1]))
@@ -102,7 +113,7 @@ func (m *machine) force(mod *module, b *binding) {
 			m.state, v = state{}, unknown
 		}
 		m.bind(pattern, v, func(name string, v value) {
-			if b := mod.bindings[name]; b != nil {
+			if b := m.declared(mod, name); b != nil {
 				b.initial = v
 			}
 		})
@@ -114,11 +125,14 @@ func (m *machine) force(mod *module, b *binding) {
 func (m *machine) start(mod *module, declarations bool) {
 	ran := mod.started
 	mod.started = true
+	if m.readPart(mod, statementsPart); declarations {
+		m.readPart(mod, orderPart)
+	}
 	for _, n := range mod.file.Body {
 		switch {
 		case n.Is(script.Declare):
 			if names := n.Kids[0].Bound(); declarations && len(names) > 0 {
-				m.force(mod, mod.bindings[names[0]])
+				m.force(mod, m.declared(mod, names[0]))
 			}
 		case !ran && n.End > mod.file.Frontmatter.End:
 			m.isolated(mod, func() {
@@ -130,7 +144,7 @@ func (m *machine) start(mod *module, declarations bool) {
 }
 
 func (m *machine) imported(from *module, specifier, name string) value {
-	target := m.resolver.Resolve(from.file.Path, specifier)
+	target := m.resolve(from, specifier)
 	if target.File == "" {
 		pkg := m.packageNamed(target.Package, specifier)
 		if name == script.Default || name == script.Namespace {
@@ -189,8 +203,9 @@ func (m *machine) export(mod *module, name string) value {
 	if mod.seeking[name] || m.reexports > maxImportDepth {
 		return nil
 	}
+	m.readPart(mod, exportPart(name))
 	for _, e := range mod.file.Exports {
-		if _, declared := mod.bindings[e.Local]; e.Name == name && e.Specifier == "" && declared {
+		if e.Name == name && e.Specifier == "" && m.declared(mod, e.Local) != nil {
 			return m.topLevel(mod, e.Local)
 		}
 	}
@@ -219,7 +234,7 @@ func (m *machine) starExport(mod *module, name string) value {
 		if e.Name != script.Namespace || name == script.Default {
 			continue
 		}
-		target := m.resolver.Resolve(mod.file.Path, e.Specifier)
+		target := m.resolve(mod, e.Specifier)
 		if target.File == "" && fallback == nil {
 			fallback = m.imported(mod, e.Specifier, name)
 		}
@@ -233,18 +248,6 @@ func (m *machine) starExport(mod *module, name string) value {
 		}
 	}
 	return fallback
-}
-
-func (m *machine) mayExport(path, name string) bool {
-	if _, parsed := m.modules[path]; parsed {
-		return true
-	}
-	found, isSource := m.marks[path]
-	if !isSource || strings.Contains(found.exported, "*") || containsWord(found.exported, name) {
-		return true
-	}
-	m.passedOver[name] = true
-	return false
 }
 
 func containsWord(text, word string) bool {
@@ -272,7 +275,7 @@ func (m *machine) exported(mod *module, name string) (v value, at script.Range) 
 		return nil, at
 	}
 	m.isolated(mod, func() { v = m.export(mod, name) })
-	if s, ok := first[*symbol](v); len(v.present()) == 0 || ok && s.parent != nil && s.parent.parent == nil && !mod.exports(name) {
+	if s, ok := first[*symbol](v); len(v.present()) == 0 || ok && s.parent != nil && s.parent.parent == nil && !m.exports(mod, name) {
 		return nil, at
 	}
 	for _, e := range mod.file.Exports {
@@ -283,7 +286,8 @@ func (m *machine) exported(mod *module, name string) (v value, at script.Range) 
 	return v, at
 }
 
-func (mod *module) exports(name string) bool {
+func (m *machine) exports(mod *module, name string) bool {
+	m.readPart(mod, exportPart(name))
 	for _, e := range mod.file.Exports {
 		if e.Name == name {
 			return true
@@ -298,7 +302,7 @@ var codeExtensions = []string{".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs"}
 func (m *machine) moduleAt(stems ...string) *module {
 	for _, stem := range stems {
 		for _, extension := range codeExtensions {
-			if m.Tree.Has(stem + extension) {
+			if m.hasFile(stem + extension) {
 				return m.module(stem + extension)
 			}
 		}

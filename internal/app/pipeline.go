@@ -30,7 +30,7 @@ func (p *pipeline) respond(m *machine, call *invocation) value {
 	case "schema", "inputSchema", "input", "validator", "inputValidator":
 		// TanStack's validator is often a function that only gives the input a type.
 		c, isClosure := first[*closure](call.arg(0))
-		next.validates = !isClosure || !returnsItsArgument(c)
+		next.validates = !isClosure || !m.returnsItsArgument(c)
 	case "define":
 		return call.arg(0)
 	case "action", "stateAction", "handler":
@@ -39,8 +39,8 @@ func (p *pipeline) respond(m *machine, call *invocation) value {
 	return one(&next)
 }
 
-func returnsItsArgument(c *closure) bool {
-	body := c.node.Kids[0].Kids
+func (m *machine) returnsItsArgument(c *closure) bool {
+	body := m.bodyOf(c).Kids
 	return len(c.node.Kids) > 1 && len(body) == 1 && len(body[0].Kids) == 1 && body[0].Kids[0].Dotted() == c.node.Kids[1].Dotted()
 }
 

@@ -267,9 +267,3 @@ func (m *machine) recordColumns(site *Call, payload value, at place) {
 		}
 	}
 }
-
-func addText(texts *[]Text, t Text) {
-	if !slices.ContainsFunc(*texts, func(e Text) bool { return e.Value == t.Value }) {
-		*texts = append(*texts, t)
-	}
-}

@@ -107,11 +107,7 @@ func isRows(t thing) bool {
 
 // describeSQL gives a query the tables, filters and values of a statement.
 func (m *machine) describeSQL(q *query, sql string, params []value) {
-	shape, known := m.statements[sql]
-	if !known {
-		shape = shapeOf(sql)
-		m.statements[sql] = shape
-	}
+	shape := remembered(&m.statements, sql, shapeOf)
 	q.tables, q.command, q.subject = shape.tables, shape.command, shape.function
 	if len(q.tables) > 0 {
 		q.subject = q.tables[0]

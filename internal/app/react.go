@@ -44,7 +44,7 @@ func useContext(m *machine, call *invocation) value {
 	if !ok {
 		return m.await(call.arg(0))
 	}
-	if !c.searched && m.marks[c.made.file.Path].clients {
+	if !c.searched && m.traitsOf(c.made.file.Path).clients {
 		c.searched = true
 		m.explore(c.made, func(n *script.Node) bool {
 			return n.Is(script.Element) && n.Kids[0] != nil && len(n.Kids[1].Kids) == 1 && n.Kids[1].Kids[0].Text == "value"
@@ -93,7 +93,7 @@ func (m *machine) element(n *script.Node) value {
 // isClientComponent tells without parsing its file.
 func (m *machine) isClientComponent(tag *script.Node) bool {
 	file := m.importedFrom(tag)
-	return file != "" && m.marks[file].clientOnly
+	return file != "" && m.traitsOf(file).clientOnly
 }
 
 func (m *machine) holdsClient(values ...value) (holds bool) {

@@ -16,13 +16,14 @@ var httpMethods = []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPT
 
 // A framework finds the entry points of one kind of application, and runs them.
 type framework struct {
-	// words are searched for in every file, for discover to go by.
+	// words are searched for in every file, for jobs to go by.
 	words []string
 	// library adds what the framework's own functions do.
 	library func(library)
 	// global gives a name that is in scope without an import, or nil.
-	global   func(m *machine, name string) value
-	discover func(m *machine)
+	global func(m *machine, name string) value
+	// jobs lists the work of running the entry points.
+	jobs func(p *program) []job
 }
 
 // A request is one run of an entry point.

@@ -1,12 +1,12 @@
 package app
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A dialect is what sets one router framework apart from the others.
@@ -29,6 +29,7 @@ type router struct {
 }
 
 type registry struct {
+	id     routerID
 	layers []layer
 	// mounted says that another router serves this one; partial, that it is meant to be.
 	mounted, partial bool
@@ -37,6 +38,8 @@ type registry struct {
 // A layer is one call of use, get, post and their kin.
 type layer struct {
 	at place
+	// root is the file whose top level registered it.
+	root string
 	// method is "" for middleware.
 	method, path string
 	// pathKnown is false for middleware whose path is not a constant.
@@ -44,9 +47,32 @@ type layer struct {
 	handlers  []value
 }
 
+// A routerID finds a router again on another machine.
+type routerID struct {
+	// root is the top-level call that made it, and nth counts those that it made before.
+	root source.Span
+	nth  int
+}
+
+// rootPlace returns the call at the top level of a module that led to a place.
+func (m *machine) rootPlace(at place) source.Span {
+	for f := m.frame; f.caller != nil; f = f.caller {
+		if f.from.node != nil {
+			at = f.from
+		}
+	}
+	return at.span()
+}
+
 func (m *machine) newRouter(d *dialect, call *invocation, partial bool) value {
 	r := &router{dialect: d, made: call.place, registry: &registry{partial: partial}}
 	if m.request == nil && m.search == nil {
+		r.id = routerID{root: m.rootPlace(call.place)}
+		for _, earlier := range m.routers {
+			if earlier.id.root == r.id.root {
+				r.id.nth++
+			}
+		}
 		m.routers = append(m.routers, r)
 	}
 	return one(r)
@@ -104,7 +130,7 @@ func (r *router) register(m *machine, method string, args []value, at place) {
 		if method == "" && p == "" {
 			p = "*"
 		}
-		r.layers = append(r.layers, layer{at, method, path.Join("/", r.base, p), known, handlers})
+		r.layers = append(r.layers, layer{at, m.rootPlace(at).File, method, path.Join("/", r.base, p), known, handlers})
 	}
 }
 
@@ -124,58 +150,83 @@ func (m *machine) runRouters(files []string) {
 		}
 	}
 	for _, mod := range mods {
-		for _, n := range mod.file.Body {
-			if !n.Is(script.Declare) || !n.Kids[0].Is(script.Name) || !m.makesNewRouter(mod, n.Kids[1]) {
-				continue
+		m.readPart(mod, routerMakersPart)
+		for _, n := range mod.routerMakers() {
+			isNew := func(made *script.Node) bool {
+				return !slices.ContainsFunc(m.routers, func(r *router) bool { return r.made == place{mod.file, made} })
 			}
-			m.isolated(mod, func() {
-				m.callWith(m.topLevel(mod, n.Kids[0].Text), &invocation{place: m.here(n)}, unknown)
-				m.commit()
-			})
+			m.declared(mod, n.Kids[0].Text)
+			if slices.ContainsFunc(routersMadeIn(m.bodyOf(&closure{node: n.Kids[1], scope: &scope{module: mod}})), isNew) {
+				m.isolated(mod, func() {
+					m.callWith(m.topLevel(mod, n.Kids[0].Text), &invocation{place: m.here(n)}, unknown)
+					m.commit()
+				})
+			}
 		}
 	}
 }
 
-func (m *machine) makesNewRouter(mod *module, function *script.Node) (makes bool) {
-	if !function.Is(script.Function) {
-		return false
+// routerMakers lists the declarations of a file's functions that make a router.
+func routerMakers(file *script.File) (makers []*script.Node) {
+	for _, n := range file.Body {
+		if n.Is(script.Declare) && n.Kids[0].Is(script.Name) && n.Kids[1].Is(script.Function) && len(routersMadeIn(n.Kids[1].Kids[0])) > 0 {
+			makers = append(makers, n)
+		}
 	}
-	function.Walk(func(n *script.Node) bool {
-		if slices.Contains([]string{"express", "Router", "Hono", "OpenAPIHono"}, calledName(n)) {
-			makes = makes || !slices.ContainsFunc(m.routers, func(r *router) bool { return r.made == place{mod.file, n} })
+	return makers
+}
+
+func routersMadeIn(body *script.Node) (calls []*script.Node) {
+	body.Walk(func(n *script.Node) bool {
+		switch calledName(n) {
+		case "express", "Router", "Hono", "OpenAPIHono":
+			calls = append(calls, n)
 		}
 		return true
 	})
-	return makes
+	return calls
 }
 
-// serveRouters makes an entry point of every route of one dialect.
-func (m *machine) serveRouters(d *dialect) {
-	for _, r := range m.routers {
-		if r.dialect.name == d.name && !r.mounted {
-			m.serveLayers(r, r, "/", nil, 0)
-		}
-	}
+// An endpoint is a route with its handlers, behind the middleware that was registered before it.
+type endpoint struct {
+	layer
+	before []layer
 }
 
-// serveLayers serves a router at a prefix, behind the middleware registered so far.
-func (m *machine) serveLayers(top, r *router, prefix string, before []layer, depth int) []layer {
-	for _, l := range r.layers {
-		l.path = path.Join(prefix, l.path)
-		if l.method != "" && !m.passesOn(l) {
-			m.serveLayer(top, l, before)
-			continue
-		}
-		for _, handler := range l.handlers {
-			if inner, ok := first[*router](handler); !ok {
-				before = append(slices.Clip(before), layer{l.at, l.method, l.path, l.pathKnown, []value{handler}})
-			} else if depth < maxNesting {
-				// The inner router's middleware also runs for what is registered after it.
-				before = m.serveLayers(top, inner, strings.TrimSuffix(l.path, "*"), before, depth+1)
+// routesOf lists the routes of a router, and the files whose top levels built it.
+func (m *machine) routesOf(top *router) (routes []endpoint, roots []string) {
+	var visit func(r *router, prefix string, before []layer, depth int) []layer
+	visit = func(r *router, prefix string, before []layer, depth int) []layer {
+		for _, l := range r.layers {
+			l.path, roots = path.Join(prefix, l.path), append(roots, l.root)
+			if l.method != "" && !m.passesOn(l) {
+				routes = append(routes, endpoint{l, before})
+				continue
+			}
+			for _, handler := range l.handlers {
+				if inner, ok := first[*router](handler); !ok {
+					before = append(slices.Clip(before), layer{l.at, l.root, l.method, l.path, l.pathKnown, []value{handler}})
+				} else if depth < maxNesting {
+					// The inner router's middleware also runs for what is registered after it.
+					before = visit(inner, strings.TrimSuffix(l.path, "*"), before, depth+1)
+				}
 			}
 		}
+		return before
 	}
-	return before
+	visit(top, "/", nil, 0)
+	return routes, append(roots, top.id.root.File)
+}
+
+// middlewareOf returns the layers that may run before a route's own handlers.
+func (m *machine) middlewareOf(r endpoint, d *dialect) []layer {
+	return slices.DeleteFunc(slices.Clone(r.before), func(l layer) bool { return !m.covers(l, r.layer, d) })
+}
+
+// verifiesTokens reports whether a gateway checks the tokens that a router gets.
+func (m *machine) verifiesTokens(top *router) bool {
+	_, settings, isEdge := m.edgeFunction(top.made.file.Path)
+	return isEdge && !settings.SkipsJWT
 }
 
 // passesOn reports whether a route is only middleware, as app.all("/admin/*", check) is.
@@ -187,7 +238,7 @@ func (m *machine) passesOn(l layer) bool {
 	return !ok || slices.ContainsFunc(c.node.Kids[1:], func(param *script.Node) bool { return param.Text == "next" })
 }
 
-func (m *machine) serveLayer(top *router, route layer, before []layer) {
+func (m *machine) serveRoute(top *router, route endpoint) *Entry {
 	at := route.at.node
 	// In a chain of routes, the call starts where the chain does.
 	where := script.Range{Start: at.Start, End: at.End}
@@ -195,33 +246,13 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 		where.Start = at.Kids[0].End - int32(len(at.Kids[0].Text))
 	}
 	entry := Entry{Framework: top.dialect.name, Method: route.method, Route: route.path}
-	_, settings, isEdge := m.edgeFunction(top.made.file.Path)
-	before = slices.DeleteFunc(slices.Clone(before), func(l layer) bool { return !m.covers(l, route, top.dialect) })
-	// A router that several apps mount behind the same checks is run once.
-	key := fmt.Sprint(route.at.span(), route.method, isEdge && !settings.SkipsJWT, top.partial)
-	for _, l := range before {
-		if c, ok := first[*closure](l.handlers[0]); ok {
-			key += fmt.Sprint(c.place().span())
-		} else {
-			key += fmt.Sprint(l.at.span())
-		}
-	}
-	if same := m.mounted[key]; same != nil {
-		if same.Route != entry.Route && !slices.ContainsFunc(m.entries, func(e *Entry) bool { return e.At == same.At && e.Route == entry.Route && e.Method == entry.Method }) {
-			again := *same
-			again.Route = entry.Route
-			m.entries = append(m.entries, &again)
-		}
-		return
-	}
-	defer func() { m.mounted[key] = m.entries[len(m.entries)-1] }()
-	m.serve(m.module(route.at.file.Path), where, entry, func(r *request) value {
-		r.tokenVerified = isEdge && !settings.SkipsJWT
+	return m.serve(m.module(route.at.file.Path), where, entry, func(r *request) value {
+		r.tokenVerified = m.verifiesTokens(top)
 		if top.partial {
 			m.assume(m.proof(doubtful(top.made.span(), "this router, which was not seen to be mounted, is mounted behind a check")))
 		}
 		args := top.dialect.arguments(m, r)
-		for _, l := range before {
+		for _, l := range m.middlewareOf(route, top.dialect) {
 			m.throughLayer(l, args)
 		}
 		last := len(route.handlers) - 1
@@ -229,7 +260,7 @@ func (m *machine) serveLayer(top *router, route layer, before []layer) {
 			m.through(middleware, args)
 		}
 		return m.invoke(route.handlers[last], r.from, args(one(computed))...)
-	})
+	}).entry
 }
 
 // covers reports whether middleware may run for a route.

@@ -113,9 +113,9 @@ func (p *urlPattern) respond(m *machine, call *invocation) value {
 
 // under splits a file at a routing folder, such as "app" or "src/routes". The
 // folder is the first of that name in the file's package.
-func (m *machine) under(file, folder string) (root, rest string, ok bool) {
+func (s *setup) under(file, folder string) (root, rest string, ok bool) {
 	home := ""
-	if pkg := m.resolver.PackageOf(file); pkg != nil && pkg.Dir != "." {
+	if pkg := s.manifests.PackageOf(file); pkg != nil && pkg.Dir != "." {
 		home = pkg.Dir + "/"
 	}
 	before, rest, ok := strings.Cut("/"+strings.TrimPrefix(file, home), "/"+folder+"/")

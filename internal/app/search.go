@@ -1,19 +1,11 @@
 package app
 
 import (
-	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/script"
-)
-
-const (
-	// maxCallerRounds is how many calls up a client that is a parameter is looked for.
-	maxCallerRounds = 3
-	// maxCallerFiles is how many of the files that name a function are tried.
-	maxCallerFiles = 3
 )
 
 // A search runs code that no entry point reaches, such as a browser's, only as
@@ -58,17 +50,20 @@ func (m *machine) importedFrom(n *script.Node) string {
 	for n.Is(script.Member) {
 		n = n.Kids[0]
 	}
-	if !n.Is(script.Name) || m.scope.find(n.Text) != nil || m.scope.module.imports[n.Text] == nil {
+	if !n.Is(script.Name) || m.scope.find(n.Text) != nil || m.importOf(m.scope.module, n.Text) == nil {
 		return ""
 	}
-	return m.resolver.Resolve(m.scope.module.file.Path, m.scope.module.imports[n.Text].Specifier).File
+	return m.resolve(m.scope.module, m.importOf(m.scope.module, n.Text).Specifier).File
 }
 
 // skips reports whether a call leads into a file that has nothing to do with clients.
 func (s *search) skips(m *machine, call *script.Node) bool {
 	file := m.importedFrom(call.Kids[0])
-	found, isSource := m.marks[file]
-	return isSource && !found.clients && !slices.Contains(s.targets, call)
+	if file == "" {
+		return false
+	}
+	found := m.traitsOf(file)
+	return found.isSource && !found.clients && !slices.Contains(s.targets, call)
 }
 
 // searchArguments makes a call that the search would skip only if it is handed a client.
@@ -81,6 +76,7 @@ func (m *machine) searchArguments(n *script.Node, call *invocation) value {
 
 // explore runs the parts of a module that hold a node of some kind.
 func (m *machine) explore(mod *module, isTarget func(*script.Node) bool) {
+	m.readPart(mod, wholePart)
 	for _, statement := range mod.file.Body {
 		s := &search{file: mod.file}
 		statement.Walk(func(n *script.Node) bool {
@@ -155,109 +151,22 @@ func isCallSite(n *script.Node) bool {
 }
 
 // findCalls reaches the call sites that no entry point did.
-func (m *machine) findCalls() {
-	starts := map[string]map[int32]bool{}
-	for at := range m.sites.at {
-		if starts[at.File] == nil {
-			starts[at.File] = map[int32]bool{}
-		}
-		starts[at.File][int32(at.Start)] = true
+func (p *program) findCalls(all *gathered) {
+	reached := map[string][]int{}
+	for _, s := range all.sites.list {
+		reached[s.key.at.File] = append(reached[s.key.at.File], s.key.at.Start)
 	}
-	for _, file := range m.Sources {
-		if !m.marks[file].calls {
+	var jobs []job
+	for _, file := range p.sources {
+		if !p.marks[file].calls {
 			continue
 		}
-		if mod := m.module(file); mod != nil {
-			m.explore(mod, func(n *script.Node) bool { return isCallSite(n) && !starts[file][n.Start] })
-		}
+		starts := slices.Compact(slices.Sorted(slices.Values(reached[file])))
+		jobs = append(jobs, fileJob("calls", file, func(m *machine, mod *module) {
+			m.explore(mod, func(n *script.Node) bool { return isCallSite(n) && !slices.Contains(starts, int(n.Start)) })
+		}, fmt.Sprint(starts)))
 	}
-	m.findCallers()
-}
-
-// A lead is a top-level declaration through which some sites are reached that
-// are not resolved yet.
-type lead struct {
-	files []string
-	// methods are its methods that hold the sites, if it is a class or an object.
-	methods []string
-	sites   []*Call
-	tried   int
-}
-
-func (l *lead) isOpen() bool {
-	return l != nil && l.tried <= maxCallerFiles && slices.ContainsFunc(l.sites, func(c *Call) bool { return !c.isResolved() })
-}
-
-// leads are keyed by their names.
-type leads map[string]*lead
-
-func (all leads) add(mod *module, offset int32, sites []*Call) {
-	for _, n := range mod.file.Body {
-		if !n.Is(script.Declare) || offset < n.Start || offset >= n.End || !n.Kids[0].Is(script.Name) {
-			continue
-		}
-		l := cmp.Or(all[n.Kids[0].Text], &lead{})
-		all[n.Kids[0].Text], l.files, l.sites = l, append(l.files, mod.file.Path), append(l.sites, sites...)
-		if holder := n.Kids[1]; holder.Is(script.Class) || holder.Is(script.Object) {
-			for _, property := range holder.Kids {
-				if property.Is(script.Property) && property.Start <= offset && offset < property.End {
-					l.methods = append(l.methods, property.Text)
-				}
-			}
-		}
-	}
-}
-
-// findCallers resolves the sites whose client or table is a parameter, by
-// running the code that calls the function around them.
-func (m *machine) findCallers() {
-	open := leads{}
-	for _, at := range m.sites.unresolved() {
-		open.add(m.module(at.File), int32(at.Start), m.sites.at[at])
-	}
-	for round := 0; round < maxCallerRounds && len(open) > 0; round++ {
-		next, declaredIn := leads{}, map[string][]string{}
-		for _, name := range slices.Sorted(maps.Keys(open)) {
-			m.sought[name] = true
-			for _, file := range slices.Compact(open[name].files) {
-				declaredIn[file] = append(declaredIn[file], name)
-			}
-		}
-		for _, file := range m.Sources {
-			names := namesAmong(m.marks[file].imported, func(name string) bool { return open[name] != nil })
-			names = slices.DeleteFunc(append(names, declaredIn[file]...), func(name string) bool { return !open[name].isOpen() })
-			if len(names) > 0 && m.module(file) != nil {
-				m.runCallers(m.module(file), names, open, next)
-			}
-		}
-		open = next
-	}
-}
-
-// runCallers runs a module's uses of some leads. Where one still settles
-// nothing, the declaration around it is a lead for the next round.
-func (m *machine) runCallers(mod *module, names []string, open, next leads) {
-	type use struct {
-		lead *lead
-		at   int32
-	}
-	var uses []use
-	m.explore(mod, func(n *script.Node) bool {
-		called := calledName(n)
-		i := slices.IndexFunc(names, func(name string) bool { return called == name || slices.Contains(open[name].methods, called) })
-		if i >= 0 {
-			uses = append(uses, use{open[names[i]], n.Start})
-		}
-		return i >= 0
-	})
-	for _, u := range uses {
-		if u.lead.isOpen() {
-			next.add(mod, u.at, u.lead.sites)
-		}
-	}
-	for _, name := range names {
-		open[name].tried++
-	}
+	all.add(p.runAll(jobs)...)
 }
 
 // calledName returns the name that a call or an element starts with, or "".

@@ -11,9 +11,15 @@ import (
 
 // sites gathers what every run of a call site has shown.
 type sites struct {
+	// list is in the order in which they were found.
+	list  []site
 	byKey map[siteKey]*Call
-	// at holds the calls of one site: one for each name that it is given.
-	at map[source.Span][]*Call
+}
+
+// A site is one call with one of the names that it is given.
+type site struct {
+	key  siteKey
+	call *Call
 }
 
 type siteKey struct {
@@ -22,20 +28,59 @@ type siteKey struct {
 	detail string
 }
 
-func (s *sites) record(site Call, client Client) *Call {
-	key := siteKey{site.At, site.Object, site.Bucket}
-	if site.SQL != nil {
-		key.detail = site.SQL.Value
+func newSites() *sites { return &sites{byKey: map[siteKey]*Call{}} }
+
+func (s *sites) record(call Call, client Client) *Call {
+	key := siteKey{call.At, call.Object, call.Bucket}
+	if call.SQL != nil {
+		key.detail = call.SQL.Value
 	}
-	call := s.byKey[key]
+	if s.byKey[key] == nil {
+		s.merge(site{key, new(call)})
+	}
+	s.byKey[key].addClient(client)
+	return s.byKey[key]
+}
+
+func (c *Call) addClient(client Client) {
+	if client.Role != RoleUnknown && !slices.ContainsFunc(c.Clients, func(c Client) bool { return c.Role == client.Role }) {
+		c.Clients = append(c.Clients, client)
+	}
+}
+
+// merge adds what another job has seen of a site, and returns the Call that holds it all.
+func (s *sites) merge(other site) *Call {
+	call, more := s.byKey[other.key], other.call
 	if call == nil {
-		call = &site
-		s.byKey[key], s.at[site.At] = call, append(s.at[site.At], call)
+		s.byKey[other.key], s.list = more, append(s.list, other)
+		return more
 	}
-	if client.Role != RoleUnknown && !slices.ContainsFunc(call.Clients, func(c Client) bool { return c.Role == client.Role }) {
-		call.Clients = append(call.Clients, client)
+	call.At.End, call.Select = max(call.At.End, more.At.End), cmp.Or(call.Select, more.Select)
+	call.Returns, call.MoreColumns = call.Returns || more.Returns, call.MoreColumns || more.MoreColumns
+	for _, client := range more.Clients {
+		call.addClient(client)
 	}
+	addText(&call.Filters, more.Filters...)
+	addText(&call.Conditions, more.Conditions...)
+	addText(&call.Columns, more.Columns...)
 	return call
+}
+
+// byPlace holds the calls of each site: one for each name that it is given.
+func (s *sites) byPlace() map[source.Span][]*Call {
+	calls := make(map[source.Span][]*Call, len(s.list))
+	for _, found := range s.list {
+		calls[found.key.at] = append(calls[found.key.at], found.call)
+	}
+	return calls
+}
+
+func addText(texts *[]Text, more ...Text) {
+	for _, t := range more {
+		if !slices.ContainsFunc(*texts, func(e Text) bool { return e.Value == t.Value }) {
+			*texts = append(*texts, t)
+		}
+	}
 }
 
 // extend grows a call's span to a later method of the same chain.
@@ -49,25 +94,12 @@ func (c *Call) isNamed() bool { return c.Object.Name != "" || c.Kind != TableCal
 
 func (c *Call) isResolved() bool { return c.isNamed() && len(c.Clients) > 0 }
 
-// unresolved lists the sites whose client or name no run has shown.
-func (s *sites) unresolved() (spans []source.Span) {
-	for at, calls := range s.at {
-		if !slices.ContainsFunc(calls, (*Call).isResolved) {
-			spans = append(spans, at)
-		}
-	}
-	slices.SortFunc(spans, source.Span.Compare)
-	return spans
-}
-
 // calls lists the calls in source order, with a gap for each that is not resolved.
 func (s *sites) calls() (all []*Call, gaps []finding.Gap) {
-	for _, calls := range s.at {
-		named := slices.ContainsFunc(calls, (*Call).isNamed)
-		for _, call := range calls {
-			if call.isNamed() || !named {
-				all = append(all, call)
-			}
+	byPlace := s.byPlace()
+	for _, found := range s.list {
+		if found.call.isNamed() || !slices.ContainsFunc(byPlace[found.key.at], (*Call).isNamed) {
+			all = append(all, found.call)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *Call) int {

@@ -124,7 +124,7 @@ func (m *machine) canSkip(s *summary, c *closure, call *invocation) bool {
 		// A nested function may read and write the variables around it.
 		return false
 	case s == nil:
-		return m.steps-m.lastEffect > maxIdleSteps && m.frame.depth > 3 && !m.marks[c.scope.module.file.Path].calls && !m.isHanded(call)
+		return m.steps-m.lastEffect > maxIdleSteps && m.frame.depth > 3 && !m.traitsOf(c.scope.module.file.Path).calls && !m.isHanded(call)
 	case s.matters, s.readsSettings, s.steps <= cheapCall, m.isHanded(call):
 		return false
 	}
@@ -161,7 +161,7 @@ func (m *machine) searchedBefore(s *summary, c *closure, call *invocation) bool 
 				key.WriteString(strconv.Itoa(len(s.searched)))
 			}
 		})
-		if name, ok := arg.text(); ok && m.marks[c.scope.module.file.Path].calls {
+		if name, ok := arg.text(); ok && m.traitsOf(c.scope.module.file.Path).calls {
 			key.WriteString(name)
 		}
 	}

@@ -45,7 +45,9 @@ type Cache struct {
 	mu sync.Mutex
 	// recent and older are the two generations that a server keeps in memory.
 	recent, older map[Key]any
-	packs         map[string]*pack
+	// latest holds the one value of each file and each slot that a server keeps.
+	latest map[slot]versioned
+	packs  map[string]*pack
 }
 
 // Open returns the user's cache, for the repository at root. It is nil when
@@ -59,7 +61,7 @@ func Open(root string) *Cache {
 }
 
 // InMemory returns a cache for a server, which calls Flush after each analysis.
-func InMemory() *Cache { return &Cache{recent: map[Key]any{}} }
+func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[slot]versioned{}} }
 
 // Get returns the value that Put stored under a key.
 func Get[T any](c *Cache, key Key) (value T, found bool) {

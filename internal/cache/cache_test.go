@@ -118,7 +118,7 @@ func TestBounded(t *testing.T) {
 		run(t, memory, version)
 	}
 	entries, _ := os.ReadDir(dir)
-	if len(entries) != mostFiles+1 || entries[mostFiles].Name() != "not ours" || len(memory.older) != 20 {
+	if len(entries) != mostFiles+1 || entries[mostFiles].Name() != "not ours" || len(memory.older)+len(memory.latest) != 20 {
 		t.Errorf("%d files and %d values in memory", len(entries), len(memory.older))
 	}
 }

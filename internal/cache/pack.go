@@ -23,17 +23,16 @@ func PerFile[T any](c *Cache, kind, path, digest string, compute func() (T, erro
 	if c == nil {
 		return compute()
 	}
-	key := KeyOf(kind, path, digest)
 	if c.disk == nil {
-		value, found := Get[T](c, key)
+		value, found := c.held(slot{kind, path}, digest).(T)
 		if !found {
 			if value, err = compute(); err == nil {
-				Put(c, key, value)
+				c.fill(slot{kind, path}, digest, value)
 			}
 		}
 		return value, err
 	}
-	p := c.pack(kind)
+	p, key := c.pack(kind), KeyOf(kind, path, digest)
 	if data, found := p.read(key); found && data == nil {
 		return value, nil
 	} else if found {
