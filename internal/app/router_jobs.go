@@ -44,7 +44,7 @@ func (p *program) routerJobs(d *dialect, files []string) (jobs []job) {
 
 func (m *machine) shareRoutes(d *dialect, files []string) (shares []*share) {
 	m.runRouters(files)
-	seen := map[string]*sharedRoute{}
+	seen, listed := map[string]*sharedRoute{}, map[string]bool{}
 	for _, top := range m.routers {
 		if top.dialect.name != d.name || top.mounted {
 			continue
@@ -53,9 +53,11 @@ func (m *machine) shareRoutes(d *dialect, files []string) (shares []*share) {
 		roots = inOrderOf(files, roots)
 		var ofTop [maxShares]*share
 		for i, r := range routes {
-			key := m.routeKey(top, r)
+			key, listing := m.routeKey(top, r), fmt.Sprint(r.at.span(), r.method, r.path)
+			isListed := listed[listing]
+			listed[listing] = true
 			if same := seen[key]; same != nil {
-				if !slices.Contains(same.paths, r.path) {
+				if !isListed {
 					same.paths = append(same.paths, r.path)
 				}
 				continue
