@@ -61,7 +61,7 @@ func allows(rule string, server *Server, tool string) bool {
 
 // applyClaudeSettings takes away the servers and tools that Claude Code's
 // settings refuse, and returns the rules that bind every approval.
-func (s *Setup) applyClaudeSettings(configs []*config) permissions {
+func (s *Setup) applyClaudeSettings(configs []*clientConfig) permissions {
 	var rules permissions
 	var disabled []string
 	for _, c := range configs {
@@ -86,7 +86,7 @@ func (s *Setup) serversOf(c client) []*Server {
 	return slices.DeleteFunc(slices.Clone(s.Servers), func(server *Server) bool { return server.client != c })
 }
 
-func (s *Setup) addClientApprovals(c *config, rules permissions) {
+func (s *Setup) addClientApprovals(c *clientConfig, rules permissions) {
 	blanket := func(key string) {
 		for _, server := range s.serversOf(c.client) {
 			s.approve(server, c.findText(key), key, func(tool string) bool { return c.client != claude || !rules.holdsBack(server, tool) })

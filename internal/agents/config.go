@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -58,8 +57,8 @@ func clientOf(file string) (client, bool) {
 	return other, false
 }
 
-// A config is one client file.
-type config struct {
+// A clientConfig is one client file.
+type clientConfig struct {
 	path, text string
 	client     client
 	values     object
@@ -91,13 +90,13 @@ func (o object) strings(keys ...string) []string {
 }
 
 // readConfig returns nil for a file that cannot be read.
-func (s *Setup) readConfig(file string, client client) *config {
+func (s *Setup) readConfig(file string, client client) *clientConfig {
 	text, err := s.tree.Text(file)
-	c := &config{path: file, text: text, client: client}
+	c := &clientConfig{path: file, text: text, client: client}
 	switch {
 	case err != nil, strings.TrimSpace(text) == "":
 	case client == codex:
-		err = toml.Unmarshal([]byte(text), &c.values)
+		err = config.DecodeTOML(file, text, &c.values)
 	default:
 		err = jsonc.Unmarshal(text, &c.values)
 	}
@@ -112,7 +111,7 @@ func (s *Setup) readConfig(file string, client client) *config {
 }
 
 // entries returns a config's servers by name, under whichever key its client uses.
-func (c *config) entries() object {
+func (c *clientConfig) entries() object {
 	all := object{}
 	for _, servers := range []object{
 		c.values.child("mcpServers"), c.values.child("servers"), c.values.child("mcp_servers"), c.values.child("context_servers"),
@@ -126,7 +125,7 @@ func (c *config) entries() object {
 	return all
 }
 
-func (s *Setup) addServers(c *config) {
+func (s *Setup) addServers(c *clientConfig) {
 	entries := c.entries()
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries.child(name)
@@ -156,7 +155,7 @@ func (s *Setup) addServers(c *config) {
 
 var approvalKey = lazy.Compile(`"(trust|alwaysAllow|autoApprove)"`)
 
-func (c *config) entryKey(name string) *regexp.Regexp {
+func (c *clientConfig) entryKey(name string) *regexp.Regexp {
 	if c.client == codex {
 		return regexp.MustCompile(regexp.QuoteMeta(name) + `["']?\s*[\]=]`)
 	}
@@ -165,7 +164,7 @@ func (c *config) entryKey(name string) *regexp.Regexp {
 
 // find returns the first match from an offset that is not in a comment line, or
 // else the offset itself.
-func (c *config) find(pattern *regexp.Regexp, from int) source.Span {
+func (c *clientConfig) find(pattern *regexp.Regexp, from int) source.Span {
 	for _, m := range pattern.FindAllStringIndex(c.text[from:], -1) {
 		if start := from + m[0]; !isComment(c.text[strings.LastIndexByte(c.text[:start], '\n')+1 : start]) {
 			return source.Span{File: c.path, Start: start, End: from + m[1]}
@@ -174,7 +173,7 @@ func (c *config) find(pattern *regexp.Regexp, from int) source.Span {
 	return source.Span{File: c.path, Start: from, End: from}
 }
 
-func (c *config) findText(text string) source.Span {
+func (c *clientConfig) findText(text string) source.Span {
 	return c.find(regexp.MustCompile(regexp.QuoteMeta(text)), 0)
 }
 

@@ -26,7 +26,7 @@ type Setup struct {
 // Read finds the agent set-up in a tree.
 func Read(tree *source.Tree) *Setup {
 	s := &Setup{tree: tree, named: map[string]bool{}}
-	var configs []*config
+	var configs []*clientConfig
 	var scripts []string
 	// An agent reads a config whether or not git does.
 	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {

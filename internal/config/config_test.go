@@ -70,3 +70,9 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestHugeFileIsRefused(t *testing.T) {
+	if _, err := load("paths.exclude = [" + strings.Repeat("'a',", 1<<20) + "]"); err == nil || !strings.Contains(err.Error(), "larger than the limit") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -19,8 +19,8 @@ func Load(tree *source.Tree, path string) (*Config, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	c := &Config{Path: path}
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
-		return nil, describeTOMLError(path, err)
+	if err := DecodeTOML(path, text, c); err != nil {
+		return nil, err
 	}
 	c.keys = locateKeys(path, text)
 	if p := c.validate(); p != nil {
@@ -29,16 +29,25 @@ func Load(tree *source.Tree, path string) (*Config, error) {
 	return c, nil
 }
 
+// maxSize bounds a TOML file, whose decoding takes many times its size in memory.
+const maxSize = 1 << 20
+
+// DecodeTOML refuses a key that a struct has no field for. An error starts with file and line.
+func DecodeTOML(path, text string, into any) error {
+	if len(text) > maxSize {
+		return fmt.Errorf("%s: larger than the limit of %d MB for TOML", path, maxSize>>20)
+	}
+	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
+		return describeTOMLError(path, err)
+	}
+	return nil
+}
+
 func describeTOMLError(path string, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s:%d: %s", path, line, describeUnknownKey(unknown.Errors[0].Key()))
 	}
-	return TOMLError(path, err)
-}
-
-// TOMLError gives a decoding error its file and line.
-func TOMLError(path string, err error) error {
 	reason := strings.TrimPrefix(err.Error(), "toml: ")
 	invalid, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {

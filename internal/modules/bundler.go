@@ -17,6 +17,9 @@ var (
 	quotedText    = lazy.Compile(`'[^']*'|"[^"]*"`)
 )
 
+// maxBundlerConfig is the limit for all code, past which the file is a gap.
+const maxBundlerConfig = 2 << 20
+
 // bundlerAliases reads the "alias" options of the config scripts in a folder.
 // It knows the usual spellings, in which the path is the string literals of
 // the value, joined: path.resolve(__dirname, "src"), new URL("./src", …).
@@ -27,7 +30,7 @@ func (r *Resolver) bundlerAliases(dir string) []alias {
 	var aliases []alias
 	for _, tool := range bundlerConfigs {
 		text, err := r.tree.Text(r.file(path.Join(dir, tool+".config")))
-		if err != nil || !strings.Contains(text, "alias") {
+		if err != nil || len(text) > maxBundlerConfig || !strings.Contains(text, "alias") {
 			continue
 		}
 		tokens := tokenize(text)

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -92,8 +90,8 @@ func decodeSettings(tree *source.Tree, file string) (table, error) {
 	}
 	var root map[string]any
 	if path.Ext(file) == ".toml" {
-		if err := toml.Unmarshal([]byte(text), &root); err != nil {
-			return nil, config.TOMLError(file, err)
+		if err := config.DecodeTOML(file, text, &root); err != nil {
+			return nil, err
 		}
 		return root, nil
 	}
