@@ -138,7 +138,7 @@ func (s *Session) bind(f *catalog.Function, arguments []*value) *frame {
 func (s *Session) invoke(callee *frame) {
 	f := callee.function
 	if setting, set := f.Settings["search_path"]; set {
-		defer s.setLocal("search_path = ", pathLiteral(s.host.SearchPath()), pathLiteral(splitPath(setting)))()
+		defer s.setLocal("search_path = ", pathLiteral(s.host.SearchPath()), pathLiteral(sqlast.SplitSearchPath(setting)))()
 	}
 	if f.SecurityDefiner {
 		defer s.setLocal("ROLE ", sqlast.QuoteIdent(s.host.Role()), sqlast.QuoteIdent(f.Owner))()
@@ -152,17 +152,6 @@ func (s *Session) invoke(callee *frame) {
 		body = "select" + body[first.End():]
 	}
 	s.within(callee, func() { callee.result = s.script(body) })
-}
-
-// setLocal changes a setting until restore is called.
-func (s *Session) setLocal(setting, from, to string) (restore func()) {
-	if from == to || s.host.Run("SET LOCAL "+setting+to, s.locate("SET LOCAL "+setting+to)) != nil {
-		return func() {}
-	}
-	return func() {
-		// It was set so a moment ago, and can only fail if the function dropped that role.
-		_ = s.host.Run("SET LOCAL "+setting+from, s.locate("SET LOCAL "+setting+from))
-	}
 }
 
 func isOutput(p catalog.Parameter) bool { return p.Mode != "in" && p.Mode != "variadic" }

@@ -20,7 +20,10 @@ func (s *Session) parse(sql string) *pg.Node {
 	tree, parsed := s.trees[sql]
 	if !parsed {
 		s.steps -= len(sql) / 4
-		tree, _ = sqlast.ParseStatement(sql) // the caller treats nil as unknown
+		var err error
+		if tree, err = sqlast.ParseStatement(sql); errors.Is(err, sqlast.ErrTooComplex) {
+			s.gap(err.Error())
+		}
 		s.trees[sql] = tree
 	}
 	return tree

@@ -1,14 +1,13 @@
 package interp
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
+	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqleval"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
@@ -41,33 +40,69 @@ func newData() data {
 
 func dataOf(table string) *cause { return &cause{Level: sqlvalue.Guessed, Why: "the rows of " + table} }
 
-// writtenTable returns the last part of the name of the table that a statement writes.
-func writtenTable(sql string) string {
+// writtenTable returns the table that a statement writes, with its schema if that is given.
+func writtenTable(sql string) (name catalog.Name) {
 	const longestHead = 300
 	w := readWords(sql[:min(len(sql), longestHead)])
-	if !w.start("update", "truncate") {
-		w = w.after("into", "from", "table")
-	} else {
+	if w.start("update", "truncate", "copy") {
 		w = w[1:]
+	} else {
+		w = w.after("into", "from", "table")
 	}
 	if names := w.names(); len(names) > 0 {
-		return names[0][len(names[0])-1]
+		name = nameOf(names[0])
 	}
-	return ""
+	return name
 }
 
-// Wrote notes an INSERT, UPDATE, DELETE, TRUNCATE or CREATE TABLE AS. The text
-// is parsed only if code in the same file reads the table, or if it copies a part of the catalog.
-func (s *Session) Wrote(sql string) {
-	name := writtenTable(sql)
-	const longestCopy = 8 << 10
-	if len(sql) > longestCopy || s.active == 0 && !strings.Contains(sql, "pg_") && !strings.Contains(sql, "information_schema") {
-		s.data.pending[name] = append(s.data.pending[name], sql)
+// nameOf takes the last two parts of a dotted name.
+func nameOf(parts []string) (name catalog.Name) {
+	for _, part := range parts {
+		name = catalog.Name{Schema: name.Name, Name: part}
+	}
+	return name
+}
+
+// Write takes an INSERT, UPDATE, DELETE, MERGE, TRUNCATE, COPY or CREATE TABLE AS
+// that the host has checked, for its rows and for the DDL that it sets off.
+func (s *Session) Write(sql string, at source.Span) error {
+	table := writtenTable(sql)
+	calls := len(sql) <= longestRun && s.callsDefinition(sql)
+	if !calls {
+		s.note(table.Name, sql)
+	}
+	if !calls && len(s.definingTriggers(table)) == 0 {
+		return nil
+	}
+	return s.enter(at, func() {
+		if calls {
+			s.keep(table.Name, sql)
+		}
+		s.walkTriggers(table)
+	}, sql)
+}
+
+// longestRun is the size of the longest write that is run before anything needs its rows.
+const longestRun = 8 << 10
+
+// note puts a write off until code in the same file reads the table, unless it copies a part of the catalog.
+func (s *Session) note(table, sql string) {
+	if len(sql) > longestRun || s.active == 0 && !strings.Contains(sql, "pg_") && !strings.Contains(sql, "information_schema") {
+		s.data.pending[table] = append(s.data.pending[table], sql)
 		return
 	}
 	s.system.Changed()
-	s.settle(name)
-	s.store(s.parse(sql))
+	s.keep(table, sql)
+}
+
+// keep applies a write, after those that are pending.
+func (s *Session) keep(table, sql string) {
+	s.settle(table)
+	tree := s.parse(sql)
+	if tree.GetInsertStmt() == nil && tree.GetCreateTableAsStmt() == nil && s.callsDefinition(sql) {
+		s.gap("the functions that the statement calls can change the schema, and were not run because that depends on " + dataOf(table).Why)
+	}
+	s.store(tree)
 }
 
 // settle applies the pending writes to a table.
@@ -84,7 +119,8 @@ func (s *Session) settle(name string) {
 
 // write runs a statement that changes data, and returns the rows that it is guessed to touch.
 func (s *Session) write(sql string) *table {
-	name := writtenTable(sql)
+	written := writtenTable(sql)
+	name := written.Name
 	if query := s.parse(sql).GetSelectStmt(); query != nil {
 		for _, common := range query.WithClause.GetCtes() {
 			inner := common.GetCommonTableExpr().GetCtequery()
@@ -95,52 +131,14 @@ func (s *Session) write(sql string) *table {
 	} else if name == "buckets" {
 		s.command(s.withValues(sql))
 	} else {
-		s.settle(name)
-		s.store(s.parse(sql))
+		s.keep(name, sql)
+		s.walkTriggers(written)
 	}
 	touched := sqlvalue.Phantom(dataOf(name))
 	if insert := s.parse(sql).GetInsertStmt(); len(insert.GetSelectStmt().GetSelectStmt().GetValuesLists()) > 0 {
 		touched.Rows[0].Absent = false
 	}
 	return touched
-}
-
-// withValues replaces the expressions of a statement whose values are known, since the host has no variables.
-func (s *Session) withValues(sql string) string {
-	tree, err := sqlast.ParseStatement(sql)
-	if err != nil || len(s.frame.variables) == 0 {
-		return sql
-	}
-	s.fold(tree)
-	if folded, err := sqlast.Deparse(tree); err == nil {
-		return folded
-	}
-	return sql
-}
-
-func (s *Session) fold(child any) {
-	if node, isWrapped := child.(*pg.Node); isWrapped {
-		switch child = sqlast.Unwrap(node); child.(type) {
-		case nil:
-			return
-		case *pg.ColumnRef, *pg.ParamRef, *pg.A_Expr, *pg.CaseExpr, *pg.CoalesceExpr, *pg.A_Indirection, *pg.FuncCall:
-			if v := sqleval.Expr(env{s}, node); !v.IsUnknown() {
-				node.Node = &pg.Node_AConst{AConst: constant(v)}
-				return
-			}
-		}
-	}
-	sqlast.EachChild(child, s.fold)
-}
-
-func constant(v value) *pg.A_Const {
-	switch d := v.Datum.(type) {
-	case nil:
-		return &pg.A_Const{Isnull: true}
-	case bool:
-		return &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: d}}}
-	}
-	return &pg.A_Const{Val: &pg.A_Const_Sval{Sval: &pg.String{Sval: v.Text()}}}
 }
 
 func (s *Session) store(statement *pg.Node) {
@@ -246,14 +244,4 @@ func (s *Session) cell(stored storedRow, c *catalog.Column) value {
 		return env{s}.Cast(v, typ)
 	}
 	return v
-}
-
-// buckets is the one table whose rows the catalog holds.
-func (s *Session) buckets() *table {
-	t := &table{Columns: []string{"id", "name", "public"}, Others: dataOf("storage.buckets").As(sqlvalue.Unknown)}
-	all := s.host.Catalog().Buckets
-	for _, id := range slices.Sorted(maps.Keys(all)) {
-		t.Add(presence{}, sqlvalue.Of(id), sqlvalue.Of(id), sqlvalue.Of(all[id].Public))
-	}
-	return t
 }

@@ -61,6 +61,10 @@ func TestDoubts(t *testing.T) {
 		{"endless recursion", "create function f() returns void language sql as 'select 1'; create or replace function f() returns void language sql as 'select f()'; perform f(); " + lockA, "", "a b log_1 x", "more steps"},
 		{"a huge join", "perform from generate_series(1, 9999) x, generate_series(1, 9999) y; " + lockA, "", "a b log_1 x", "more steps"},
 		{"a text that doubles", "t := 'x'; for i in 1..99 loop t := t || t; end loop; " + lockA, "a", "", ""},
+		{"a record that doubles", "declare r record; begin select '\"' a into r; for i in 1..60 loop select r b into r; end loop; execute r::text; end;", "", "a b log_1 x", "size limit"},
+		{"a document that doubles", "t := '1'; for i in 1..60 loop t := jsonb_build_array(t, t); comment on table a is ''; end loop; execute t;", "", "a b log_1 x", "size limit"},
+		{"a costly pattern", "if repeat('a', 1000000) ~ repeat('(a|b){0,200}', 4) then " + lockA + " end if;", "", "a", "a regular expression"},
+		{"too deep an expression", "t := " + strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000) + ";" + lockA, "a", "", "too deeply nested"},
 		{"a sure error", "raise exception 'stop'; " + lockA, "a", "", "would raise an error"},
 		{"bad syntax", "if then " + lockA, "", "a b log_1 x", "could not be parsed"},
 	}
@@ -81,6 +85,37 @@ func TestDoubts(t *testing.T) {
 				t.Errorf("refused: %s", problem.Reason)
 			}
 		})
+	}
+}
+
+func TestWritesThatSetOffDDL(t *testing.T) {
+	const setup = `create schema other;` + twoTables + `
+		create function lock(name text) returns int language plpgsql as $$ begin
+		  execute format('alter table public.%I enable row level security', name); return 1; end $$;
+		create function provision() returns trigger language plpgsql as $$ begin perform lock('log_' || new.n); return new; end $$;
+		create function audit() returns trigger language plpgsql as $$ begin
+		  -- create table rows for the log
+		  execute tg_argv[0] using new; return new; end $$;
+		create trigger provision after insert or update on a for each row execute function provision();
+		create trigger audit after insert on b for each row execute function audit('select 1');`
+	for _, test := range []struct {
+		sql, locked, doubted string
+		gaps                 int
+	}{
+		{"insert into a values (1)", "", "log_1", 1},
+		{"copy public.a from stdin;\n1\n\\.\n", "", "log_1", 1},
+		{"do $$ begin update a set n = 2; end $$", "", "log_1", 1},
+		{"alter table a disable trigger provision; insert into a values (1)", "", "", 0},
+		{"insert into b values (1)", "", "", 0},
+		{"insert into b select lock(tablename) from pg_tables where tablename in ('a', 'b')", "a b", "", 0},
+		{"insert into b values (lock('a'))", "a", "", 0},
+		{"update b set n = lock('a')", "", "", 1},
+	} {
+		result := run(t, setup+test.sql)
+		locked, doubted := stateOfRLS(result.Catalog)
+		if strings.Join(locked, " ") != test.locked || strings.Join(doubted, " ") != test.doubted || len(result.Gaps) != test.gaps {
+			t.Errorf("%s: RLS is on for %v and in doubt for %v, with gaps %v", test.sql, locked, doubted, result.Gaps)
+		}
 	}
 }
 
@@ -111,21 +146,4 @@ func TestBuckets(t *testing.T) {
 	if len(buckets) != 3 || !buckets["open"].Public || buckets["closed"].Public || len(result.Gaps) > 0 {
 		t.Errorf("buckets are %v, with gaps %v", buckets, result.Gaps)
 	}
-}
-
-func FuzzDo(f *testing.F) {
-	for _, block := range probes(f, "blocks.sql") {
-		f.Add(block)
-	}
-	for _, query := range probes(f, "queries.sql") {
-		f.Add("declare r record; begin for r in " + strings.TrimSuffix(query, ";") + " loop execute r::text; end loop; end;")
-	}
-	f.Fuzz(func(t *testing.T, block string) {
-		result := run(t, "create schema app; create table app.orgs (id int primary key); do $fuzz$ declare result text; begin "+block+" execute ''; end $fuzz$;")
-		for _, gap := range result.Gaps {
-			if !gap.At.IsValid() || gap.Reason == "" || strings.Contains(gap.Reason, "runtime error") {
-				t.Errorf("bad gap: %+v", gap)
-			}
-		}
-	})
 }

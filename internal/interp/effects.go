@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
@@ -18,14 +19,23 @@ func (s *Session) mayChangeSchema(code string, searchPath []string) bool {
 			starts && t.IsAny("create", "alter", "drop", "grant", "revoke", "comment", "reassign", "set", "reset", "do") {
 			return true
 		}
+		if t.Is("into") && previous.IsAny("insert", "merge") || t.Is("update") && starts || t.Is("from") && previous.Is("delete") {
+			if parts, _ := sqlast.DottedName(code, t.End()); len(s.definingTriggers(nameOf(parts))) > 0 {
+				return true
+			}
+		}
 		previous = t
 	}
 	return s.callsSchemaChange(code, searchPath)
 }
 
 func (s *Session) callsSchemaChange(code string, searchPath []string) bool {
+	return s.callsAny(code, searchPath, s.functionMayChangeSchema)
+}
+
+func (s *Session) callsAny(code string, searchPath []string, test func(*catalog.Function) bool) bool {
 	for schema, name := range sqlast.CalledNames(code) {
-		if slices.ContainsFunc(s.host.Catalog().FindFunctions(schema, name, searchPath), s.functionMayChangeSchema) {
+		if slices.ContainsFunc(s.host.Catalog().FindFunctions(schema, name, searchPath), test) {
 			return true
 		}
 	}
@@ -35,9 +45,26 @@ func (s *Session) callsSchemaChange(code string, searchPath []string) bool {
 func (s *Session) functionMayChangeSchema(f *catalog.Function) bool {
 	if _, known := s.effects[f]; !known && f.Origin == catalog.FromProject {
 		s.effects[f] = false // ends recursion
-		s.effects[f] = s.mayChangeSchema(f.Body, append(splitPath(f.Settings["search_path"]), s.host.SearchPath()...))
+		s.effects[f] = s.mayChangeSchema(f.Body, append(sqlast.SplitSearchPath(f.Settings["search_path"]), s.host.SearchPath()...))
 	}
 	return s.effects[f]
+}
+
+var definition = lazy.Compile(`(?i)(?:^|[;'$]|\b(?:begin|then|else|loop))\s*(?:--.*\n\s*)*` +
+	`(?:(?:create|alter|drop)\s+(?:or\s+replace\s+)?(?:table|policy|view|materialized|function|trigger|schema|role|default)|grant|revoke)\s`)
+
+// holdsDefinition reports whether a function, or one that it calls, spells out DDL that
+// bears on access. It is stricter than mayChangeSchema, which any EXECUTE satisfies.
+func (s *Session) holdsDefinition(f *catalog.Function) bool {
+	if _, known := s.definitions[f.Body]; !known && f.Origin == catalog.FromProject {
+		s.definitions[f.Body] = false // ends recursion
+		s.definitions[f.Body] = definition.MatchString(f.Body) || s.callsDefinition(f.Body)
+	}
+	return s.definitions[f.Body]
+}
+
+func (s *Session) callsDefinition(code string) bool {
+	return s.callsAny(code, s.host.SearchPath(), s.holdsDefinition)
 }
 
 func hasWord(code string, words ...string) bool {

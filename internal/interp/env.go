@@ -2,7 +2,6 @@ package interp
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -75,16 +74,6 @@ func (e env) Cast(v value, to *pg.TypeName) value {
 	return scalar(v)
 }
 
-func (s *Session) isRowType(typ *pg.TypeName) bool {
-	if len(typ.ArrayBounds) > 0 || sqlast.BuiltinType(typ, false) != "" {
-		return false
-	}
-	schema, base := sqlast.SplitName(typ.Names)
-	name, _ := s.host.Catalog().FindType(schema, base, s.host.SearchPath())
-	defined := s.host.Catalog().Types[name]
-	return s.host.Catalog().Relations[name] != nil || defined != nil && defined.Kind == "composite" || builtin.IsSystemRelation(schema, base)
-}
-
 func (e env) ReturnsSet(schema, name string) bool {
 	for _, f := range e.host.Catalog().FindFunctions(schema, name, e.host.SearchPath()) {
 		if f.ReturnsSet {
@@ -141,60 +130,4 @@ func (e env) callBuiltin(call sqleval.Call) *table {
 		return sqlvalue.Single(v)
 	}
 	return e.system.Call(call.Name, arguments)
-}
-
-// serverVersion is that of a new Supabase project.
-const serverVersion = "170004"
-
-// setting is set_config, or current_setting.
-func (s *Session) setting(call sqleval.Call) value {
-	name := strings.ToLower(call.Arguments[0].Text())
-	if call.Name == "set_config" && len(call.Arguments) == 3 {
-		v := call.Arguments[1]
-		s.under(call.Presence.And(presence{Cause: sqlvalue.DoubtOf(call.Arguments)}), func() {
-			switch scope := map[bool]string{true: "LOCAL "}[call.Arguments[2].IsTrue()]; {
-			case s.path.Absent:
-			case name == "search_path":
-				s.apply("SET " + scope + "search_path = " + pathLiteral(splitPath(v.Text())))
-			case name == "role":
-				s.apply("SET " + scope + "ROLE " + sqlast.QuoteLiteral(v.Text()))
-			default:
-				s.settings[name] = v
-			}
-		})
-		return v
-	}
-	switch v, set := s.settings[name]; {
-	case set:
-		return v
-	case name == "search_path":
-		return sqlvalue.Of(strings.Join(s.host.SearchPath(), ", "))
-	case name == "server_version_num":
-		return sqlvalue.Of(serverVersion)
-	case len(call.Arguments) > 1 && strings.Contains(name, "."):
-		return value{Cause: &cause{Level: sqlvalue.Guessed, Why: "the setting " + name}}
-	}
-	return sqlvalue.Of(&cause{Level: sqlvalue.Unknown, Why: "the setting " + name})
-}
-
-// splitPath reads a search path as a setting spells it.
-func splitPath(setting string) []string {
-	var schemas []string
-	for schema := range strings.SplitSeq(setting, ",") {
-		if schema = strings.Trim(schema, ` "`); schema != "" {
-			schemas = append(schemas, schema)
-		}
-	}
-	return schemas
-}
-
-func pathLiteral(schemas []string) string {
-	if len(schemas) == 0 {
-		return "''"
-	}
-	quoted := make([]string, len(schemas))
-	for i, schema := range schemas {
-		quoted[i] = sqlast.QuoteLiteral(schema)
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -6,9 +6,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/builtin"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 	"github.com/rlsvet/rlsvet/internal/syscatalog"
 )
@@ -141,6 +143,7 @@ func (s *Session) assign(target plpgsql.Target, v value) {
 	case len(fields) == 1 && len(target.Subscripts) == 0:
 		s.set(assigned, assigned.value.WithField(fields[0], v))
 	case len(fields) == 0 && len(target.Subscripts) == 1:
+		s.steps -= len(sqlvalue.Elements(assigned.value)) / 8 // the array is copied
 		s.set(assigned, assigned.value.WithElement(s.eval(target.Subscripts[0]), v))
 	default:
 		s.set(assigned, sqlvalue.Of(sqlvalue.Unsupported("a nested assignment")))
@@ -172,4 +175,14 @@ func (s *Session) holdsRecord(target plpgsql.Target) bool {
 		return declared == "record" || strings.HasSuffix(declared, "rowtype")
 	}
 	return s.isRowType(v.typ)
+}
+
+func (s *Session) isRowType(typ *pg.TypeName) bool {
+	if len(typ.ArrayBounds) > 0 || sqlast.BuiltinType(typ, false) != "" {
+		return false
+	}
+	schema, base := sqlast.SplitName(typ.Names)
+	name, _ := s.host.Catalog().FindType(schema, base, s.host.SearchPath())
+	defined := s.host.Catalog().Types[name]
+	return s.host.Catalog().Relations[name] != nil || defined != nil && defined.Kind == "composite" || builtin.IsSystemRelation(schema, base)
 }

@@ -46,6 +46,8 @@ type Session struct {
 	types   map[string]*pg.TypeName
 	bodies  map[string]*plpgsql.Block
 	effects map[*catalog.Function]bool
+	// definitions says of a function's body whether it holds DDL.
+	definitions map[string]bool
 }
 
 // state is where one entry has got to.
@@ -69,7 +71,7 @@ func NewSession(host Host) *Session {
 		host: host, steps: stepsPerFile, state: state{frame: &frame{}},
 		settings: map[string]value{}, data: newData(), doubts: map[doubtKey]bool{},
 		trees: map[string]*pg.Node{}, types: map[string]*pg.TypeName{}, bodies: map[string]*plpgsql.Block{},
-		effects: map[*catalog.Function]bool{},
+		effects: map[*catalog.Function]bool{}, definitions: map[string]bool{},
 	}
 	s.system = syscatalog.New(viewer{host, env{s}})
 	return s

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlbind"
 )
 
@@ -93,11 +94,5 @@ func searchPathOf(f *catalog.Function) []string {
 	if !ok {
 		return defaultSearchPath
 	}
-	var schemas []string
-	for schema := range strings.SplitSeq(setting, ",") {
-		if schema = strings.Trim(schema, ` "`); schema != "" && schema != "$user" && !strings.HasPrefix(schema, "pg_") {
-			schemas = append(schemas, schema)
-		}
-	}
-	return schemas
+	return slices.DeleteFunc(sqlast.SplitSearchPath(setting), func(schema string) bool { return schema == "$user" || strings.HasPrefix(schema, "pg_") })
 }

@@ -153,6 +153,10 @@ func (r *replayer) alterRelation(rel *catalog.Relation, cmd *pg.AlterTableCmd, w
 		r.switchTriggers(rel, cmd.Name, false, recurse)
 	case pg.AlterTableType_AT_DisableTrig, pg.AlterTableType_AT_EnableReplicaTrig, pg.AlterTableType_AT_DisableTrigAll, pg.AlterTableType_AT_DisableTrigUser:
 		r.switchTriggers(rel, cmd.Name, true, recurse)
+	case pg.AlterTableType_AT_AddOf:
+		r.setTypeOf(rel, cmd.Def.GetTypeName())
+	case pg.AlterTableType_AT_DropOf:
+		erase(r, r.TypeOf, rel.ID)
 	case pg.AlterTableType_AT_AddInherit:
 		r.attach(rel, r.relation(cmd.Def.GetRangeVar()), false)
 	case pg.AlterTableType_AT_DropInherit:

@@ -71,12 +71,7 @@ func (r *replayer) checkBody(f *catalog.Function) {
 	outer := r.current
 	defer func() { r.current = outer }()
 	if setting, found := f.Settings["search_path"]; found {
-		r.current.path = nil
-		for t := range sqllex.Tokens(setting) {
-			if schema, ok := sqlast.Identifier(t); ok {
-				r.current.path = append(r.current.path, schema)
-			}
-		}
+		r.current.path = sqlast.SplitSearchPath(setting)
 	}
 	if !r.mayLackTable(f.Body) {
 		return

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -126,7 +127,7 @@ func (r *replayer) updateBuckets(s *pg.UpdateStmt) (understood bool) {
 // convention. A bucket that it names but no migration made is taken to exist.
 func (r *replayer) bucketsWhere(condition *pg.Node) (chosen []*catalog.Bucket, understood bool) {
 	if condition == nil {
-		return byName(r.Catalog.Buckets), true
+		return lists.ByKey(r.Catalog.Buckets), true
 	}
 	if logic := condition.GetBoolExpr(); logic != nil && logic.Boolop != pg.BoolExprType_NOT_EXPR {
 		// Beside the name, AND mostly asks only whether there is anything to change.

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlbind"
 )
@@ -54,7 +55,12 @@ func (r *replayer) write(node *pg.Node) {
 	if table.Name == bucketTable {
 		r.writeBuckets(node, table)
 	}
-	r.code.Wrote(r.text)
+	r.ranCode(r.code.Write(r.text, r.at))
+}
+
+// bulkRows takes a write that was not parsed.
+func (r *replayer) bulkRows(sql string, at source.Span) {
+	r.guarded(statement{text: sql, at: at}, false, func() { r.ranCode(r.code.Write(sql, at)) })
 }
 
 // withoutVariables leaves out the names that may be those of PL/pgSQL variables.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -135,6 +136,9 @@ func (r *replayer) dependents(t target) []dependent {
 	s := search{target: t}
 	users := r.users(t)
 	for _, rel := range users.relations {
+		if t.Class == "type" && r.TypeOf[rel.ID] == t.id {
+			s.add(dependent{class: "table", label: rel.Name.Name, drop: func(d *dropper) { d.relation(rel) }})
+		}
 		s.inDefinition(rel)
 		s.inKeys(rel)
 		s.inPoliciesAndTriggers(rel)
@@ -148,7 +152,10 @@ func (r *replayer) dependents(t target) []dependent {
 	for _, typ := range users.types {
 		s.inType(typ)
 	}
-	for _, trigger := range byName(r.Catalog.EventTriggers) {
+	if symbol := r.Operators[t.id]; symbol != "" { // a guess, since the operator may be gone
+		s.add(dependent{class: "operator", label: symbol, guess: true, drop: func(d *dropper) { d.r.doubtOperator(symbol) }})
+	}
+	for _, trigger := range lists.ByKey(r.Catalog.EventTriggers) {
 		if t.isTriggerFunction && trigger.Function == t.Object {
 			s.add(dependent{class: "event trigger", label: trigger.Name, drop: func(d *dropper) { erase(d.r, r.Catalog.EventTriggers, trigger.Name) }})
 		}

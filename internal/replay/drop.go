@@ -1,9 +1,12 @@
 package replay
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 func (r *replayer) drop(s *pg.DropStmt) {
@@ -19,6 +22,12 @@ func (r *replayer) drop(s *pg.DropStmt) {
 		drop()
 	}
 	d.finish()
+}
+
+// unfollowed are the kinds of object that expressions, columns and indexes use without replay noting it.
+var unfollowed = []pg.ObjectType{
+	pg.ObjectType_OBJECT_CAST, pg.ObjectType_OBJECT_COLLATION, pg.ObjectType_OBJECT_OPCLASS, pg.ObjectType_OBJECT_OPFAMILY,
+	pg.ObjectType_OBJECT_TSCONFIGURATION, pg.ObjectType_OBJECT_TSDICTIONARY,
 }
 
 // dropOf finds one object of a DROP. It returns nil if there is nothing to drop.
@@ -50,6 +59,11 @@ func (r *replayer) dropOf(d *dropper, s *pg.DropStmt, object *pg.Node) func() {
 		}
 	case kind == pg.ObjectType_OBJECT_POLICY, kind == pg.ObjectType_OBJECT_TRIGGER:
 		r.dropPart(s, names)
+	case kind == pg.ObjectType_OBJECT_OPERATOR && d.cascade:
+		_, symbol := sqlast.SplitName(object.GetObjectWithArgs().GetObjname())
+		r.doubtOperator(symbol)
+	case slices.Contains(unfollowed, kind) && d.cascade:
+		r.gap(r.at, "what this statement drops by CASCADE is not followed")
 	default:
 		return r.dropOfGlobal(d, s, object.GetString_().GetSval())
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A dropper removes objects, and then what depends on them. What the statement
@@ -159,7 +160,7 @@ func (d *dropper) schema(schema *catalog.Schema) {
 		refuse(global("schema", name), dependentObjectsExist, "cannot drop schema %s because other objects depend on it", name)
 	}
 	d.members(contents)
-	for _, e := range byName(r.Catalog.Extensions) {
+	for _, e := range lists.ByKey(r.Catalog.Extensions) {
 		if e.Schema == name {
 			d.extension(e.Name)
 		}

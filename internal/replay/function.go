@@ -56,8 +56,9 @@ func (r *replayer) createFunction(s *pg.CreateFunctionStmt) {
 
 // setParameters returns what the defaults depend on.
 func (r *replayer) setParameters(f *catalog.Function, parameters []*pg.Node) (uses []catalog.Use) {
-	if len(parameters) > maxColumns {
-		refuse(Subject{Class: "function", Object: f.Name}, tooManyColumns, "functions cannot have more than 100 arguments")
+	const maxInputs = 100
+	if len(parameters) > maxColumns+maxInputs {
+		refuse(Subject{Class: "function", Object: f.Name}, tooManyColumns, "tables can have at most %d columns", maxColumns)
 	}
 	for _, node := range parameters {
 		written := node.GetFunctionParameter()
@@ -75,6 +76,9 @@ func (r *replayer) setParameters(f *catalog.Function, parameters []*pg.Node) (us
 			refuse(Subject{Class: "function", Object: f.Name}, invalidFunctionDefinition, `parameter name "%s" used more than once`, p.Name)
 		}
 		f.Parameters = append(f.Parameters, p)
+	}
+	if len(f.Inputs()) > maxInputs {
+		refuse(Subject{Class: "function", Object: f.Name}, tooManyArguments, "functions cannot have more than %d arguments", maxInputs)
 	}
 	return uses
 }
@@ -168,26 +172,6 @@ func (r *replayer) alterFunction(s *pg.AlterFunctionStmt) {
 		set(r, f, altered)
 		r.did("ALTER "+strings.ToUpper(f.Kind), f.Kind, f.ID)
 	}
-}
-
-func isRoutine(objectType pg.ObjectType) bool {
-	return objectType == pg.ObjectType_OBJECT_FUNCTION || objectType == pg.ObjectType_OBJECT_PROCEDURE ||
-		objectType == pg.ObjectType_OBJECT_ROUTINE || objectType == pg.ObjectType_OBJECT_AGGREGATE
-}
-
-// routineIs reports whether FUNCTION, PROCEDURE or ROUTINE can name f.
-func routineIs(f *catalog.Function, objectType pg.ObjectType) bool {
-	return objectType == pg.ObjectType_OBJECT_ROUTINE || (f.Kind == "procedure") == (objectType == pg.ObjectType_OBJECT_PROCEDURE)
-}
-
-// routine returns a function or procedure that a statement needs, or nil.
-func (r *replayer) routine(o *pg.ObjectWithArgs, objectType pg.ObjectType) *catalog.Function {
-	f := r.function(o)
-	if f != nil && !routineIs(f, objectType) {
-		wanted := strings.ToLower(strings.TrimPrefix(objectType.String(), "OBJECT_"))
-		refuse(Subject{Class: "function", Object: f.Name}, wrongObjectType, "%s(%s) is not a %s", f.Name.Name, f.Signature(), wanted)
-	}
-	return f
 }
 
 func (r *replayer) setFunctionOptions(f *catalog.Function, options []*pg.Node) {

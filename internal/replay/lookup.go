@@ -26,36 +26,6 @@ func rangeVar(names []*pg.Node) *pg.RangeVar {
 	return &pg.RangeVar{Schemaname: schema, Relname: name}
 }
 
-// optionText returns the value of an option, or "".
-func optionText(options []*pg.Node, name string) string {
-	text, _ := sqlast.Literal(sqlast.Option(options, name).GetArg())
-	return text
-}
-
-// isOn reads a boolean option as Postgres does. One with no value is on.
-func isOn(option *pg.DefElem) bool {
-	if option.Arg == nil {
-		return true
-	}
-	return isTrue(optionValue(option))
-}
-
-func isTrue(text string) bool {
-	return slices.Contains(trueWords, strings.ToLower(strings.TrimSpace(text)))
-}
-
-var (
-	trueWords  = []string{"t", "tr", "tru", "true", "y", "ye", "yes", "on", "1"}
-	falseWords = []string{"f", "fa", "fal", "fals", "false", "n", "no", "of", "off", "0"}
-)
-
-// optionValue allows for a bare word, which the grammar takes for a type's name.
-func optionValue(option *pg.DefElem) string {
-	text, _ := sqlast.Literal(option.Arg)
-	_, word := sqlast.SplitName(option.Arg.GetTypeName().GetNames())
-	return cmp.Or(text, word)
-}
-
 // schema returns a schema that a statement needs.
 func (r *replayer) schema(name string) *catalog.Schema {
 	if schema := r.Catalog.Schemas[name]; schema != nil {
@@ -84,7 +54,7 @@ func (r *replayer) assumedOrigin(s Subject) catalog.Origin {
 // defaultSchema is where an unqualified object is created, or "".
 func (r *replayer) defaultSchema() string {
 	for _, schema := range r.searchPath() {
-		if schema != tempSchema || r.current.path[0] == tempSchema {
+		if schema != tempSchema || slices.Index(r.current.path, tempSchema) == 0 {
 			return schema
 		}
 	}
@@ -223,156 +193,20 @@ func (r *replayer) missingIndex(v *pg.RangeVar) {
 	}
 }
 
-// typeOf spells a type that something in user is declared with.
-func (r *replayer) typeOf(user catalog.ID, name *pg.TypeName, withModifiers bool) string {
-	if spelled := sqlast.BuiltinType(name, withModifiers); spelled != "" {
-		return spelled
-	}
-	spelled, id := sqlast.SpellType(r.Catalog, r.searchPath(), name, withModifiers)
-	if name.PctType {
-		r.linkType(user, spelled)
-		if !withModifiers {
-			spelled = sqlast.WithoutModifiers(spelled)
-		}
-	} else if r.link(user, id); id == 0 {
-		r.missingType(name.Names)
-	}
-	return spelled
+// objectNames returns a dotted name in either form that the grammar gives it.
+func objectNames(object *pg.Node) []*pg.Node {
+	return append(object.GetTypeName().GetNames(), object.GetList().GetItems()...)
 }
 
-// linkType notes that something in user has a type.
-func (r *replayer) linkType(user catalog.ID, spelled string) {
-	if name, ok := sqlast.ParseTypeSpelling(spelled); ok {
-		_, id := r.Catalog.FindType(name.Schema, name.Name, nil)
-		r.link(user, id)
+// partName resolves the name of a relation's column, policy, trigger or constraint.
+func (r *replayer) partName(names []*pg.Node) (rel *catalog.Relation, part string) {
+	last := len(names) - 1
+	return r.relation(rangeVar(names[:last])), names[last].GetString_().GetSval()
+}
+
+func dotted(v *pg.RangeVar) []*pg.Node {
+	if v.Schemaname == "" {
+		return []*pg.Node{pg.MakeStrNode(v.Relname)}
 	}
-}
-
-func (r *replayer) missingType(names []*pg.Node) {
-	schema, name := sqlast.SplitName(names)
-	if builtin.IsSystemRelation(schema, name) {
-		return
-	}
-	subject := Subject{Class: "type", Object: r.likelyName(schema, name)}
-	if !r.extensionMayHave(subject) {
-		r.missing(subject, undefinedObject, `type "%s" does not exist`, written(schema, name))
-	}
-}
-
-// findType returns a type that is not a relation's, or nil.
-func (r *replayer) findType(names []*pg.Node) *catalog.Type {
-	schema, name := sqlast.SplitName(names)
-	full, _ := r.Catalog.FindType(schema, name, r.searchPath())
-	return r.Catalog.Types[full]
-}
-
-// namedType is findType for a statement that needs the type.
-func (r *replayer) namedType(names []*pg.Node) *catalog.Type {
-	t := r.findType(names)
-	if t == nil && r.findRelation(rangeVar(names)) == nil {
-		r.missingType(names)
-	}
-	return t
-}
-
-// findFunction returns the function that ALTER, DROP, GRANT or COMMENT names, or nil.
-func (r *replayer) findFunction(o *pg.ObjectWithArgs) *catalog.Function {
-	schema, name := sqlast.SplitName(o.Objname)
-	candidates := r.Catalog.FindFunctions(schema, name, r.searchPath())
-	if o.ArgsUnspecified {
-		if len(candidates) == 0 {
-			return nil
-		}
-		// One in a later schema is hidden by another with the same arguments.
-		if slices.ContainsFunc(candidates, func(f *catalog.Function) bool { return f.Signature() != candidates[0].Signature() }) {
-			refuse(Subject{Class: "function", Object: candidates[0].Name}, ambiguousFunction, `function name "%s" is not unique`, written(schema, name))
-		}
-		return candidates[0]
-	}
-	types := r.argumentTypes(o)
-	return cmp.Or(
-		find(candidates, func(f *catalog.Function) bool { return sameTypes(f.Inputs(), types) }),
-		// A procedure may be named with its output parameters too.
-		find(candidates, func(f *catalog.Function) bool { return f.Kind == "procedure" && sameTypes(f.Parameters, types) }),
-	)
-}
-
-func (r *replayer) argumentTypes(o *pg.ObjectWithArgs) []string {
-	var types []string
-	for _, argument := range o.Objargs {
-		spelled, _ := sqlast.SpellType(r.Catalog, r.searchPath(), argument.GetTypeName(), false)
-		types = append(types, sqlast.WithoutModifiers(spelled))
-	}
-	return types
-}
-
-func sameTypes(parameters []catalog.Parameter, types []string) bool {
-	return slices.EqualFunc(parameters, types, func(p catalog.Parameter, typ string) bool { return sameType(p.Type, typ) })
-}
-
-// sameType allows for a type that is not in the catalog, and so is spelled with
-// its schema in one statement and without it in another.
-func sameType(a, b string) bool {
-	return a == b || strings.HasSuffix(a, "."+b) && !isBuiltinSpelling(b) || strings.HasSuffix(b, "."+a) && !isBuiltinSpelling(a)
-}
-
-func isBuiltinSpelling(spelled string) bool {
-	return sqlast.BuiltinType(&pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(strings.TrimSuffix(spelled, "[]"))}}, false) != ""
-}
-
-// function is findFunction for a statement that needs the function.
-func (r *replayer) function(o *pg.ObjectWithArgs) *catalog.Function {
-	f := r.findFunction(o)
-	if f == nil {
-		r.missingFunction(o.Objname, r.argumentTypes(o), o.ArgsUnspecified)
-	}
-	return f
-}
-
-func (r *replayer) missingFunction(names []*pg.Node, arguments []string, nameOnly bool) catalog.Name {
-	schema, name := sqlast.SplitName(names)
-	if _, found := builtin.Function(name); found && cmp.Or(schema, "pg_catalog") == "pg_catalog" {
-		return catalog.Name{Schema: "pg_catalog", Name: name}
-	}
-	subject := Subject{Class: "function", Object: r.likelyName(schema, name)}
-	switch {
-	case r.extensionMayHave(subject):
-	case nameOnly:
-		r.missing(subject, undefinedFunction, `could not find a function named "%s"`, written(schema, name))
-	default:
-		r.missing(subject, undefinedFunction, "function %s(%s) does not exist", written(schema, name), strings.Join(arguments, ", "))
-	}
-	return subject.Object
-}
-
-// role returns a role that a statement needs.
-func (r *replayer) role(name string) *catalog.Role {
-	if role := r.Catalog.Roles[name]; role != nil {
-		return role
-	}
-	r.missing(global("role", name), undefinedObject, `role "%s" does not exist`, name)
-	role := r.addRole(name)
-	role.Origin = catalog.FromElsewhere
-	return role
-}
-
-// roleName resolves a role, CURRENT_USER and the like, or PUBLIC.
-func (r *replayer) roleName(spec *pg.RoleSpec) string {
-	switch spec.Roletype {
-	case pg.RoleSpecType_ROLESPEC_PUBLIC:
-		return catalog.Public
-	case pg.RoleSpecType_ROLESPEC_CURRENT_ROLE, pg.RoleSpecType_ROLESPEC_CURRENT_USER:
-		return r.current.role
-	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
-		return r.login
-	}
-	return r.role(spec.Rolename).Name
-}
-
-func (r *replayer) roleNames(specs []*pg.Node) []string {
-	var names []string
-	for _, spec := range specs {
-		names = append(names, r.roleName(spec.GetRoleSpec()))
-	}
-	return names
+	return []*pg.Node{pg.MakeStrNode(v.Schemaname), pg.MakeStrNode(v.Relname)}
 }

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 func (r *replayer) alterOwner(s *pg.AlterOwnerStmt) {
@@ -22,15 +23,6 @@ func (r *replayer) alterOwner(s *pg.AlterOwnerStmt) {
 		schema := r.schema(s.Object.GetString_().Sval)
 		r.setOwner(&schema.Owner, &schema.ACL, owner)
 	}
-}
-
-func isType(objectType pg.ObjectType) bool {
-	return objectType == pg.ObjectType_OBJECT_TYPE || objectType == pg.ObjectType_OBJECT_DOMAIN
-}
-
-// objectNames returns a dotted name in either form that the grammar gives it.
-func objectNames(object *pg.Node) []*pg.Node {
-	return append(object.GetTypeName().GetNames(), object.GetList().GetItems()...)
 }
 
 // setOwner hands over an object with all that its old owner was granted on it.
@@ -94,7 +86,7 @@ func (r *replayer) dropOwned(s *pg.DropOwnedStmt) {
 			}
 		}
 		d.members(r.ownedBy(role))
-		for _, schema := range byName(r.Catalog.Schemas) {
+		for _, schema := range lists.ByKey(r.Catalog.Schemas) {
 			if schema.Owner == role {
 				d.schema(schema)
 			}

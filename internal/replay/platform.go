@@ -37,6 +37,8 @@ func start(tree *source.Tree, p *project.Project) *replayer {
 		Result:    Result{Catalog: catalog.New()},
 		Users:     map[catalog.ID][]catalog.ID{},
 		Unsettled: map[string]uncertainty{},
+		TypeOf:    map[catalog.ID]catalog.ID{},
+		Operators: map[catalog.ID]string{},
 		Missed:    map[Subject]bool{},
 	})
 	r.origin = catalog.FromPlatform

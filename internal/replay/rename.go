@@ -12,9 +12,7 @@ func (r *replayer) rename(s *pg.RenameStmt) {
 	case relationKinds[kind] != "", kind == pg.ObjectType_OBJECT_INDEX:
 		r.renameRelation(s)
 	case kind == pg.ObjectType_OBJECT_ATTRIBUTE:
-		if t := r.namedType(dotted(s.Relation)); t != nil && attributeNamed(t, s.Subname) != nil {
-			set(r, &attributeNamed(t, s.Subname).Name, s.Newname)
-		}
+		r.renameAttribute(s)
 	case s.Relation != nil:
 		if rel := r.alteredRelation(s.Relation, pg.ObjectType_OBJECT_TABLE, s.MissingOk); rel != nil {
 			r.renamePart(rel, s)

@@ -74,7 +74,7 @@ func (r *replayer) runFile(f *file) {
 			r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
 		case s.Syntax == nil:
 			if passed += len(text); passed <= dataLimit {
-				r.code.Wrote(text)
+				r.bulkRows(text, at)
 			}
 		}
 		if s.Syntax != nil {

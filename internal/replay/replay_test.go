@@ -226,6 +226,22 @@ func TestWhatIsNotReplayedIsAGap(t *testing.T) {
 	}
 }
 
+func TestDroppedOperatorLeavesItsUsersInDoubt(t *testing.T) {
+	const setup = `create function near(int, int) returns boolean return $1 - $2 < 2;
+		create operator <~> (function = near, leftarg = int, rightarg = int);
+		create table a (id int); create policy p on a using (id <~> 1);
+		create table b (id int); create policy p on b using (id = 1);`
+	for _, sql := range []string{"drop operator <~> (int, int) cascade", "drop function near cascade"} {
+		result := replayed(t, setup, sql)
+		if doubts := result.Catalog.Doubts; len(doubts) != 1 || !slices.Equal(doubts[0].Objects, []catalog.ID{table(t, result, "a").ID}) {
+			t.Errorf("%s: doubts %v", sql, doubts)
+		}
+	}
+	if result := replayed(t, setup, "drop policy p on a; drop operator <~> (int, int) cascade; drop function near"); result.Gaps != nil || result.Problems != nil {
+		t.Errorf("gaps %v, problems %v", result.Gaps, result.Problems)
+	}
+}
+
 func TestBulkRowsAreAGap(t *testing.T) {
 	row := "insert into t values ('" + strings.Repeat("x", 1<<20) + "');\n"
 	result := replayed(t, "create table t (a text);"+strings.Repeat(row, dataLimit>>20+1)+"alter table t enable row level security")

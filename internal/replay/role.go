@@ -231,3 +231,35 @@ func (r *replayer) eachACL(visit func(*catalog.ACL)) {
 		visit(&r.Catalog.DefaultPrivileges[i].ACL)
 	}
 }
+
+// role returns a role that a statement needs.
+func (r *replayer) role(name string) *catalog.Role {
+	if role := r.Catalog.Roles[name]; role != nil {
+		return role
+	}
+	r.missing(global("role", name), undefinedObject, `role "%s" does not exist`, name)
+	role := r.addRole(name)
+	role.Origin = catalog.FromElsewhere
+	return role
+}
+
+// roleName resolves a role, CURRENT_USER and the like, or PUBLIC.
+func (r *replayer) roleName(spec *pg.RoleSpec) string {
+	switch spec.Roletype {
+	case pg.RoleSpecType_ROLESPEC_PUBLIC:
+		return catalog.Public
+	case pg.RoleSpecType_ROLESPEC_CURRENT_ROLE, pg.RoleSpecType_ROLESPEC_CURRENT_USER:
+		return r.current.role
+	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
+		return r.login
+	}
+	return r.role(spec.Rolename).Name
+}
+
+func (r *replayer) roleNames(specs []*pg.Node) []string {
+	var names []string
+	for _, spec := range specs {
+		names = append(names, r.roleName(spec.GetRoleSpec()))
+	}
+	return names
+}

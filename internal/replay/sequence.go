@@ -31,12 +31,6 @@ func (r *replayer) setSequenceOptions(sequence *catalog.Relation, options []*pg.
 	}
 }
 
-// partName resolves the name of a relation's column, policy, trigger or constraint.
-func (r *replayer) partName(names []*pg.Node) (rel *catalog.Relation, part string) {
-	last := len(names) - 1
-	return r.relation(rangeVar(names[:last])), names[last].GetString_().GetSval()
-}
-
 func (r *replayer) ownSequence(table *catalog.Relation, column *catalog.Column, sequence *catalog.Relation) {
 	set(r, &sequence.OwnedBy, catalog.Use{Object: table.ID, Column: column.Number})
 	r.link(sequence.ID, table.ID)

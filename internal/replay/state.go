@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -22,6 +21,10 @@ type state struct {
 	Unsettled map[string]uncertainty
 	// Missed holds what has been reported as missing.
 	Missed map[Subject]bool
+	// TypeOf holds the composite type of each typed table.
+	TypeOf map[catalog.ID]catalog.ID
+	// Operators holds the symbol that a function has been given.
+	Operators map[catalog.ID]string
 	// DatabasePath is the search path set for the whole database, if any.
 	DatabasePath []string
 }
@@ -174,15 +177,6 @@ func oldestFirst[T any](objects map[catalog.ID]T, test func(T) bool) []T {
 		found[i] = objects[id]
 	}
 	return found
-}
-
-// byName lists the values of a map in the order of its keys.
-func byName[T any](objects map[string]T) []T {
-	var all []T
-	for _, name := range slices.Sorted(maps.Keys(objects)) {
-		all = append(all, objects[name])
-	}
-	return all
 }
 
 // find returns the first item that passes a test, or nil.

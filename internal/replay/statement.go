@@ -42,7 +42,17 @@ type running struct {
 const internalError = "internal error"
 
 // attempt runs a statement. If Postgres would refuse it, it changes nothing.
-func (r *replayer) attempt(s statement, strict bool) (problem *Problem) {
+func (r *replayer) attempt(s statement, strict bool) *Problem {
+	return r.guarded(s, strict, func() {
+		r.execute(s.node)
+		if len(r.commands) > 0 && len(r.Catalog.EventTriggers) > 0 {
+			r.ranCode(r.code.Fire(r.commands, s.at))
+		}
+	})
+}
+
+// guarded does the work of a statement, and undoes it after a refusal or a fault of ours.
+func (r *replayer) guarded(s statement, strict bool, work func()) (problem *Problem) {
 	outer, start := r.running, r.mark()
 	r.running = running{statement: s, strict: strict}
 	defer func() {
@@ -60,10 +70,7 @@ func (r *replayer) attempt(s statement, strict bool) (problem *Problem) {
 			problem.Kind, problem.Earlier = Illegal, source.Span{} // it contradicts itself
 		}
 	}()
-	r.execute(s.node)
-	if len(r.commands) > 0 && len(r.Catalog.EventTriggers) > 0 {
-		r.ranCode(r.code.Fire(r.commands, s.at))
-	}
+	work()
 	return nil
 }
 
@@ -209,6 +216,10 @@ func (r *replayer) execute(node *pg.Node) {
 		r.query(s)
 	case *pg.CallStmt:
 		r.ranCode(r.code.Query(r.text, r.at))
+	case *pg.CopyStmt:
+		if s.IsFrom {
+			r.ranCode(r.code.Write(r.text, r.at))
+		}
 	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt, *pg.MergeStmt, *pg.TruncateStmt:
 		r.write(node)
 	}

@@ -76,7 +76,7 @@ func (r *replayer) createTable(s *pg.CreateStmt, server string) {
 	r.dropAtCommit(rel, s.Oncommit)
 	parents := r.inheritAll(rel, s.InhRelations)
 	if s.OfTypename != nil {
-		for _, attribute := range cmp.Or(r.namedType(s.OfTypename.Names), &catalog.Type{}).Attributes {
+		for _, attribute := range r.setTypeOf(rel, s.OfTypename).Attributes {
 			r.copyColumn(rel, attribute)
 		}
 	}
@@ -177,13 +177,6 @@ func (r *replayer) likeRest(rel, model *catalog.Relation, includes func(uint32) 
 			r.copyIndex(index, model, rel)
 		}
 	}
-}
-
-func dotted(v *pg.RangeVar) []*pg.Node {
-	if v.Schemaname == "" {
-		return []*pg.Node{pg.MakeStrNode(v.Relname)}
-	}
-	return []*pg.Node{pg.MakeStrNode(v.Schemaname), pg.MakeStrNode(v.Relname)}
 }
 
 // importForeignSchema knows the tables only if the statement lists them.

@@ -68,53 +68,6 @@ func (r *replayer) createRange(s *pg.CreateRangeStmt) {
 	r.Unsettled[t.Name.Name] |= mayExist
 }
 
-func (r *replayer) createComposite(s *pg.CompositeTypeStmt) {
-	name := r.newRelationName(s.Typevar)
-	r.claimTypeName(name)
-	r.claimRelationName(name)
-	t := r.addType(name, "composite")
-	for _, node := range s.Coldeflist {
-		r.addAttribute(t, node.GetColumnDef())
-	}
-}
-
-func attributeNamed(t *catalog.Type, name string) *catalog.Column {
-	return find(t.Attributes, func(c *catalog.Column) bool { return c.Name == name })
-}
-
-func (r *replayer) addAttribute(t *catalog.Type, def *pg.ColumnDef) {
-	if old := attributeNamed(t, def.Colname); old != nil {
-		refuseDuplicate(partOfType(t, "column", old.Name), old.CreatedAt, duplicateColumn, `column "%s" of relation "%s" already exists`, old.Name, t.Name.Name)
-	}
-	attribute := &catalog.Column{Number: 1, Name: def.Colname, Type: r.typeOf(t.ID, def.TypeName, true), CreatedAt: r.at}
-	if n := len(t.Attributes); n > 0 {
-		attribute.Number = t.Attributes[n-1].Number + 1
-	}
-	push(r, &t.Attributes, attribute)
-}
-
-func (r *replayer) alterComposite(s *pg.AlterTableStmt) {
-	t := r.namedType(dotted(s.Relation))
-	if t == nil {
-		return
-	}
-	for _, node := range s.Cmds {
-		cmd := node.GetAlterTableCmd()
-		switch attribute := attributeNamed(t, cmd.Name); {
-		case cmd.Subtype == pg.AlterTableType_AT_AddColumn:
-			r.addAttribute(t, cmd.Def.GetColumnDef())
-		case attribute == nil:
-			if !cmd.MissingOk {
-				r.missing(partOfType(t, "column", cmd.Name), undefinedColumn, `column "%s" of relation "%s" does not exist`, cmd.Name, t.Name.Name)
-			}
-		case cmd.Subtype == pg.AlterTableType_AT_DropColumn:
-			pull(r, &t.Attributes, is(attribute))
-		case cmd.Subtype == pg.AlterTableType_AT_AlterColumnType:
-			set(r, &attribute.Type, r.typeOf(t.ID, cmd.Def.GetColumnDef().TypeName, true))
-		}
-	}
-}
-
 func (r *replayer) createDomain(s *pg.CreateDomainStmt) {
 	base := r.typeOf(0, s.TypeName, true)
 	t := r.addType(r.newName(sqlast.SplitName(s.Domainname)), "domain")

@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlbind"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
+	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
 
 func (r *replayer) createView(s *pg.ViewStmt) {
@@ -136,7 +137,8 @@ func (r *replayer) setViewOptions(view *catalog.Relation, options []*pg.Node, re
 		if view.Kind != catalog.View && !isAssumed(view) && !reset {
 			refuse(Subject{Class: "relation", Object: view.Name}, invalidParameterValue, `unrecognized parameter "%s"`, option.Defname)
 		}
-		if value := strings.ToLower(optionValue(option)); option.Defname != "check_option" && !isOn(option) && !slices.Contains(falseWords, value) {
+		value := strings.ToLower(optionValue(option))
+		if _, isBool := sqlvalue.ParseBool(value); option.Defname != "check_option" && option.Arg != nil && !isBool {
 			refuse(Subject{Class: "relation", Object: view.Name}, invalidParameterValue, `invalid value for boolean option "%s": %s`, option.Defname, value)
 		}
 		switch option.Defname {
@@ -145,7 +147,7 @@ func (r *replayer) setViewOptions(view *catalog.Relation, options []*pg.Node, re
 		case "security_barrier":
 			set(r, &view.SecurityBarrier, !reset && isOn(option))
 		default:
-			set(r, &view.CheckOption, strings.ToLower(optionValue(option)))
+			set(r, &view.CheckOption, value)
 		}
 	}
 }
@@ -170,7 +172,7 @@ func (r *replayer) createFromQuery(into *pg.IntoClause, query *pg.Node, ifNotExi
 	if table := r.createRelation(into.Rel, catalog.Table, ifNotExists); table != nil {
 		r.setOutput(table, outputColumns(binding, into.ColNames), binding.OutputPartial || query.GetSelectStmt() == nil)
 		r.dropAtCommit(table, into.OnCommit)
-		r.code.Wrote(r.text)
+		r.ranCode(r.code.Write(r.text, r.at))
 		r.did(tag, "table", table.ID)
 	}
 }

@@ -76,6 +76,9 @@ func (v Value) WithElement(index, element Value) Value {
 
 // Slice returns array[from:to].
 func Slice(array, from, to Value) Value {
+	if array.Datum == nil || from.Datum == nil || to.Datum == nil {
+		return Value{Cause: Worst(array.Cause, from.Cause, to.Cause)}
+	}
 	elements := Elements(array)
 	first, _ := from.Int()
 	last, _ := to.Int()
@@ -164,16 +167,18 @@ func joinArrays(left, right Array) Value {
 	return Of(append(append(Array{}, left...), right...))
 }
 
-func position(array Array, wanted Value) int {
-	return slices.IndexFunc(array, func(v Value) bool { return Compare(v, wanted) == 0 })
+// among returns a test for being an element of an array, which NULL never is.
+func among(array Value) func(Value) bool {
+	keys := map[string]bool{}
+	for _, v := range Flatten(array) {
+		keys[Key(v)] = !v.IsNull()
+	}
+	return func(v Value) bool { return keys[Key(v)] }
 }
 
 func containsAll(container, contained Value) bool {
-	keys := map[string]bool{}
-	for _, v := range Flatten(container) {
-		keys[Key(v)] = true
-	}
-	return !slices.ContainsFunc(Flatten(contained), func(v Value) bool { return !keys[Key(v)] })
+	isElement := among(container)
+	return !slices.ContainsFunc(Flatten(contained), func(v Value) bool { return !isElement(v) })
 }
 
 func arrayLength(a arguments) any {
@@ -188,33 +193,49 @@ func arrayLength(a arguments) any {
 }
 
 func arrayToString(a arguments) any {
+	if a[0].IsNull() || a[1].IsNull() {
+		return nil
+	}
 	var parts []string
 	for _, v := range Flatten(a[0]) {
 		if !v.IsNull() {
 			parts = append(parts, v.Text())
-		} else if len(a) > 2 {
+		} else if len(a) > 2 && !a[2].IsNull() {
 			parts = append(parts, a.text(2))
 		}
 	}
-	return Join(parts, a.text(1))
+	return join(parts, a.text(1))
 }
 
-// Join joins texts, within the size limit.
-func Join(parts []string, separator string) Value {
-	if len(parts)*len(separator) > maxSize {
+// join joins texts, within the size limit.
+func join(parts []string, separator string) Value {
+	size := 0
+	for _, part := range parts {
+		size += len(part) + len(separator)
+	}
+	if size > maxSize {
 		return Of(tooLarge)
 	}
 	return Of(strings.Join(parts, separator))
 }
 
 func stringToArray(a arguments) any {
+	parts := []string{a.text(0)}
 	switch {
+	case a[0].IsNull():
+		return nil
 	case a.text(0) == "":
 		return Array{}
-	case a.text(1) == "":
-		return Array{a[0]}
+	case a[1].IsNull() || a.text(1) != "": // NULL parts the characters
+		parts = strings.Split(a.text(0), a.text(1))
 	}
-	return strings.Split(a.text(0), a.text(1))
+	array := Elements(Of(parts))
+	for i, part := range parts {
+		if len(a) > 2 && a[2].Datum == part {
+			array[i] = Value{}
+		}
+	}
+	return array
 }
 
 var arrayFunctions = map[string]builtin{
@@ -227,12 +248,15 @@ var arrayFunctions = map[string]builtin{
 		return 1
 	}},
 	"cardinality":     {1, strict, func(a arguments) any { return len(Flatten(a[0])) }},
-	"array_to_string": {2, strict, arrayToString},
-	"string_to_array": {2, strict, stringToArray},
+	"array_to_string": {2, lenient, arrayToString},
+	"string_to_array": {2, lenient, stringToArray},
 	"array_append":    {2, lenient, func(a arguments) any { return joinArrays(Elements(a[0]), Array{a[1]}) }},
 	"array_prepend":   {2, lenient, func(a arguments) any { return joinArrays(Array{a[0]}, Elements(a[1])) }},
 	"array_cat":       {2, lenient, func(a arguments) any { return joinArrays(Elements(a[0]), Elements(a[1])) }},
 	"array_remove": {2, lenient, func(a arguments) any {
+		if a[0].IsNull() {
+			return nil
+		}
 		return slices.DeleteFunc(slices.Clone(Elements(a[0])), func(v Value) bool { return Compare(v, a[1]) == 0 })
 	}},
 	"array_replace": {3, lenient, func(a arguments) any {
@@ -244,7 +268,10 @@ var arrayFunctions = map[string]builtin{
 		})
 	}},
 	"array_position": {2, lenient, func(a arguments) any {
-		if i := position(Elements(a[0]), a[1]); i >= 0 {
+		if len(a) > 2 {
+			return Unsupported("array_position() from a start")
+		}
+		if i := slices.IndexFunc(Elements(a[0]), func(v Value) bool { return Compare(v, a[1]) == 0 }); i >= 0 {
 			return i + 1
 		}
 		return nil

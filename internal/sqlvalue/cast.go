@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 // Cast converts a value to a built-in type, named as in pg_type. A value of any
@@ -17,8 +19,8 @@ func Cast(v Value, typeName string) Value {
 		return toText(v)
 	case "name":
 		name := toText(v)
-		if text := name.Text(); len(text) > 63 && !name.IsUnknown() {
-			name.Datum = strings.ToValidUTF8(text[:63], "")
+		if text := name.Text(); len(text) > sqlast.MaxNameLength && !name.IsUnknown() {
+			name.Datum = sqlast.Clip(text, sqlast.MaxNameLength)
 		}
 		return name
 	}
@@ -48,7 +50,9 @@ func convert(v Value, typeName string) any {
 		if n, ok := v.Datum.(int64); ok {
 			return n != 0
 		}
-		datum = parseBool(v.Text())
+		if truth, ok := ParseBool(v.Text()); ok {
+			datum = truth
+		}
 	case "json", "jsonb":
 		datum = parseJSON(v.Text())
 	case "date", "timestamp", "timestamptz":
@@ -86,13 +90,13 @@ func boolToInt(truth bool) int {
 	return 0
 }
 
-// parseBool returns true, false or nil.
-func parseBool(text string) any {
+// ParseBool reads a truth value in any of Postgres's spellings.
+func ParseBool(text string) (truth, ok bool) {
 	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "t", "true", "y", "yes", "on", "1":
-		return true
-	case "f", "false", "n", "no", "off", "0":
-		return false
+	case "t", "tr", "tru", "true", "y", "ye", "yes", "on", "1":
+		return true, true
+	case "f", "fa", "fal", "fals", "false", "n", "no", "of", "off", "0":
+		return false, true
 	}
-	return nil
+	return false, false
 }

@@ -62,27 +62,3 @@ func (f builtin) call(args []Value) Value {
 	}
 	return Of(f.run(args)).With(doubt)
 }
-
-func numeric(apply func(float64) float64) builtin {
-	return builtin{1, strict, func(a arguments) any {
-		n, ok := a[0].float()
-		if !ok || len(a) > 1 {
-			return Unsupported("decimal arithmetic")
-		}
-		if _, whole := a[0].Datum.(int64); whole {
-			return int64(apply(n))
-		}
-		return apply(n)
-	}}
-}
-
-var numberFunctions = map[string]builtin{
-	"abs":     numeric(math.Abs),
-	"ceil":    numeric(math.Ceil),
-	"ceiling": numeric(math.Ceil),
-	"floor":   numeric(math.Floor),
-	"round":   numeric(math.Round),
-	"trunc":   numeric(math.Trunc),
-	"mod":     {2, strict, func(a arguments) any { return arithmetic("%", a[0], a[1]) }},
-	"power":   {2, strict, func(a arguments) any { return arithmetic("^", a[0], a[1]) }},
-}

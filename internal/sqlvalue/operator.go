@@ -2,7 +2,6 @@ package sqlvalue
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -70,55 +69,12 @@ func operate(operator string, left, right Value) any {
 	case "<@":
 		return containsAll(right, left)
 	case "&&":
-		return slices.ContainsFunc(Flatten(left), func(v Value) bool { return position(Flatten(right), v) >= 0 })
+		return slices.ContainsFunc(Flatten(left), among(right))
 	}
 	if result := operateOnTime(operator, left, right); result != nil {
 		return result
 	}
 	return arithmetic(operator, left, right)
-}
-
-func arithmetic(operator string, left, right Value) any {
-	x, leftOK := left.float()
-	y, rightOK := right.float()
-	if !leftOK || !rightOK {
-		return Unsupported("the operator " + operator)
-	}
-	if y == 0 && (operator == "/" || operator == "%") {
-		return Failure("22012", "division by zero")
-	}
-	var result float64
-	switch operator {
-	case "+":
-		result = x + y
-	case "-":
-		result = x - y
-	case "*":
-		result = x * y
-	case "/":
-		result = x / y
-	case "%":
-		result = math.Mod(x, y)
-	case "^":
-		return math.Pow(x, y)
-	case "&":
-		return int64(x) & int64(y)
-	case "|":
-		return int64(x) | int64(y)
-	case "<<":
-		result = x * math.Pow(2, y)
-	default:
-		return Unsupported("the operator " + operator)
-	}
-	_, leftFloat := left.Datum.(float64)
-	_, rightFloat := right.Datum.(float64)
-	switch {
-	case max(math.Abs(x), math.Abs(y), math.Abs(result)) >= 1<<53:
-		return Unsupported("arithmetic on very large numbers")
-	case leftFloat || rightFloat:
-		return result
-	}
-	return int64(result)
 }
 
 func concatenate(left, right Value) Value {
@@ -171,44 +127,4 @@ func Compare(left, right Value) int {
 		right = Cast(right, "jsonb")
 	}
 	return strings.Compare(left.Text(), right.Text())
-}
-
-// Not negates a truth value.
-func Not(v Value) Value {
-	if v.Datum == nil {
-		return v
-	}
-	return Of(!v.IsTrue()).With(v.Cause)
-}
-
-// Any is OR over truth values, which it asks for until one is surely true.
-func Any(count int, term func(int) Value) Value {
-	var doubt, guessedTrue *Cause
-	result := Of(false)
-	for i := range count {
-		switch v := term(i); {
-		case v.IsTrue() && v.Cause == nil:
-			return Of(true)
-		case v.IsTrue():
-			guessedTrue = v.Cause
-		default:
-			if doubt = Worst(doubt, v.Cause); v.IsNull() {
-				result = Value{}
-			}
-		}
-	}
-	if guessedTrue != nil && !doubt.AtLeast(Failed) {
-		return Of(true).With(guessedTrue)
-	}
-	return result.With(doubt)
-}
-
-// All is AND over truth values, which it asks for until one is surely false.
-func All(count int, term func(int) Value) Value {
-	return Not(Any(count, func(i int) Value { return Not(term(i)) }))
-}
-
-// Distinct is IS DISTINCT FROM.
-func Distinct(left, right Value) Value {
-	return Of(Compare(left, right) != 0).With(left.Doubt(), right.Doubt())
 }

@@ -2,6 +2,7 @@ package sqlvalue
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 
@@ -12,10 +13,13 @@ var patternFunctions = map[string]builtin{
 	"regexp_match":   {2, strict, regexpMatch},
 	"regexp_replace": {3, strict, regexpReplace},
 	"regexp_like": {2, strict, func(a arguments) any {
-		return withPattern(a.text(1), a.text(2), func(re *regexp.Regexp) any { return re.MatchString(a.text(0)) })
+		return withPattern(a.text(0), a.text(1), a.text(2), func(re *regexp.Regexp) any { return re.MatchString(a.text(0)) })
 	}},
 	"regexp_count": {2, strict, func(a arguments) any {
-		return withPattern(a.text(1), a.text(3), func(re *regexp.Regexp) any { return len(re.FindAllStringIndex(a.text(0), -1)) })
+		if len(a) > 2 && a.int(2) != 1 {
+			return Unsupported("regexp_count() from a start")
+		}
+		return withPattern(a.text(0), a.text(1), a.text(3), func(re *regexp.Regexp) any { return len(re.FindAllStringIndex(a.text(0), -1)) })
 	}},
 	"regexp_split_to_array": {2, strict, regexpSplit},
 	// The grammar turns LIKE ... ESCAPE and SIMILAR TO into calls of these.
@@ -30,18 +34,61 @@ var patternFunctions = map[string]builtin{
 	}},
 }
 
-const maxPattern = 16 << 10
+const (
+	maxPattern = 16 << 10 // bytes
+	// maxPatternParts bounds a pattern with its counted repeats written out, and
+	// maxMatchWork those parts times the bytes of the text.
+	maxPatternParts = 4000
+	maxMatchWork    = 50_000_000
+)
+
+// A pattern has no Regexp if it is too large, or has what Go's syntax lacks: lookaround and back references.
+type pattern struct {
+	*regexp.Regexp
+	parts int
+}
 
 // compiled keeps recent patterns, since a filter applies one to many rows.
 var compiled struct {
 	sync.Mutex
-	patterns map[string]*regexp.Regexp
+	patterns map[string]pattern
+}
+
+func compile(source string) pattern {
+	compiled.Lock()
+	defer compiled.Unlock()
+	p, known := compiled.patterns[source]
+	if known || len(source) > maxPattern {
+		return p
+	}
+	if tree, err := syntax.Parse(source, syntax.Perl); err == nil {
+		if p.parts = partsOf(tree); p.parts <= maxPatternParts {
+			p.Regexp, _ = regexp.Compile(source) // it has just parsed
+		}
+	}
+	if compiled.patterns == nil || len(compiled.patterns) > 100 {
+		compiled.patterns = map[string]pattern{}
+	}
+	compiled.patterns[source] = p
+	return p
+}
+
+func partsOf(tree *syntax.Regexp) int {
+	parts := 1
+	for _, part := range tree.Sub {
+		parts += partsOf(part)
+	}
+	if tree.Op == syntax.OpRepeat {
+		parts *= max(1, tree.Min, tree.Max)
+	}
+	return parts
 }
 
 // toRE2 respells the escapes of Postgres that Go's syntax has under other names.
 var toRE2 = strings.NewReplacer(`\\`, `\\`, `\m`, `\b`, `\M`, `\b`, `\y`, `\b`, `\Y`, `\B`, `\Z`, `\z`, `\b`, `\x08`)
 
-func withPattern(pattern, flags string, use func(*regexp.Regexp) any) any {
+// withPattern hands use the expression that it is to apply to text.
+func withPattern(text, source, flags string, use func(*regexp.Regexp) any) any {
 	mode := "s" // in Postgres a dot matches a newline unless told otherwise
 	if strings.ContainsAny(flags, "nm") {
 		mode = "m"
@@ -49,46 +96,37 @@ func withPattern(pattern, flags string, use func(*regexp.Regexp) any) any {
 	if strings.Contains(flags, "i") {
 		mode += "i"
 	}
-	pattern = "(?" + mode + ")" + toRE2.Replace(pattern)
-	compiled.Lock()
-	re, known := compiled.patterns[pattern]
-	if !known && len(pattern) <= maxPattern {
-		if compiled.patterns == nil || len(compiled.patterns) > 100 {
-			compiled.patterns = map[string]*regexp.Regexp{}
-		}
-		re, _ = regexp.Compile(pattern) // nil for lookaround and back references
-		compiled.patterns[pattern] = re
-	}
-	compiled.Unlock()
-	if re == nil || strings.ContainsAny(flags, "xq") {
+	p := compile("(?" + mode + ")" + toRE2.Replace(source))
+	// A number in place of the flags is a start, which is not implemented either.
+	if p.Regexp == nil || p.parts*len(text) > maxMatchWork || strings.Trim(flags, "cgimns") != "" {
 		return Unsupported("a regular expression")
 	}
-	return use(re)
+	return use(p.Regexp)
 }
 
-func match(operator, text, pattern string) any {
+func match(operator, text, source string) any {
 	flags := ""
 	if strings.HasSuffix(operator, "*") {
 		flags = "i"
 	}
-	return withPattern(pattern, flags, func(re *regexp.Regexp) any { return re.MatchString(text) != (operator[0] == '!') })
+	return withPattern(text, source, flags, func(re *regexp.Regexp) any { return re.MatchString(text) != (operator[0] == '!') })
 }
 
 func likePattern(like string) string {
-	pattern := []byte{'^'}
+	source := []byte{'^'}
 	escaped := false
 	for _, r := range like {
 		switch {
 		case escaped || !strings.ContainsRune(`\%_`, r):
-			pattern = append(pattern, regexp.QuoteMeta(string(r))...)
+			source = append(source, regexp.QuoteMeta(string(r))...)
 		case r == '%':
-			pattern = append(pattern, ".*"...)
+			source = append(source, ".*"...)
 		case r == '_':
-			pattern = append(pattern, '.')
+			source = append(source, '.')
 		}
 		escaped = !escaped && r == '\\'
 	}
-	return string(pattern) + "$"
+	return string(source) + "$"
 }
 
 // matches lists the groups of each match, or the whole match if there are none.
@@ -97,7 +135,7 @@ func matches(a arguments) any {
 	if strings.Contains(a.text(2), "g") {
 		limit = -1
 	}
-	return withPattern(a.text(1), a.text(2), func(re *regexp.Regexp) any {
+	return withPattern(a.text(0), a.text(1), a.text(2), func(re *regexp.Regexp) any {
 		all := Array{}
 		for _, groups := range re.FindAllStringSubmatch(a.text(0), limit) {
 			all = append(all, Of(groups[min(1, len(groups)-1):]))
@@ -109,7 +147,7 @@ func matches(a arguments) any {
 func regexpMatch(a arguments) any { return Subscript(Of(matches(a)), Of(1)) }
 
 func regexpSplit(a arguments) any {
-	return withPattern(a.text(1), a.text(2), func(re *regexp.Regexp) any { return re.Split(a.text(0), -1) })
+	return withPattern(a.text(0), a.text(1), a.text(2), func(re *regexp.Regexp) any { return re.Split(a.text(0), -1) })
 }
 
 var backReference = lazy.Compile(`\\[1-9&\\]|\$`)
@@ -130,7 +168,7 @@ func regexpReplace(a arguments) any {
 	if strings.Contains(a.text(3), "g") {
 		limit = -1
 	}
-	return withPattern(a.text(1), a.text(3), func(re *regexp.Regexp) any {
+	return withPattern(a.text(0), a.text(1), a.text(3), func(re *regexp.Regexp) any {
 		var result []byte
 		text, copied := a.text(0), 0
 		for _, found := range re.FindAllStringSubmatchIndex(text, limit) {

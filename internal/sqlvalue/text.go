@@ -1,11 +1,9 @@
 package sqlvalue
 
 import (
-	"cmp"
 	"crypto/md5"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,7 +14,7 @@ import (
 var textFunctions = map[string]builtin{
 	"format":         {1, template, format},
 	"concat":         {1, template, func(a arguments) any { return joinPresent(a, "") }},
-	"concat_ws":      {1, template, func(a arguments) any { return joinPresent(a[1:], a.text(0)) }},
+	"concat_ws":      {1, template, concatWithSeparator},
 	"quote_ident":    quoting(sqlast.QuoteIdent, nil),
 	"quote_literal":  quoting(sqlast.QuoteLiteral, nil),
 	"quote_nullable": quoting(sqlast.QuoteLiteral, "NULL"),
@@ -52,70 +50,11 @@ var textFunctions = map[string]builtin{
 	}},
 }
 
-// A specifier is one field of format(): %[position$][-][width]kind.
-type specifier struct {
-	position, width int
-	kind            string
-}
-
-// readSpecifier reads what follows a percent sign, and returns the rest.
-func readSpecifier(text string) (spec specifier, rest string) {
-	number := func() int {
-		digits := len(text) - len(strings.TrimLeft(text, "-0123456789"))
-		n, _ := strconv.Atoi(text[:min(digits, 5)]) // 0 if there is none
-		text = text[digits:]
-		return n
-	}
-	if spec.width = number(); strings.HasPrefix(text, "$") {
-		text = text[1:]
-		spec.position, spec.width = spec.width, number()
-	}
-	spec.kind = text[:min(1, len(text))]
-	return spec, text[len(spec.kind):]
-}
-
-func format(a arguments) any {
+func concatWithSeparator(a arguments) any {
 	if a[0].IsNull() {
 		return nil
 	}
-	var out strings.Builder
-	next := 1
-	for rest := a.text(0); out.Len() <= maxSize; {
-		before, after, found := strings.Cut(rest, "%")
-		if out.WriteString(before); !found {
-			break
-		}
-		var spec specifier
-		if spec, rest = readSpecifier(after); spec.kind == "%" {
-			out.WriteByte('%')
-			continue
-		}
-		if next = cmp.Or(spec.position, next); next < 1 || next >= len(a) {
-			return Failure("22023", "too few arguments for format()")
-		}
-		field := formatField(spec.kind, a[next])
-		if next++; field.Cause != nil {
-			return field.Cause
-		}
-		fmt.Fprintf(&out, "%*s", spec.width, field.Text())
-	}
-	return out.String()
-}
-
-func formatField(kind string, v Value) Value {
-	switch {
-	case kind == "s":
-		return Of(v.Text())
-	case kind == "L" && v.IsNull():
-		return Of("NULL")
-	case kind == "L":
-		return Of(sqlast.QuoteLiteral(v.Text()))
-	case kind == "I" && v.IsNull():
-		return Of(Failure("22004", "null values cannot be formatted as an SQL identifier"))
-	case kind == "I":
-		return Of(sqlast.QuoteIdent(v.Text()))
-	}
-	return Of(Failure("22023", "unrecognized format() type specifier %q", kind))
+	return joinPresent(a[1:], a.text(0))
 }
 
 func joinPresent(values []Value, separator string) Value {
@@ -125,7 +64,7 @@ func joinPresent(values []Value, separator string) Value {
 			parts = append(parts, v.Text())
 		}
 	}
-	return Join(parts, separator)
+	return join(parts, separator)
 }
 
 func quoting(quote func(string) string, ifNull any) builtin {
@@ -146,7 +85,7 @@ func trimming(trim func(text, cutset string) string) builtin {
 	}}
 }
 
-func padding(join func(text, fill string) string) builtin {
+func padding(attach func(text, fill string) string) builtin {
 	return builtin{2, strict, func(a arguments) any {
 		text, width, fill := []rune(a.text(0)), max(0, a.int(1)), []rune(" ")
 		if len(a) > 2 {
@@ -158,7 +97,7 @@ func padding(join func(text, fill string) string) builtin {
 		case missing > maxSize:
 			return tooLarge
 		default:
-			return join(string(text), string(slices.Repeat(fill, missing/len(fill)+1)[:missing]))
+			return attach(string(text), string(slices.Repeat(fill, missing/len(fill)+1)[:missing]))
 		}
 	}}
 }
@@ -218,7 +157,7 @@ func replace(a arguments) any {
 	if a.text(1) == "" {
 		return a.text(0)
 	}
-	return Join(strings.Split(a.text(0), a.text(1)), a.text(2))
+	return join(strings.Split(a.text(0), a.text(1)), a.text(2))
 }
 
 func translate(a arguments) any {
@@ -238,11 +177,19 @@ func translate(a arguments) any {
 }
 
 func splitPart(a arguments) any {
-	parts, n := Elements(Of(stringToArray(a))), a.int(2)
-	if n < 0 {
-		n += len(parts) + 1
+	text, separator, n := a.text(0), a.text(1), a.int(2)
+	if separator == "" {
+		separator = "\x00" // no text holds it
 	}
-	return Subscript(Of(parts), Of(n)).Text()
+	if n < 0 {
+		n += strings.Count(text, separator) + 2
+	}
+	for part := range strings.SplitSeq(text, separator) {
+		if n--; n == 0 {
+			return part
+		}
+	}
+	return ""
 }
 
 func repeat(text string, count int) any {

@@ -9,8 +9,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
-// Clock is the cause of whatever depends on when a migration runs.
-var Clock = &Cause{Level: Unknown, Why: "the clock"}
+// clock is the cause of whatever depends on when a migration runs.
+var clock = &Cause{Level: Unknown, Why: "the clock"}
 
 const day = 24 * time.Hour
 
@@ -60,7 +60,7 @@ var timeFunctions = map[string]builtin{
 	"to_char":    {2, strict, toChar},
 }
 
-func readClock(arguments) any { return Clock }
+func readClock(arguments) any { return clock }
 
 // toTime returns a Time, or a *Cause.
 func toTime(v Value, typeName string) any {

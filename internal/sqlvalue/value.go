@@ -19,63 +19,6 @@ const Hole = "rlsvet_unknown"
 // maxSize bounds the bytes of a text and the elements of an array or a series.
 const maxSize = 4 << 20
 
-// A Level ranks how little a value can be trusted.
-type Level uint8
-
-// The levels.
-const (
-	// Paraphrased is SQL text with the right meaning, which Postgres may spell otherwise.
-	Paraphrased Level = iota + 1
-	// Guessed is what an empty database would give.
-	Guessed
-	// Unknown has no datum, or a text with holes.
-	Unknown
-	// Failed means that Postgres would raise an error.
-	Failed
-)
-
-// A Cause says why a value is not sure. A nil Cause is sure.
-type Cause struct {
-	Level Level
-	// Why continues "it depends on", or is the message of an error.
-	Why      string
-	SQLState string
-}
-
-// AtLeast reports whether the doubt reaches a level.
-func (c *Cause) AtLeast(level Level) bool { return c != nil && c.Level >= level }
-
-// As returns the same cause at another level.
-func (c *Cause) As(level Level) *Cause {
-	if c == nil || c.Level == level {
-		return c
-	}
-	return &Cause{Level: level, Why: c.Why}
-}
-
-// Worst returns the first of the gravest causes.
-func Worst(causes ...*Cause) *Cause {
-	var worst *Cause
-	for _, c := range causes {
-		if c != nil && !worst.AtLeast(c.Level) {
-			worst = c
-		}
-	}
-	return worst
-}
-
-// Unsupported is the cause for something that Postgres has and we do not.
-func Unsupported(what string) *Cause {
-	return &Cause{Level: Unknown, Why: what + ", which rlsvet does not evaluate"}
-}
-
-// Failure is the cause for an error that Postgres would raise.
-func Failure(sqlState, format string, args ...any) *Cause {
-	return &Cause{Level: Failed, Why: fmt.Sprintf(format, args...), SQLState: sqlState}
-}
-
-var tooLarge = Unsupported("a value over the size limit")
-
 // A Value is a datum and the trust in it. The zero Value is NULL.
 type Value struct {
 	// Datum is nil, bool, int64, float64, string, Array, Record, Reg, Time, Interval or JSON.
@@ -118,6 +61,10 @@ func Of(datum any) Value {
 		if len(d) > maxSize {
 			return Value{Cause: tooLarge}
 		}
+	case JSON:
+		if len(d) > maxSize {
+			return Value{Cause: tooLarge}
+		}
 	}
 	return Value{Datum: datum}
 }
@@ -148,7 +95,8 @@ func (v Value) IsNull() bool { return v.Datum == nil && !v.IsUnknown() }
 // IsTrue reports whether the value is true, surely or by a guess.
 func (v Value) IsTrue() bool {
 	if text, ok := v.Datum.(string); ok && !v.IsUnknown() {
-		return parseBool(text) == true
+		truth, _ := ParseBool(text)
+		return truth
 	}
 	return v.Datum == true
 }
@@ -187,15 +135,15 @@ func (v Value) parts() []Value {
 
 // Weight measures the work of copying or printing a value, in steps.
 func (v Value) Weight() int {
-	if text, ok := v.Datum.(string); ok {
-		return len(text) / 64
+	switch d := v.Datum.(type) {
+	case string:
+		return len(d) / 64
+	case JSON:
+		return len(d) / 8
 	}
 	weight := 0
 	for _, part := range v.parts() {
 		weight += 1 + part.Weight()
-	}
-	if document, ok := v.Datum.(JSON); ok {
-		return len(document) / 16
 	}
 	return weight
 }
@@ -294,7 +242,10 @@ func Key(values ...Value) string {
 func recordText(record Record) string {
 	fields := make([]string, len(record.Values))
 	for i, v := range record.Values {
-		if fields[i] = v.Text(); !v.IsNull() && (fields[i] == "" || strings.ContainsAny(fields[i], "(),\"\\ \t\n")) {
+		switch fields[i] = v.Text(); {
+		case len(fields[i]) > maxSize:
+			return fields[i] // Of refuses it, and quoting it again would double it at each level
+		case !v.IsNull() && (fields[i] == "" || strings.ContainsAny(fields[i], "(),\"\\ \t\n")):
 			fields[i] = `"` + strings.NewReplacer(`"`, `""`, `\`, `\\`).Replace(fields[i]) + `"`
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
 
@@ -20,14 +21,14 @@ var (
 
 func (s *System) constraints(kinds ...catalog.ConstraintKind) []constraint {
 	all := partsOf(s, func(r relation) []*catalog.Constraint { return r.Constraints })
-	return keep(all, func(c constraint) bool { return len(kinds) == 0 || slices.Contains(kinds, c.it.Kind) })
+	return lists.Filter(all, func(c constraint) bool { return len(kinds) == 0 || slices.Contains(kinds, c.it.Kind) })
 }
 
 func (s *System) constraintTable(name string) *sqlvalue.Table {
 	named := []column[constraint]{
 		{"constraint_schema", func(c constraint) any { return c.table.Name.Schema }},
 		{"constraint_name", func(c constraint) any { return c.it.Name }},
-		fixed[constraint]("constraint_catalog", DatabaseName),
+		fixed[constraint]("constraint_catalog", databaseName),
 	}
 	switch name {
 	case "pg_constraint":
@@ -96,7 +97,7 @@ func columnUsage(constraints []constraint, referenced bool) *sqlvalue.Table {
 		}
 	}
 	return tabulate(rows, []column[usage]{
-		fixed[usage]("constraint_catalog", DatabaseName),
+		fixed[usage]("constraint_catalog", databaseName),
 		{"constraint_schema", func(u usage) any { return u.table.Name.Schema }},
 		{"constraint_name", func(u usage) any { return u.it.Name }},
 		{"table_schema", func(u usage) any { return u.of.Schema }},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
@@ -57,7 +58,7 @@ func (s *System) pgProc() *sqlvalue.Table {
 		{"provolatile", func(f function) any { return sqlast.Clip(f.Volatility, 1) }},
 		{"pronargs", func(f function) any { return len(f.Inputs()) }},
 		{"pronargdefaults", func(f function) any {
-			return len(keep(f.Parameters, func(p catalog.Parameter) bool { return p.Default != "" }))
+			return len(lists.Filter(f.Parameters, func(p catalog.Parameter) bool { return p.Default != "" }))
 		}},
 		{"prorettype", func(f function) any { return s.typeOID(cmp.Or(f.Returns, "void")) }},
 		{"proargtypes", func(f function) any {
@@ -170,8 +171,8 @@ func settingLiteral(name, setting string) string {
 		return sqlast.QuoteLiteral(setting)
 	}
 	var schemas []string
-	for schema := range strings.SplitSeq(setting, ",") {
-		schemas = append(schemas, sqlast.QuoteLiteral(strings.Trim(schema, ` "`)))
+	for _, schema := range sqlast.SplitSearchPath(setting) {
+		schemas = append(schemas, sqlast.QuoteLiteral(schema))
 	}
-	return strings.Join(schemas, ", ")
+	return cmp.Or(strings.Join(schemas, ", "), "''")
 }

@@ -6,16 +6,9 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
-
-func sortedValues[T any](byName map[string]T) []T {
-	var values []T
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		values = append(values, byName[name])
-	}
-	return values
-}
 
 func itself(name string) any { return name }
 
@@ -36,12 +29,12 @@ func (s *System) globalTable(name string) *sqlvalue.Table {
 	case "pg_publication", "pg_publication_tables", "pg_publication_rel":
 		return s.publicationTable(name)
 	case "pg_database":
-		return tabulate([]string{DatabaseName}, []column[string]{{"datname", itself}})
+		return tabulate([]string{databaseName}, []column[string]{{"datname", itself}})
 	case "pg_extension":
 		type extension = *catalog.Extension
 		installed := maps.Clone(c.Extensions)
 		installed["plpgsql"] = &catalog.Extension{Name: "plpgsql", Schema: "pg_catalog"}
-		return tabulate(sortedValues(installed), []column[extension]{
+		return tabulate(lists.ByKey(installed), []column[extension]{
 			{"oid", func(e extension) any { return s.oidOf("extension", 0, e.Name) }},
 			{"extname", func(e extension) any { return e.Name }},
 			{"extnamespace", func(e extension) any { return s.schemaOID(e.Schema) }},
@@ -50,7 +43,7 @@ func (s *System) globalTable(name string) *sqlvalue.Table {
 		return tabulate(availableExtensions, []column[string]{{"name", itself}})
 	case "pg_event_trigger":
 		type eventTrigger = *catalog.EventTrigger
-		return tabulate(sortedValues(c.EventTriggers), []column[eventTrigger]{
+		return tabulate(lists.ByKey(c.EventTriggers), []column[eventTrigger]{
 			{"evtname", func(t eventTrigger) any { return t.Name }},
 			{"evtevent", func(t eventTrigger) any { return t.Event }},
 			{"evtfoid", func(t eventTrigger) any { return s.triggerFunctionOID(t.Function) }},
@@ -63,7 +56,7 @@ func (s *System) globalTable(name string) *sqlvalue.Table {
 
 func (s *System) schemaTable(asCatalog bool) *sqlvalue.Table {
 	type schema = *catalog.Schema
-	rows := sortedValues(s.catalog().Schemas)
+	rows := lists.ByKey(s.catalog().Schemas)
 	for _, name := range systemSchemas {
 		if s.catalog().Schemas[name] == nil {
 			rows = append(rows, &catalog.Schema{Name: name})
@@ -83,11 +76,11 @@ func (s *System) schemaTable(asCatalog bool) *sqlvalue.Table {
 
 func (s *System) roleTable(table string) *sqlvalue.Table {
 	type role = *catalog.Role
-	roles := sortedValues(s.catalog().Roles)
+	roles := lists.ByKey(s.catalog().Roles)
 	oid, name := func(r role) any { return s.roleOID(r.Name) }, func(r role) any { return r.Name }
 	switch table {
 	case "pg_user":
-		return tabulate(keep(roles, func(r role) bool { return r.Login }), []column[role]{
+		return tabulate(lists.Filter(roles, func(r role) bool { return r.Login }), []column[role]{
 			{"usename", name}, {"usesysid", oid}, {"usesuper", func(r role) any { return r.Superuser }},
 		})
 	case "pg_auth_members":
@@ -118,7 +111,7 @@ func (s *System) roleTable(table string) *sqlvalue.Table {
 
 func (s *System) publicationTable(table string) *sqlvalue.Table {
 	type publication = *catalog.Publication
-	all := sortedValues(s.catalog().Publications)
+	all := lists.ByKey(s.catalog().Publications)
 	if table == "pg_publication" {
 		return tabulate(all, []column[publication]{
 			{"oid", func(p publication) any { return s.oidOf("publication", 0, p.Name) }},
@@ -128,7 +121,7 @@ func (s *System) publicationTable(table string) *sqlvalue.Table {
 	}
 	type streamed = part[publication]
 	rows := partsOf(s, func(r relation) []publication {
-		return keep(all, func(p publication) bool {
+		return lists.Filter(all, func(p publication) bool {
 			implied := r.IsTable() && (p.AllTables || slices.Contains(p.Schemas, r.Name.Schema))
 			return slices.Contains(p.Tables, r.Name) || implied && table == "pg_publication_tables"
 		})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
@@ -41,7 +42,7 @@ func (s *System) sessionFunction(name string) func([]value) any {
 	case "current_user", "current_role", "user", "session_user":
 		return func([]value) any { return s.session.Role() }
 	case "current_database", "current_catalog":
-		return func([]value) any { return DatabaseName }
+		return func([]value) any { return databaseName }
 	case "current_schema":
 		return func([]value) any { return sqlvalue.Subscript(sqlvalue.Of(s.currentSchemas()), sqlvalue.Of(1)) }
 	}
@@ -49,7 +50,7 @@ func (s *System) sessionFunction(name string) func([]value) any {
 }
 
 func (s *System) currentSchemas() []string {
-	return keep(s.session.SearchPath(), func(name string) bool { return s.catalog().Schemas[name] != nil && name != "pg_temp" })
+	return lists.Filter(s.session.SearchPath(), func(name string) bool { return s.catalog().Schemas[name] != nil && name != "pg_temp" })
 }
 
 func (s *System) objectFunction(name string) func([]value) any {

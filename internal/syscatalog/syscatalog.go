@@ -193,10 +193,6 @@ func tabulate[T any](rows []T, columns []column[T]) *sqlvalue.Table {
 	return t
 }
 
-func keep[T any](all []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !wanted(each) })
-}
-
 // A part is something that belongs to a relation.
 type part[T any] struct {
 	table *catalog.Relation
@@ -258,5 +254,5 @@ func listOrNull(texts []string) any {
 	return texts
 }
 
-// DatabaseName is that of every Supabase database.
-const DatabaseName = "postgres"
+// databaseName is that of every Supabase database.
+const databaseName = "postgres"

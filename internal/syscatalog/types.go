@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
@@ -136,7 +137,7 @@ func (s *System) typeTable(name string) *sqlvalue.Table {
 			{"enumlabel", func(l label) any { return l.of.Labels[l.position] }},
 		})
 	case "information_schema.domains":
-		return tabulate(keep(s.allTypes(), func(t *catalog.Type) bool { return t.Kind == "domain" }), []column[*catalog.Type]{
+		return tabulate(lists.Filter(s.allTypes(), func(t *catalog.Type) bool { return t.Kind == "domain" }), []column[*catalog.Type]{
 			{"domain_schema", func(t *catalog.Type) any { return t.Name.Schema }},
 			{"domain_name", func(t *catalog.Type) any { return t.Name.Name }},
 			{"data_type", func(t *catalog.Type) any { return s.dataType(t.BaseType) }},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 // A frame is one call of a function, or the top of a policy or view.
@@ -50,11 +51,7 @@ func SearchPath(f *catalog.Function, inherited []string) []string {
 	if !pinned {
 		return inherited
 	}
-	var path []string
-	for schema := range strings.SplitSeq(setting, ",") {
-		path = append(path, strings.Trim(schema, ` "'`))
-	}
-	return path
+	return sqlast.SplitSearchPath(setting)
 }
 
 func newFrame(f *catalog.Function, args []value, caller *frame) *frame {

@@ -70,3 +70,6 @@ select schemaname, tablename from pg_publication_tables where pubname = 'supabas
 select extname, extnamespace::regnamespace from pg_extension where extname in ('pgcrypto', 'plpgsql', 'vector') order by 1;
 select count(*) from pg_proc p where p.proname in ('touch', 'crypt') and not exists (select from pg_depend d join pg_extension e on e.oid = d.refobjid where d.objid = p.oid and e.extname = 'pgcrypto');
 select distinct v.relname from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class where d.refobjid = 'app.orgs'::regclass order by 1;
+select string_to_array('abc', null), string_to_array('a,x', ',', 'x'), string_to_array(null, ','), array_to_string(array['a', null], ',', null);
+select concat_ws(null, 'a'), array_remove(null::int[], 1), (null::int[])[1:2], array[1, null] && array[null::int], array[1, null] @> array[null::int];
+select split_part('a,b,c', ',', -1), split_part('a,b', ',', 3), split_part('a,b', '', 1), split_part('a,b', ',', -3), 'tr'::boolean, 'of'::boolean;

@@ -201,3 +201,6 @@ rollback to savepoint nothing;
 create policy if not exists p on notes using (true);
 create or replace policy p on notes using (true);
 alter table notes enable row level securty;
+alter type entry add attribute c int;
+drop type entry;
+create function wide(int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int, int) returns int return 1;

@@ -1,6 +1,8 @@
 create schema app;
 create type mood as enum ('sad', 'fine');
 create type pair as (a int, b text);
+create type entry as (a int);
+create table entries of entry;
 create domain positive as int constraint above_zero check (value > 0);
 create table orgs (id uuid primary key, name text constraint orgs_name unique, slug text);
 create unique index orgs_slug on orgs (slug);
