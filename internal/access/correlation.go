@@ -38,12 +38,15 @@ func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, rol
 		}
 	}
 	if a.Shadowed != "" {
-		left, right, _ := strings.Cut(a.Shadowed, " = ")
+		left, right, _ := strings.Cut(a.Shadowed, " = ") // with another operator, they differ
 		if found.Misses, found.Doubt = left != right, ""; found.Holder == "" && len(a.Standings) > 0 {
 			found.Holder = "whoever passes the test for one tenant"
 		}
 		tied := len(a.Ties) > 0 && (command != catalog.Insert || slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }))
 		found.Severity = pick(found.Misses || tied, finding.Warning, finding.Error)
+		if r.Name == StorageObjects && found.Misses && !tied && strings.Contains(a.Shadowed, ".name") {
+			found.Severity, found.Doubt = finding.Error, "It refuses the files that it was written for, and opens all to whoever can choose that name"
+		}
 	}
 	open := slices.ContainsFunc(m.Admissions(r, command, role), func(other *Admission) bool {
 		return other.Total() && other.Policy != a.Policy
@@ -91,6 +94,8 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 		if len(standing.Tests) > 0 || !slices.ContainsFunc(m.wholePrivateBuckets(a), m.holdsTenantsFiles) {
 			found.Severity, found.Doubt = finding.Warning, "The bucket is private, but they may be meant to share it"
 		}
+	case r.Name.Schema == "realtime" && !keyed && !slices.ContainsFunc(a.Filters, func(t Test) bool { return t.Column == "topic" && t.Values != nil }):
+		found.Severity, found.Doubt = finding.Warning, "That covers the private channels of other tenants"
 	case !sameTenant && !m.Intent(r.Name).Private && (command == catalog.Select || r.Name == StorageObjects && command == catalog.Insert):
 		return Looseness{}
 	case !sameTenant:

@@ -249,6 +249,8 @@ func (m *Model) judgeValue(r *catalog.Relation, w Write, rel *reliance, e *Escal
 		}
 	case m.outranksSelf(r, w, rel, e.Value):
 		e.Doubt = "it takes a role that may be meant to hand out every other"
+	case scoped && !paid && m.addsSuperior(r, w, rel, e.Value):
+		e.Doubt = "they need a second account for it"
 	case scoped && !paid && w.Command == catalog.Insert && !m.joinsUnasked(r, w):
 		return false
 	case scoped && !paid && m.ownsTenant(r, w.Using):

@@ -114,6 +114,8 @@ func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Se
 	switch {
 	case !readByTenant:
 		return 0 // nobody on the other side sees the row
+	case namedLikeTrace(r.Name.Name):
+		return finding.Warning
 	case w.Using != nil && w.Using.TieOn(l.Column) != nil:
 		return pick(w.Using.Policy == w.Check.Policy &&
 			!slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role),

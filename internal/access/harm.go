@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Harm says how bad it is that callers with no tie to some rows reach them.
@@ -119,11 +120,18 @@ func (e *exposure) ofPlatform(command catalog.Privilege) Harm {
 		return harm(pick(command == catalog.Select, finding.Note, finding.Warning), "")
 	case onTopic:
 		return harm(finding.Note, "")
+	case slices.ContainsFunc(e.Filters, picksScopedTopics):
+		return harm(finding.Error, "Each of those channels is one user's or one tenant's")
 	case scoped && !slices.ContainsFunc(e.Filters, func(t Test) bool { return t.Column == "topic" }):
 		return harm(finding.Error, "That covers the private channels that another policy limits")
 	}
 	return harm(finding.Warning, "That covers private channels")
 }
+
+// picksScopedTopics reports whether a test admits channels by a prefix such as 'org:%', whatever the id that follows.
+func picksScopedTopics(t Test) bool { return t.Column == "topic" && scopedTopic.MatchString(t.Text) }
+
+var scopedTopic = lazy.Compile(`like '(private[-:_])?(user|org|organi[sz]ation|tenant|workspace|team|account|dm)s?[-:_/]%'`)
 
 func (e *exposure) readable(columns []string) []string {
 	return where(columns, func(c string) bool {
@@ -157,7 +165,7 @@ func (e *exposure) ofReading() Harm {
 	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) &&
 		(!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
 		return harm(finding.Error, "The policy reads as if it were a limit")
-	case e.accidental && (e.IsAnon(e.role) || e.owners.Owned()):
+	case e.accidental && !e.deliberate && (e.IsAnon(e.role) || e.owners.Owned()):
 		return harm(finding.Warning, "The policy reads as if it were a limit")
 	}
 	h := e.byIntent(publication)
@@ -190,6 +198,10 @@ func (e *exposure) byIntent(publication Publication) Harm {
 	switch {
 	case intent.Private && announced && !named:
 		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
+	case intent.Private && e.deliberate && namedForChecking(e.Policy.Name):
+		return harm(finding.Warning, "Checking one row may be meant, but this lists them all, and "+intent.Why)
+	case intent.Private && e.isJunction(e.table):
+		return harm(finding.Warning, "Only keys show, but "+intent.Why)
 	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name) || namedLikeLookup(e.table.Name.Name)) && !named &&
 		!slices.ContainsFunc(e.Filters, Test.WantsNull):
 		return harm(finding.Warning, "This may be meant, but "+intent.Why)

@@ -177,9 +177,26 @@ func Publishes(a *Admission) Publication {
 			foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
 			namedLikeBuiltIn(t.Column) && t.Allows("true") != strings.Contains(t.Column, "custom"):
 			best = Ownerless
-		case namedLikeLifecycle(t.Column):
+		case namedLikeLifecycle(t.Column) && (len(t.Values) == 0 || len(where(t.Values, namedLikeInternalState)) < len(t.Values)):
 			best = max(best, Current)
 		}
 	}
 	return best
+}
+
+// isJunction reports whether a table only pairs the rows of others, and names no user.
+func (m *Model) isJunction(r *catalog.Relation) bool {
+	var keys []string
+	for _, c := range r.Columns {
+		switch {
+		case namedLikeTenantTable(linkOf(r, c.Name).Table.Name):
+			return false // who a tenant deals with is worth hiding
+		case foreignKey(r, c.Name) != nil:
+			keys = append(keys, c.Name)
+		case c.Name != "id" && c.Type != "boolean" && !strings.HasPrefix(c.Type, "timestamp") && !namedLikePosition(c.Name):
+			return false
+		}
+	}
+	o := m.Ownership(r.Name)
+	return len(o.UserColumns) == 0 && len(keys) >= 2 && pairsAreUnique(r, keys[0], keys[1])
 }

@@ -68,7 +68,7 @@ var (
 		(subscription|kyc|verification)_status|trial_ends_at|(is_|has_)(pro|premium|paid|vip|subscribed|subscription|verified|approved|banned)|
 		(\w+_)?credits(_remaining|_balance|_left)?|(credit_|account_|token_|coin_)?balance(_cents)?|wallet_(balance|amount|total)|coins)$`)
 
-	namedLikeSecret = named(`(^|_)(password|passwd|passcode|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|encrypted_key|signing_key|license_key|
+	namedLikeSecret = named(`(^|_)(password|passwd|passcode|senha|contrase[nñ]a|mot_de_passe|passwort|secret|token|api_?key|private_key|secret_key|access_key|encryption_key|encrypted_key|signing_key|license_key|
 		otp|totp|credentials?|key_hash|pin_hash|code_hash|connection_string|
 		(verification|recovery|backup|reset|invite|invitation|join|access|confirmation|otp|auth|pin)_codes?)
 		(_hash|_hashed|_encrypted|_enc|_value|_digest)?$`)
@@ -76,25 +76,32 @@ var (
 	namedLikeInvitation = withWord(`invite invitation join`)
 	namedLikeCode       = named(`^(code|pin|key|hash|value)$`)
 	namedLikePersonal   = named(`^((user|customer|client|patient|guest|buyer|billing|shipping|home|personal|recipient|sender|invitee|invited|applicant|author|parent|emergency_contact)_)?
-		(e_?mail(_address)?|phone(_number)?|mobile(_number)?|telephone|street_address|address_line_?1)$|
+		(e_?mail(_address)?|phone(_number)?|mobile(_number)?|tele[fp]h?on[eo]?|teléfono|celular|whatsapp|correo|courriel|street_address|address_line_?1)$|
 		(^|_)(ssn|social_security(_number)?|date_of_birth|dob|birth_?date|passport(_number)?|national_id|tax_id|iban|bank_account(_number)?|
-		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id)$|^(home|shipping|billing|delivery)_address$`)
+		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id|
+		cpf|dni|cedula|curp|codice_fiscale|nascimento|nacimiento|naissance|geburtsdatum|salario)$|^(home|shipping|billing|delivery)_address$`)
 
 	namedLikePublication = withWord(`public publish published shared sharing share visible visibility listed privacy private hidden draft
-		approved featured discoverable searchable show live moderation open`)
-	namedLikePublicState = named(`^(public|published|shared|approved|live|listed|unlisted|everyone|visible|draft|private|hidden|global|system)$`)
-	namedLikeEditable    = withWord(`edit editable editing editor write writable collaborative`)
-	namedLikeLifecycle   = named(`^(is_)?(active|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
-	namedLikeBuiltIn     = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
-	namedLikeConsent     = withWord(`accepted approved confirmed`)
+		approved featured discoverable searchable show showcased preview live moderation open
+		public[oa] publicad[oa] visivel aprovad[oa] aprobad[oa] pubblic[oa] publie`)
+	namedLikePublicState = named(`^(public|published|shared|approved|live|listed|unlisted|everyone|visible|draft|private|hidden|global|system|
+		public[oa]|publicad[oa]|aprovad[oa]|aprobad[oa])$`)
+	// namedLikeInternalState matches a state that nobody picks rows by in order to show them.
+	namedLikeInternalState = named(`^(closed|archived|pending|paid|unpaid|overdue|cancell?ed|rejected|sent|failed)$`)
+	namedLikeEditable      = withWord(`edit editable editing editor write writable collaborative`)
+	namedLikeLifecycle     = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
+	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
+	namedLikePosition      = endingIn(`position order index rank`)
+	namedLikeConsent       = withWord(`accepted approved confirmed`)
 	// namedLikeConsumer matches a column that is NULL until the row is used up.
 	namedLikeConsumer = withWord(`accepted used claimed redeemed`)
 )
 
 // Tables and buckets.
 var (
-	namedLikeProfileTable = named(`^((app|user|public)_)?(profile|user|account|member|customer|person|people|player)s?$`)
-	namedLikeMembership   = named(`(^|_)(member|membership|participant|collaborator|share|guest|acces|permission|seat|staff|enrol+ment|editor|admin|manager)s?$|
+	namedLikeProfileTable = named(`^((app|user|public)_)?(profile|user|account|member|customer|person|people|player|
+		usuario|perfil|perfile|perfi|utilisateur|utenti|profili)s?$`)
+	namedLikeMembership = named(`(^|_)(member|membership|participant|collaborator|share|guest|acces|permission|seat|staff|enrol+ment|editor|admin|manager)s?$|
 		_users?$|_user_roles?$|^users?_(on_|to_)?(org|organi[sz]ation|tenant|workspace|team|compan|project|account|group)`)
 	namedLikeTenantTable = endingIn(`org organization organisation tenant workspace team company companie account household clinic firm`)
 	namedLikeStaffTable  = withWord(`admin administrator staff moderator operator superuser role`)
@@ -105,11 +112,16 @@ var (
 	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission [ie]nquir(y|ie) response
 		log event analytic view visit click metric error report telemetry impression`)
 
-	namedLikeSpeech      = endingIn(`message comment post reply replie vote review approval signature`)
-	namedLikeAssignment  = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)
-	namedLikeDirectory   = withWord(`leaderboard ranking directory catalog catalogue showcase`)
-	namedLikeBelongings  = endingIn(`note document todo task file contact chat cart cart_item preference setting reminder draft upload attachment`)
-	namedLikePeople      = endingIn(`client employee student candidate applicant patient contact attendee donor resident driver guardian`)
+	namedLikeSpeech     = endingIn(`message comment post reply replie vote review approval signature`)
+	namedLikeAssignment = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)
+	// namedLikeTrace matches rows that only show that somebody was there.
+	namedLikeTrace = endingIn(`presence typing typing_indicator typing_status cursor read read_receipt`)
+	// namedLikeRental matches a table of an app in which a tenant is somebody who rents.
+	namedLikeRental     = withWord(`lease landlord tenanc(y|ie) rent`)
+	namedLikeDirectory  = withWord(`leaderboard ranking directory catalog catalogue showcase`)
+	namedLikeBelongings = endingIn(`note document todo task file contact chat cart cart_item preference setting reminder draft upload attachment`)
+	namedLikePeople     = endingIn(`client employee student candidate applicant patient contact attendee donor resident driver guardian
+		cliente clienti paciente pazienti funcionario empleado aluno alumno estudiante contato contacto kunden patienten mitarbeiter`)
 	namedLikeBusiness    = withWord(`business vendor seller store shop merchant provider company companie restaurant agency agencie organizer public`)
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
 	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
@@ -125,6 +137,8 @@ var (
 		applications|backups?|exports)$|^order_|^(user|auth|chat|login)_sessions$`)
 	namedLikePrivateBucket = withWord(`private invoice payslip payroll medical health patient prescription contract tax kyc identity id passport license
 		statement receipt scan resume cv backup export confidential document doc record verification application`)
+	namedLikeConfidential = withWord(`private confidential invoice payslip payroll medical patient prescription contract tax kyc passport statement
+		receipt resume backup`)
 	namedLikePublicTable = endingIn(`profile post comment review rating like reaction vote upvote follow follower leaderboard score ranking article blog
 		listing product category categorie tag badge achievement testimonial plan price tier faq reply replie topic stat avatar logo banner
 		thumbnail image photo picture icon cover asset media public gallery`)
@@ -147,6 +161,7 @@ var (
 	namedForSome     = withWord(`own their owner admin`)
 	namedForServer   = named(`(^|_)(service_?role|service_policy|backend|server|edge_functions?)(_|$)|^(service|system)_(can|full|manage|insert|update|only|access|all)`)
 	namedForAllRows  = withWord(`all any every shared team`)
+	namedForChecking = withWord(`verify verification`)
 	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
 	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
 )

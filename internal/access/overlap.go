@@ -35,13 +35,15 @@ func (m *Model) Subsumes(r *catalog.Relation, wide, narrow *catalog.Policy) bool
 	return used && covered
 }
 
-// Repeats reports whether a policy admits, for its own commands, all that a wider one does.
-func (m *Model) Repeats(r *catalog.Relation, wide, narrow *catalog.Policy) bool {
-	same := true
+// Extends reports whether a wider policy spells out a narrower one, and whether it adds other branches.
+func (m *Model) Extends(r *catalog.Relation, wide, narrow *catalog.Policy) (repeats, adds bool) {
+	repeats = true
 	m.eachUse(r, narrow, func(role string, _ catalog.Privilege, clause Clause) {
-		same = same && Covers(m.Written(r, narrow, clause, role), m.Written(r, wide, clause, role))
+		branches, own := m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role)
+		repeated := where(branches, func(a *Admission) bool { return Covers(own, []*Admission{a}) })
+		repeats, adds = repeats && Covers(repeated, own), adds || len(repeated) < len(branches)
 	})
-	return same
+	return repeats, adds
 }
 
 // CancelledBy returns a restrictive policy that leaves a permissive one nothing to admit, or nil.

@@ -34,6 +34,8 @@ type survey struct {
 	claimed map[columnKey]bool
 	// joined holds the ways in which policies lead from a row that names the caller to another.
 	joined map[catalog.Name][]observed
+	// rents says that the app is about letting property.
+	rents bool
 }
 
 type columnKey struct {
@@ -53,6 +55,7 @@ type observed struct {
 func newSurvey(m *Model) *survey {
 	s := &survey{Model: m, compared: map[columnKey]bool{}, claimed: map[columnKey]bool{}, joined: map[catalog.Name][]observed{}}
 	s.tables = where(m.relations, func(r *catalog.Relation) bool { return r.Query == nil })
+	s.rents = slices.ContainsFunc(s.tables, func(r *catalog.Relation) bool { return namedLikeRental(r.Name.Name) })
 	m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
 		for _, proof := range a.proofs() {
 			s.observe(r, clause, a.Policy, proof)
@@ -180,11 +183,14 @@ func (s *survey) findTenants(r *catalog.Relation) {
 		tenant := s.owners[l.Table]
 		hasMembers := tenant != nil && len(tenant.Members) > 0 && l.Table != r.Name
 		if configured || (!o.user(c.Name) || hasMembers && !tenant.IsProfile) &&
-			(hasMembers || claimed || namedLikeTenantColumn(c.Name) || o.Membership != nil && l == o.Membership.Tenant) {
+			(hasMembers || claimed || namedLikeTenantColumn(c.Name) && !s.isRenter(c.Name) || o.Membership != nil && l == o.Membership.Tenant) {
 			o.TenantColumns = append(o.TenantColumns, l)
 		}
 	}
 }
+
+// isRenter tells the tenant of a lease from a customer whose rows are kept apart.
+func (s *survey) isRenter(column string) bool { return s.rents && strings.HasPrefix(column, "tenant") }
 
 // tenantByName finds the tenant of a column that has no foreign key, from a membership's column of that name.
 func (s *survey) tenantByName(column string) Link {

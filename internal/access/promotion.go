@@ -41,3 +41,10 @@ func (m *Model) outranksSelf(r *catalog.Relation, w Write, rel *reliance, value 
 		return slices.ContainsFunc(tie.Tests, func(t Test) bool { return t.Table == r && t.Column == rel.column && t.Values != nil })
 	})
 }
+
+// addsSuperior reports whether an insert lets any member of a tenant add a member who runs it.
+func (m *Model) addsSuperior(r *catalog.Relation, w Write, rel *reliance, value string) bool {
+	member := m.Ownership(r.Name).Membership
+	return w.Command == catalog.Insert && member != nil && member.RoleColumn == rel.column && grantsAuthority(value) && m.isOrdinary(w) &&
+		len(w.Check.Ties) == 1 && !w.Check.Ties[0].Own && w.Check.Ties[0].reads(r.Name) && w.Check.TieOn(member.UserColumn) == nil
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // A reader turns a way into an admission. It sees the way as a graph: the rows
@@ -218,12 +219,14 @@ func (r *reader) connectUser(j *join) {
 }
 
 // matchesAnyDomain reports whether a class holds the caller's address to a LIKE
-// pattern with an open end, which anybody can meet with a domain of their own.
+// pattern that leaves the domain open at one end, which anybody can meet with a domain of their own.
 func matchesAnyDomain(class *logic.Class) bool {
 	t := class.Terms[0]
 	return len(class.Terms) == 1 && t.Kind == logic.Apply && (t.Text == "~~" || t.Text == "~~*") && len(t.Args) == 2 &&
-		isUser(t.Args[0]) && t.Args[0].Text == "email" && t.Args[1].Kind == logic.Constant && strings.HasSuffix(t.Args[1].Text, "%")
+		isUser(t.Args[0]) && t.Args[0].Text == "email" && t.Args[1].Kind == logic.Constant && openDomain.MatchString(t.Args[1].Text)
 }
+
+var openDomain = lazy.Compile(`%$|^%[^@.][^@]*\.[^@]*$`)
 
 // matchesSecret reports whether a header is held against something that the caller cannot guess.
 func matchesSecret(j *join) bool {
@@ -282,6 +285,8 @@ func (r *reader) readFact(f logic.Fact) {
 	case len(cells) == 0:
 	case f.Op == logic.Equal && !f.Not:
 		r.readEquality(f)
+	case !f.Not && !f.Inherited && f.Op != logic.IsNull && matchesOwnName(cells):
+		r.Shadowed = describe(f)
 	default:
 		r.readTest(f, cells[0])
 	}
@@ -330,11 +335,24 @@ func (r *reader) readEquality(f logic.Fact) {
 	case len(right) == 0:
 		r.readTest(f, left[0])
 	case left[0].row.ID != right[0].row.ID:
-	case left[0].row.ID >= logic.FirstBoundID && !f.Inherited && (f.A.Same(f.B) || left[0].isKey() || right[0].isKey()):
+	case left[0].row.ID >= logic.FirstBoundID && !f.Inherited && (f.A.Same(f.B) || left[0].isKey() || right[0].isKey() ||
+		matchesOwnName(slices.Concat(left, right))):
 		r.Shadowed = describe(f)
 	case !f.A.Same(f.B):
 		r.readTest(f, left[0])
 	}
+}
+
+// matchesOwnName reports whether a subquery's row has its name held against one of its
+// own keys, where the name of a file in storage was meant.
+func matchesOwnName(cells []cell) bool {
+	row := cells[0].row
+	return row.ID >= logic.FirstBoundID && row.Table.Name != StorageObjects &&
+		!slices.ContainsFunc(cells, func(c cell) bool { return c.row != row }) &&
+		slices.ContainsFunc(cells, func(c cell) bool { return c.column == "name" }) &&
+		slices.ContainsFunc(cells, func(c cell) bool {
+			return c.column == "id" || strings.HasSuffix(c.column, "_id") || strings.HasSuffix(c.column, "path")
+		})
 }
 
 func (r *reader) readTest(f logic.Fact, on cell) {

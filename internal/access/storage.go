@@ -26,6 +26,8 @@ type Bucket struct {
 	SetAt            source.Span
 	// Sensitive and Showcase say what its name suggests: documents, or avatars.
 	Sensitive, Showcase bool
+	// Confidential says that its name leaves no doubt, as with payslips.
+	Confidential bool
 }
 
 // Buckets lists the buckets by id.
@@ -55,6 +57,7 @@ func (m *Model) Buckets() []Bucket {
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		b := all[id]
 		b.ID, b.Sensitive = id, namedLikePrivateBucket(id) && !namedForEveryone(id)
+		b.Confidential = b.Sensitive && namedLikeConfidential(id)
 		b.Showcase = !b.Sensitive && (namedLikePublicTable(id) || namedForEveryone(id))
 		m.buckets = append(m.buckets, b)
 	}
@@ -128,7 +131,7 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	var h Harm
 	switch {
 	case command == catalog.Select:
-		h = weighDownloads(b, a, evidence, m.IsAnon(role))
+		h = m.weighDownloads(b, a, evidence, m.IsAnon(role))
 	case command == catalog.Insert && byPath:
 		_, private := m.bucketScoping(b.ID, a, catalog.Select|catalog.Insert)
 		h = harm(pick(private, finding.Error, finding.Warning), evidence)
@@ -143,7 +146,7 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	return m.forSignedIn(h, role, a, scoping != nil)
 }
 
-func weighDownloads(b Bucket, a *Admission, evidence string, anon bool) Harm {
+func (m *Model) weighDownloads(b Bucket, a *Admission, evidence string, anon bool) Harm {
 	meant := NamedForEveryone(a.Policy.Name)
 	switch {
 	case Publishes(a) == Published:
@@ -152,6 +155,8 @@ func weighDownloads(b Bucket, a *Admission, evidence string, anon bool) Harm {
 		return harm(finding.Warning, "The bucket is public, but its name suggests private files")
 	case b.Public, b.Showcase && (meant || !b.Declared) && !NamedForSome(a.Policy.Name), !b.Declared && meant && !b.Sensitive:
 		return harm(finding.Note, "")
+	case !b.Declared && b.Confidential && !meant && m.sharing().separated > 0 && len(a.Filters) == 0:
+		return harm(finding.Error, "The bucket's name suggests private files, and other policies keep users apart")
 	case !b.Declared && (!b.Sensitive || evidence == ""):
 		return harm(finding.Warning, "No migration says whether the bucket is public")
 	case evidence != "" && !b.Showcase && !meant:

@@ -186,6 +186,8 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 	case !m.Serves(x.Table) && !intent.Private && (!m.Ownership(x.Table.Name).Owned() || intent.Published),
 		!x.Table.RLS && intent.Published && !m.Ownership(x.Table.Name).Owned():
 		h = harm(finding.Note, "That looks intended")
+	case slices.Equal(x.Columns, []string{"id"}) && m.trees.Groups(view) && !intent.Private:
+		h = harm(pick(m.anybodyReads(x.Table.Name), finding.Note, finding.Warning), "Only ids and totals show")
 	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool {
 		return namedLikeUserColumn(c) || namedLikeTenantColumn(c)
 	}):

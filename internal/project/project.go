@@ -62,7 +62,10 @@ type Settings struct {
 	// AnonRoles and UserRoles are the roles of requests without and with a user.
 	AnonRoles, UserRoles []string
 	// ExplicitGrants says that new tables are not granted to the API roles.
-	ExplicitGrants   bool
+	ExplicitGrants bool
+	// GrantsInDoubt says that the config leaves that open, and was written by a
+	// version of the CLI for which this meant that they are not.
+	GrantsInDoubt    bool
 	SignupOpen       bool
 	AnonymousSignIns bool
 	ConfirmsEmail    bool

@@ -79,6 +79,8 @@ func readSettings(tree *source.Tree, dir string) (Settings, error) {
 	root, err := decodeSettings(tree, s.Path)
 	if err == nil {
 		s.apply(root, dir)
+		text, _ := tree.Text(s.Path) // it has been decoded
+		s.GrantsInDoubt = root.sub("api")[autoExposeKey] == nil && strings.Contains(text, "When unset, new entities are NOT auto-exposed")
 	}
 	return s, err
 }
@@ -104,6 +106,8 @@ func decodeSettings(tree *source.Tree, file string) (table, error) {
 	return root, nil
 }
 
+const autoExposeKey = "auto_expose_new_tables"
+
 func (s *Settings) apply(root table, dir string) {
 	api, auth, db := root.sub("api"), root.sub("auth"), root.sub("db")
 	if schemas := api.list("schemas"); schemas != nil {
@@ -112,7 +116,7 @@ func (s *Settings) apply(root table, dir string) {
 	if !api.flag("enabled", true) {
 		s.ExposedSchemas = nil
 	}
-	s.ExplicitGrants = !api.flag("auto_expose_new_tables", true)
+	s.ExplicitGrants = !api.flag(autoExposeKey, true)
 	s.SignupOpen = auth.flag("enable_signup", true)
 	s.AnonymousSignIns = s.SignupOpen && auth.flag("enable_anonymous_sign_ins", false)
 	s.ConfirmsEmail = auth.sub("email").flag("enable_confirmations", false)

@@ -66,6 +66,9 @@ func reportUngranted(c *policyCase, roles []string) {
 	c.Report(f)
 }
 
+// unusableHelpers are those that a warning has named, each with its role.
+type unusableHelpers map[[2]string]bool
+
 // reportUnusableHelper finds a policy that fails every query, for want of a grant on what it uses.
 func reportUnusableHelper(c *policyCase, role string) {
 	function, table := c.Access.Forbidden(c.policy, role)
@@ -86,5 +89,11 @@ func reportUnusableHelper(c *policyCase, role string) {
 	default:
 		return
 	}
+	// One grant mends every policy that uses it.
+	warned, key := shared(c.Pass, func(*Pass) unusableHelpers { return unusableHelpers{} }), [2]string{f.Detail, role}
+	if warned[key] {
+		f.Severity = finding.Note
+	}
+	warned[key] = true
 	c.Report(f)
 }

@@ -31,6 +31,10 @@ func checkMigrationInvalid(p *Pass) {
 			f.Severity = finding.Warning
 			f.Message += " (unless the files that share its version are run by hand, in another order)"
 		}
+		if f.Severity == finding.Error && versions.hostedOnly[problem.At.File] {
+			f.Severity = finding.Warning
+			f.Message += " (the Supabase CLI skips this file, so nothing runs it again)"
+		}
 		cause := causeOf(p, problem)
 		if at, seen := firstOf[cause]; seen && findings[at].Severity == f.Severity {
 			findings[at].Related = append(findings[at].Related, finding.Place{At: problem.At, Message: "refused too: " + problem.Reason})
@@ -203,4 +207,3 @@ func isConditionalPolicy(p *Pass, at source.Span) bool {
 	}
 	return false
 }
-

@@ -13,17 +13,18 @@ import (
 type versionClash struct{ file, earlier, version string }
 
 type migrationVersions struct {
-	ofFile  map[string]string
-	clashes []versionClash
+	ofFile     map[string]string
+	hostedOnly map[string]bool
+	clashes    []versionClash
 	// byHand says that the clashes show that no tool applies the files.
 	byHand bool
 }
 
 func readVersions(p *project.Project) migrationVersions {
-	v := migrationVersions{ofFile: map[string]string{}}
+	v := migrationVersions{ofFile: map[string]string{}, hostedOnly: map[string]bool{}}
 	first, repeated := map[string]string{}, map[string]bool{}
 	for _, m := range p.Migrations {
-		v.ofFile[m.Path] = m.Version
+		v.ofFile[m.Path], v.hostedOnly[m.Path] = m.Version, m.HostedOnly
 		if earlier, taken := first[m.Version]; taken && m.Version != "" {
 			v.clashes, repeated[m.Version] = append(v.clashes, versionClash{m.Path, earlier, m.Version}), true
 		} else {

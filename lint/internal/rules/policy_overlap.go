@@ -55,10 +55,16 @@ func describeOverlap(c *policyCase, other *catalog.Policy, f *finding.Finding) {
 	if c.Access.Subsumes(c.table, c.policy, other) {
 		f.Message = fmt.Sprintf("Policy %q on %s is a duplicate of %q", c.policy.Name, c.table.Name, other.Name)
 		f.Help = "drop one, or a later change to the other will have no effect"
-	} else if c.Access.Repeats(c.table, other, c.policy) ||
+	} else if spellsOut(c, other) ||
 		c.policy.Commands == catalog.Select && slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
-		// Spelling out one command of FOR ALL, or what staff may do, misleads nobody.
+		// Spelling out one command of FOR ALL, one branch of an OR, or what staff may do, misleads nobody.
 		f.Severity = finding.Note
 	}
 	f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), quotedName(c.table.Name))
+}
+
+// spellsOut leaves out a policy that a later migration adds beside a wider one, which may be meant to replace it.
+func spellsOut(c *policyCase, wide *catalog.Policy) bool {
+	repeats, adds := c.Access.Extends(c.table, wide, c.policy)
+	return repeats && (!adds || c.policy.CreatedAt.File == wide.CreatedAt.File || runsAfter(c.Pass, wide.CreatedAt, c.policy.CreatedAt))
 }

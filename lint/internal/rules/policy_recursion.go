@@ -64,3 +64,15 @@ func closesCycle(c *policyCase, cycle *access.Cycle, command catalog.Privilege) 
 		return step.Policy != c.policy && runsAfter(c.Pass, step.Policy.Using.SetAt, c.policy.Using.SetAt)
 	})
 }
+
+// failsAnyway reports whether Postgres refuses, for recursion, all that a finding says can be done.
+func (c *policyCase) failsAnyway(f *finding.Finding) bool {
+	for _, role := range f.Callers {
+		for _, command := range c.policy.Commands.Each() {
+			if cycle := c.Access.Recursion(c.table, command, role); slices.Contains(f.Commands, command.String()) && (cycle == nil || cycle.Through != nil) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -101,6 +101,10 @@ func (c *policyCase) verdict() *finding.Finding {
 		best.Severity = min(best.Severity, finding.Warning)
 		best.Message += " (no migration creates the table, so its columns and grants are not known)"
 	}
+	if best != nil && best.Severity == finding.Error && best.Rule != finding.PolicyRecursion && c.failsAnyway(best) {
+		best.Severity = finding.Warning
+		best.Message += " (once the recursion that now fails these commands is mended)"
+	}
 	if best != nil && best.Severity > finding.Note {
 		best.Related = slices.Concat(best.Related, c.failedFixes())
 	}

@@ -99,8 +99,28 @@ func softenDisabled(p *Pass, t *catalog.Relation, roles []string, commands catal
 		f.Message += ". It is a partition, which recent versions of PostgREST do not serve"
 	case !p.Project.Supabase && !p.Access.Ownership(t.Name).Owned() && len(t.Policies) == 0:
 		f.Severity, f.Fold = finding.Note, "tables with no owners have row level security off"
+	case p.Project.Settings.GrantsInDoubt && !grantedByName(p, t) && !bool(shared(p, findDefaultGrantUse)):
+		f.Severity = finding.Warning
+		f.Message += ", unless new tables are not granted to the API roles, as the config's comment on auto_expose_new_tables says"
 	case p.Access.AutoEnablesRLS(t):
 		f.Severity = finding.Warning
 		f.Message += ", unless the event trigger for rls_auto_enable, which dumps leave out, is installed"
 	}
+}
+
+func grantedByName(p *Pass, t *catalog.Relation) bool {
+	return slices.ContainsFunc(explicitGrants(t, catalog.RowCommands), func(g *tableGrant) bool {
+		return g.grantee == catalog.Public || slices.Contains(p.Access.Roles(), g.grantee)
+	})
+}
+
+// defaultGrantUse says that some policy for an API role would be idle without the default grants.
+type defaultGrantUse bool
+
+func findDefaultGrantUse(p *Pass) defaultGrantUse {
+	return defaultGrantUse(slices.ContainsFunc(p.Access.Relations(), func(t *catalog.Relation) bool {
+		return t.Origin == catalog.FromProject && !grantedByName(p, t) && slices.ContainsFunc(t.Policies, func(policy *catalog.Policy) bool {
+			return p.Access.Applies(policy, p.Access.Stranger().Role, p.Access.Privileges(t, p.Access.Stranger().Role))
+		})
+	}))
 }

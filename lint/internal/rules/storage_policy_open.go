@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -86,7 +88,11 @@ func reportPublicBuckets(p *Pass) {
 		at := slices.IndexFunc(reads, func(a *access.Admission) bool {
 			return len(a.Ties) > 0 && a.Policy.Commands == catalog.Select && a.NamedBuckets() != nil
 		})
-		if !bucket.Public || at < 0 || slices.ContainsFunc(reads, (*access.Admission).Total) {
+		if !bucket.Public || slices.ContainsFunc(reads, (*access.Admission).Total) {
+			continue
+		}
+		if at < 0 {
+			reportConfidentialBucket(p, bucket)
 			continue
 		}
 		policy := reads[at].Policy
@@ -98,7 +104,7 @@ func reportPublicBuckets(p *Pass) {
 			Identity: finding.Identity{
 				Object: access.StorageObjects.String(), Policy: policy.Name, Detail: bucket.ID, Commands: catalog.Select.Names(), Callers: []string{p.Access.Anon().Role},
 			},
-			SuggestedSQL: fmt.Sprintf("update storage.buckets set public = false where id = %s;", sqlast.QuoteLiteral(bucket.ID)),
+			SuggestedSQL: privateBucketSQL(bucket),
 		}
 		// An upsert needs a read policy even where the files are meant for all.
 		if bucket.Showcase {
@@ -114,4 +120,23 @@ func reportPublicBuckets(p *Pass) {
 		}
 		p.Report(f)
 	}
+}
+
+// reportConfidentialBucket finds a public bucket of private files, which needs no read policy to leak.
+func reportConfidentialBucket(p *Pass, bucket access.Bucket) {
+	if !bucket.Confidential {
+		return
+	}
+	p.Report(finding.Finding{
+		Severity: finding.Warning, At: cmp.Or(bucket.SetAt, source.Span{File: p.Project.Settings.Path}),
+		Message: fmt.Sprintf("Anyone with a file's URL can download it from the bucket %q: it is public, but its name suggests private files", bucket.ID),
+		Help:    "make the bucket private, and hand out signed URLs", SuggestedSQL: privateBucketSQL(bucket),
+		Identity: finding.Identity{
+			Object: access.StorageObjects.String(), Detail: bucket.ID, Commands: catalog.Select.Names(), Callers: []string{p.Access.Anon().Role},
+		},
+	})
+}
+
+func privateBucketSQL(bucket access.Bucket) string {
+	return fmt.Sprintf("update storage.buckets set public = false where id = %s;", sqlast.QuoteLiteral(bucket.ID))
 }
