@@ -44,7 +44,7 @@ func build(t failer, files map[string]string) *Model {
 }
 
 func readArchive(t *testing.T, name string) map[string]string {
-	archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
+	archive, err := txtar.ParseFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ var wantCall = regexp.MustCompile(`// (call|gap) (.*)`)
 
 // TestCalls compares the calls and gaps with the comments "call A; B" and "gap WORD" on their lines.
 func TestCalls(t *testing.T) {
-	files := readArchive(t, "calls")
+	files := readArchive(t, "testdata/calls.txtar")
 	want, got := map[string]string{}, map[string]string{}
 	for name, text := range files {
 		for i, line := range strings.Split(text, "\n") {
@@ -158,22 +158,25 @@ func TestRunawayCodeEnds(t *testing.T) {
 	}
 }
 
+func loaded(model *Model) (files []string) {
+	for name := range model.Files.(*parsedFiles).parsed.Range {
+		files = append(files, name.(string))
+	}
+	slices.Sort(files)
+	return files
+}
+
 func TestOnlyWhatIsReachedIsParsed(t *testing.T) {
 	files := route(`import { used } from "../barrel"; export const GET = () => admin.from(used).select();`)
 	files["barrel.ts"] = `export * from "./unused"; export * from "./used";`
 	files["used.ts"], files["unused.ts"] = `export const used = "notes";`, `export const other = Array.from("x");`
-	var parsed []string
-	for name := range build(t, files).Files.(*parsedFiles).parsed.Range {
-		parsed = append(parsed, name.(string))
-	}
-	slices.Sort(parsed)
-	if diff := cmp.Diff([]string{"admin.ts", "app/route.ts", "barrel.ts", "used.ts"}, parsed); diff != "" {
+	if diff := cmp.Diff([]string{"admin.ts", "app/route.ts", "barrel.ts", "used.ts"}, loaded(build(t, files))); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestModelIsPlainData(t *testing.T) {
-	model := build(t, readArchive(t, "calls"))
+	model := build(t, readArchive(t, "testdata/calls.txtar"))
 	data, err := codec.Encode(model)
 	if err != nil {
 		t.Fatal(err)
