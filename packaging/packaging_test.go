@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rlsvet/rlsvet/internal/scripttest"
 )
 
 // TestScripts tries the packages, the action and the hook managers with a real binary.
@@ -36,27 +38,7 @@ func scriptParams(t *testing.T, dir string, variables ...string) testscript.Para
 	if err != nil {
 		t.Fatal(err)
 	}
-	return testscript.Params{
-		Dir: dir,
-		Setup: func(env *testscript.Env) error {
-			home := t.TempDir()
-			env.Vars = append(env.Vars, "REPOSITORY="+repository, "HOME="+home, "GIT_CONFIG_NOSYSTEM=1")
-			env.Vars = append(env.Vars, variables...)
-			return os.WriteFile(filepath.Join(home, ".gitconfig"),
-				[]byte("[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o644)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				got := "exit status 0"
-				if err := ts.Exec(args[1], args[2:]...); err != nil {
-					got = err.Error()
-				}
-				if got != "exit status "+args[0] {
-					ts.Fatalf("got %s, want %s", got, args[0])
-				}
-			},
-		},
-	}
+	return scripttest.Params(dir, append(variables, "REPOSITORY="+repository)...)
 }
 
 func TestWindowsGetsAZip(t *testing.T) {

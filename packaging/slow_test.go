@@ -21,5 +21,5 @@ func TestFromSource(t *testing.T) {
 		}
 		variables = append(variables, name+"="+strings.TrimSpace(string(value)))
 	}
-	testscript.Run(t, scriptParams(t, "../testdata/packaging/slow", append(variables, "HOME="+t.TempDir())...))
+	testscript.Run(t, scriptParams(t, "../testdata/packaging/slow", variables...))
 }

@@ -30,10 +30,7 @@ and by which policy. TABLE may also be a view or a storage bucket.`,
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(m)
-		}
-		return out.write(func(w io.Writer) error {
+		return out.show(m, func(w io.Writer) {
 			switch out.format.value {
 			case "markdown":
 				m.Markdown(w)
@@ -42,7 +39,6 @@ and by which policy. TABLE may also be a view or a storage bucket.`,
 			default:
 				m.Text(w, out.style())
 			}
-			return nil
 		})
 	}
 	return cmd

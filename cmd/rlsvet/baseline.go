@@ -33,10 +33,7 @@ repository. Check then leaves them out, unless they get worse.`,
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(change)
-		}
-		return out.write(change.describe)
+		return out.show(change, change.describe)
 	}
 	return cmd
 }
@@ -76,12 +73,11 @@ func (s *session) updateBaseline(ctx context.Context, prune bool) (*baselineChan
 	return change, atomicfile.Write(s.found.Abs(baseline.FileName), []byte(report.Block(string(updated.Encode()))), 0o644)
 }
 
-func (c *baselineChange) describe(w io.Writer) error {
+func (c *baselineChange) describe(w io.Writer) {
 	fmt.Fprintf(w, "%s holds %s: %d added, %d dropped. Commit it, and check will report only what is new.\n",
 		c.File, report.Count(c.Findings, "finding", "findings"), c.Added, c.Dropped)
 	if c.Errors > 0 {
 		fmt.Fprintf(w, "%s still to be mended: \"rlsvet check --no-baseline\" shows them, and \"rlsvet fix\" drafts a migration.\n",
 			report.Count(c.Errors, "error is", "errors are"))
 	}
-	return nil
 }

@@ -71,7 +71,7 @@ func (c *check) run(ctx context.Context, args []string) error {
 			return err
 		}
 	}
-	if outcome.Skipped && c.out.format.value == "text" && c.out.toStdout() {
+	if outcome.Skipped && c.out.is("text") && c.out.toStdout() {
 		return nil // a hook with nothing to judge should be silent
 	}
 	r, text := outcome.New, c.out.textOptions()

@@ -67,10 +67,7 @@ func (c *connect) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.out.format.value == "json" {
-		return c.out.writeJSON(done)
-	}
-	return c.out.write(done.text)
+	return c.out.show(done, done.describe)
 }
 
 func saveURL(ctx context.Context, target deployed.Target) (*live.Server, error) {
@@ -99,7 +96,7 @@ func saveVariable(ctx context.Context, target deployed.Target) (*live.Server, er
 	return &server, target.SaveEnv()
 }
 
-func (c connected) text(w io.Writer) error {
+func (c connected) describe(w io.Writer) {
 	if c.Server != nil {
 		describeServer(w, *c.Server)
 	}
@@ -111,5 +108,4 @@ func (c connected) text(w io.Writer) error {
 	default:
 		fmt.Fprintf(w, "Recorded the name %s in %s.\n", c.Env, c.Config)
 	}
-	return nil
 }

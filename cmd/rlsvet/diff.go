@@ -29,16 +29,12 @@ or with HEAD itself, and says who gained and who lost access.`,
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(d)
-		}
-		return out.write(func(w io.Writer) error {
-			if out.format.value == "markdown" {
+		return out.show(d, func(w io.Writer) {
+			if out.is("markdown") {
 				d.Markdown(w)
 			} else {
 				d.Text(w, out.style())
 			}
-			return nil
 		})
 	}
 	return cmd

@@ -31,22 +31,14 @@ It never edits a migration that exists, and it mends baselined findings too.`,
 	rules := cmd.Flags().StringSlice("rule", nil, "mend only the findings of `RULE`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		outcome, err := s.fix(cmd.Context(), *rules, *dryRun)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case out.format.value == "json":
-			return out.writeJSON(outcome)
-		case *dryRun:
-			defer outcome.Describe(os.Stderr) // standard output is the SQL alone
-			return out.write(func(w io.Writer) error {
-				_, err := fmt.Fprint(w, outcome.SQL)
-				return err
-			})
 		}
-		return out.write(func(w io.Writer) error {
-			outcome.Describe(w)
-			return nil
-		})
+		if *dryRun && out.is("text") {
+			defer outcome.Describe(os.Stderr) // standard output is the SQL alone
+			return out.show(outcome, func(w io.Writer) { fmt.Fprint(w, outcome.SQL) })
+		}
+		return out.show(outcome, outcome.Describe)
 	}
 	return cmd
 }

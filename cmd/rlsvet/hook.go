@@ -46,15 +46,11 @@ func hookAction(s *session, name, short string, act func(context.Context, string
 		if path, err := w.Path(file); err == nil {
 			file = source.Relative(w.Start, path)
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(map[string]any{"version": 1, "file": file, "changed": changed})
-		}
-		return out.write(func(w io.Writer) error {
+		return out.show(map[string]any{"version": 1, "file": file, "changed": changed}, func(w io.Writer) {
 			if !changed {
 				done = needless
 			}
-			_, err := fmt.Fprintf(w, done, file)
-			return err
+			fmt.Fprintf(w, done, file)
 		})
 	}
 	return cmd

@@ -78,10 +78,7 @@ func (c *initialisation) run(ctx context.Context) error {
 		}
 	}
 	outcome.Count(lint.Judge(result))
-	if c.out.format.value == "json" {
-		return c.out.writeJSON(outcome)
-	}
-	return c.out.write(func(w io.Writer) error {
+	return c.out.show(outcome, func(w io.Writer) {
 		if !asked {
 			survey.Describe(w)
 		}
@@ -89,7 +86,6 @@ func (c *initialisation) run(ctx context.Context) error {
 		if !decided && !asked {
 			fmt.Fprintln(w, `Nothing was changed: add --yes to set these up, or pick parts (see "rlsvet init --help").`)
 		}
-		return nil
 	})
 }
 

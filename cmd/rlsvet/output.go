@@ -32,6 +32,8 @@ func (s *session) addOutput(cmd *cobra.Command, formats ...string) *output {
 	return o
 }
 
+func (o *output) is(format string) bool { return o.format.value == format }
+
 func (o *output) toStdout() bool { return o.file == "" || o.file == "-" }
 
 // write sends what render produces to the file or to stdout, whole or not at
@@ -45,10 +47,21 @@ func (o *output) write(render func(w io.Writer) error) error {
 	if !o.toStdout() {
 		return atomicfile.Write(o.session.userPath(o.file), []byte(text), 0o644)
 	}
-	if _, err := os.Stdout.WriteString(report.WithoutCommands(text, o.format.value == "github")); err != nil {
+	if _, err := os.Stdout.WriteString(report.WithoutCommands(text, o.is("github"))); err != nil {
 		return fmt.Errorf("cannot write to standard output: %w", source.Cause(err))
 	}
 	return nil
+}
+
+// show writes value if the format is JSON, and otherwise what render produces.
+func (o *output) show(value any, render func(w io.Writer)) error {
+	return o.write(func(w io.Writer) error {
+		if o.is("json") {
+			return report.JSON(w, value)
+		}
+		render(w)
+		return nil
+	})
 }
 
 // writeJSON is write for a value in JSON.
@@ -60,7 +73,7 @@ func (o *output) writeJSON(value any) error {
 func (o *output) style() report.Style {
 	forced := func(name string) bool { return os.Getenv(name) != "" && os.Getenv(name) != "0" }
 	switch {
-	case o.format.value != "text":
+	case !o.is("text"):
 		return false
 	case o.session.color.value != "auto":
 		return o.session.color.value == "always"

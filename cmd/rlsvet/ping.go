@@ -28,16 +28,11 @@ func pingCommand(s *session) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(struct {
-				Version int `json:"version"`
-				live.Server
-			}{1, server})
-		}
-		return out.write(func(w io.Writer) error {
-			describeServer(w, server)
-			return nil
-		})
+		document := struct {
+			Version int `json:"version"`
+			live.Server
+		}{1, server}
+		return out.show(document, func(w io.Writer) { describeServer(w, server) })
 	}
 	return cmd
 }

@@ -33,16 +33,12 @@ a file, or the name of an action or an edge function.`,
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(map[string]any{"version": 1, "routes": routes})
-		}
-		return out.write(func(w io.Writer) error {
-			if out.format.value == "mermaid" {
+		return out.show(map[string]any{"version": 1, "routes": routes}, func(w io.Writer) {
+			if out.is("mermaid") {
 				index.WriteMermaid(w, routes)
 			} else {
 				usage.WriteRoutes(w, routes, out.style(), s.verbose || len(args) > 0)
 			}
-			return nil
 		})
 	}
 	return cmd

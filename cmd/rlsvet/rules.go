@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/lint"
 )
 
@@ -16,16 +16,13 @@ func rulesCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{Use: "rules", Short: "List the rules", Args: cobra.NoArgs}
 	out := s.addOutput(cmd, "text", "json")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if out.format.value == "json" {
-			return out.writeJSON(map[string]any{"version": 1, "rules": lint.Rules()})
-		}
-		return out.write(func(w io.Writer) error {
-			table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		return out.show(map[string]any{"version": 1, "rules": lint.Rules()}, func(w io.Writer) {
+			var rows [][]string
 			for _, rule := range lint.Rules() {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", rule.ID, rule.Severity, rule.Summary)
+				rows = append(rows, []string{string(rule.ID), rule.Severity.String(), rule.Summary})
 			}
-			fmt.Fprintln(table, "\nEach is shown with the worst severity that it reports. \"rlsvet explain RULE\" says more.")
-			return table.Flush()
+			report.Columns(w, "", rows)
+			fmt.Fprintln(w, "\nEach is shown with the worst severity that it reports. \"rlsvet explain RULE\" says more.")
 		})
 	}
 	return cmd
@@ -50,12 +47,8 @@ func explainCommand(s *session) *cobra.Command {
 			return err
 		}
 		rule := rules[slices.IndexFunc(rules, func(rule finding.RuleDoc) bool { return rule.ID == id })]
-		if out.format.value == "json" {
-			return out.writeJSON(map[string]any{"version": 1, "rule": rule})
-		}
-		return out.write(func(w io.Writer) error {
-			_, err := io.WriteString(w, rule.Page)
-			return err
+		return out.show(map[string]any{"version": 1, "rule": rule}, func(w io.Writer) {
+			fmt.Fprint(w, rule.Page)
 		})
 	}
 	return cmd

@@ -31,12 +31,8 @@ func schemaCommand(s *session) *cobra.Command {
 		} else if document, err = subject.Named(args[0]); err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(document)
-		}
-		return out.write(func(w io.Writer) error {
+		return out.show(document, func(w io.Writer) {
 			show(document, w, out.style())
-			return nil
 		})
 	}
 	return cmd

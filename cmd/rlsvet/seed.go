@@ -37,15 +37,11 @@ hold no production data.`,
 		if err != nil {
 			return err
 		}
-		if out.format.value == "json" {
-			return out.writeJSON(rows)
-		}
-		for _, table := range rows.Unfilled {
-			fmt.Fprintln(os.Stderr, "rlsvet:", report.Line(table.Object+" has no rows: "+table.Reason))
-		}
-		return out.write(func(w io.Writer) error {
-			_, err := io.WriteString(w, rows.SQL)
-			return err
+		return out.show(rows, func(w io.Writer) {
+			for _, table := range rows.Unfilled {
+				fmt.Fprintln(os.Stderr, "rlsvet:", report.Line(table.Object+" has no rows: "+table.Reason))
+			}
+			fmt.Fprint(w, rows.SQL)
 		})
 	}
 	return cmd

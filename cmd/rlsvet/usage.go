@@ -29,17 +29,11 @@ func usageCommand(s *session) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found := index.Usage(object)
-		if out.format.value == "json" {
-			return out.writeJSON(struct {
-				Version int `json:"version"`
-				usage.Usage
-			}{1, found})
-		}
-		return out.write(func(w io.Writer) error {
-			usage.WriteUsage(w, found, out.style())
-			return nil
-		})
+		document := struct {
+			Version int `json:"version"`
+			usage.Usage
+		}{1, index.Usage(object)}
+		return out.show(document, func(w io.Writer) { usage.WriteUsage(w, document.Usage, out.style()) })
 	}
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -126,11 +127,7 @@ func (r *Report) excerpt(f finding.Finding, at report.Location) []line {
 	}
 	var lines []line
 	for number := at.Line; number <= min(at.EndLine, at.Line+excerptLines-1); number++ {
-		text := []rune(report.Block(r.unit.Tree.Line(f.At.File, number)))
-		if len(text) > excerptWidth {
-			text = append(text[:excerptWidth], '…')
-		}
-		lines = append(lines, line{number, string(text)})
+		lines = append(lines, line{number, phrase.Shorten(report.Block(r.unit.Tree.Line(f.At.File, number)), excerptWidth)})
 	}
 	if at.EndLine >= at.Line+excerptLines {
 		lines = append(lines, line{Text: "…"})

@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 const serviceRole = "service_role"
@@ -110,7 +111,7 @@ func (r *Report) add(s subject) {
 }
 
 func (s subject) openTable() OpenTable {
-	roles := slices.DeleteFunc(append([]string{}, s.unit.Project.Settings.APIRoles()...), func(role string) bool { return s.grants(role) == 0 })
+	roles := slices.DeleteFunc(lists.OrEmpty(s.unit.Project.Settings.APIRoles()), func(role string) bool { return s.grants(role) == 0 })
 	return OpenTable{s.Name.String(), roles, len(s.Policies), s.verdict(func(f finding.Finding) bool { return f.Rule == finding.RLSDisabled })}
 }
 

@@ -3,11 +3,11 @@ package audit
 import (
 	_ "embed" // for the template
 	"io"
-	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -34,7 +34,7 @@ func (r *Report) Others() []report.Finding {
 	for _, p := range r.AlwaysTrue {
 		listed[[3]string{string(finding.PolicyAlwaysTrue), p.Table, p.Policy}] = true
 	}
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return listed[[3]string{string(f.Rule), f.Object, f.Policy}] })
+	return lists.Filter(r.Findings, func(f report.Finding) bool { return !listed[[3]string{string(f.Rule), f.Object, f.Policy}] })
 }
 
 // fence returns a run of at least so many backticks that text does not hold.

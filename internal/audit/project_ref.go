@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/live"
 )
 
@@ -18,7 +18,7 @@ type ProjectRef struct {
 	RefSource string `json:"project_ref_source,omitempty"`
 }
 
-var refPattern = regexp.MustCompile(`^[a-z]{20}$`)
+var refPattern = lazy.Compile(`^[a-z]{20}$`)
 
 // FindProjectRef takes the ref from the database's URL, from the user, or from
 // the link that the Supabase CLI keeps in the folder dir. server may be nil.

@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/zalando/go-keyring"
 
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const service = "rlsvet"
@@ -24,7 +24,7 @@ const service = "rlsvet"
 // ErrNone says that the config refers to no database.
 var ErrNone = errors.New(`no database is named: pass --db-env NAME, or run "rlsvet connect"`)
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Compile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // CheckVariable refuses what is not the name of a variable, without repeating it: it may be the URL itself.
 func CheckVariable(name string) error {

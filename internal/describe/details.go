@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -15,8 +16,8 @@ func (d *Document) Details(w io.Writer, style report.Style) {
 	p := &printer{w: w, style: style, roles: d.roles}
 	for _, t := range d.Tables {
 		p.table(t)
-		p.policies(slices.DeleteFunc(list(d.Policies), func(x Policy) bool { return x.Schema != t.Schema || x.Table != t.Name }))
-		triggers := slices.DeleteFunc(list(d.Triggers), func(x Trigger) bool { return x.Schema != t.Schema || x.Table != t.Name })
+		p.policies(lists.Filter(d.Policies, func(x Policy) bool { return x.Schema == t.Schema && x.Table == t.Name }))
+		triggers := lists.Filter(d.Triggers, func(x Trigger) bool { return x.Schema == t.Schema && x.Table == t.Name })
 		section(p, "Triggers", triggers, func(x Trigger) []string {
 			return []string{x.Name, x.action() + when(x.When != "", " when "+x.When), place(x.At)}
 		})
@@ -31,11 +32,6 @@ func (d *Document) Details(w io.Writer, style report.Style) {
 		section(p, "Constraints", t.Constraints, Constraint.row)
 	}
 	p.gaps(d.Gaps)
-}
-
-// facts takes labels and values in turn, and leaves out what has no value.
-func (p *printer) facts(pairs ...string) {
-	p.rows("  ", slices.DeleteFunc(slices.Collect(slices.Chunk(pairs, 2)), func(pair []string) bool { return pair[1] == "" }))
 }
 
 func (p *printer) table(t Table) {
@@ -80,12 +76,12 @@ func (p *printer) policies(policies []Policy) {
 		p.heading("Policies")
 	}
 	for _, x := range policies {
-		p.rows("  ", [][]string{{`"` + x.Name + `"`, x.scope(), place(x.At)}})
+		report.Columns(p.w, "  ", [][]string{{`"` + x.Name + `"`, x.scope(), place(x.At)}})
 		if x.Using != nil {
-			p.rows("    ", [][]string{{"using (" + *x.Using + ")"}})
+			report.Columns(p.w, "    ", [][]string{{"using (" + *x.Using + ")"}})
 		}
 		if x.WithCheck != nil {
-			p.rows("    ", [][]string{{"with check (" + *x.WithCheck + ")"}})
+			report.Columns(p.w, "    ", [][]string{{"with check (" + *x.WithCheck + ")"}})
 		}
 	}
 }
@@ -111,14 +107,4 @@ func (p *printer) function(f Function) {
 	)
 	// The platform's bodies are only those of our stand-in.
 	p.source("Body", when(f.Origin == "project", f.Body))
-}
-
-func (p *printer) source(title, sql string) {
-	if sql = strings.Trim(sql, "\r\n"); strings.TrimSpace(sql) == "" {
-		return
-	}
-	p.heading(title)
-	for line := range strings.Lines(sql) {
-		fmt.Fprintln(p.w, strings.TrimRight("  "+report.Block(strings.TrimRight(line, "\r\n")), " \t"))
-	}
 }

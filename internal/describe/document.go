@@ -117,14 +117,3 @@ func (s Subject) locate(at source.Span) *report.Location {
 func sortedBy[T any](items []T, name func(T) string) []T {
 	return slices.SortedFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(name(a), name(b)) })
 }
-
-func byKey[T any](objects map[string]T) []T {
-	var all []T
-	for _, key := range slices.Sorted(maps.Keys(objects)) {
-		all = append(all, objects[key])
-	}
-	return all
-}
-
-// list keeps an empty list from becoming null in JSON.
-func list[T any](items []T) []T { return append([]T{}, items...) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/suggest"
 )
@@ -47,7 +48,7 @@ func (s Subject) Named(name string) (*Document, error) {
 
 func (s Subject) referencesTo(target *catalog.Relation) (references []Reference) {
 	for _, rel := range s.Catalog.SortedRelations() {
-		keys := slices.DeleteFunc(list(rel.Constraints), func(c *catalog.Constraint) bool { return c.References != target.Name })
+		keys := slices.DeleteFunc(lists.OrEmpty(rel.Constraints), func(c *catalog.Constraint) bool { return c.References != target.Name })
 		for _, key := range constraints(keys) {
 			references = append(references, Reference{rel.Name.String(), key})
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -131,22 +132,22 @@ func (s Subject) userType(t *catalog.Type) Type {
 
 func (s Subject) addGlobals(d *Document) {
 	c := s.Catalog
-	for _, schema := range byKey(c.Schemas) {
+	for _, schema := range lists.ByKey(c.Schemas) {
 		if schema.Origin == catalog.FromProject || schema.Name == "public" {
 			d.Schemas = append(d.Schemas, Schema{schema.Name, schema.Owner, s.granted(schema.ACL)})
 		}
 	}
-	for _, role := range byKey(c.Roles) {
+	for _, role := range lists.ByKey(c.Roles) {
 		if role.Origin == catalog.FromProject {
-			d.Roles = append(d.Roles, Role{role.Name, role.Login, role.BypassRLS || role.Superuser, list(role.MemberOf)})
+			d.Roles = append(d.Roles, Role{role.Name, role.Login, role.BypassRLS || role.Superuser, lists.OrEmpty(role.MemberOf)})
 		}
 	}
-	for _, e := range byKey(c.Extensions) {
+	for _, e := range lists.ByKey(c.Extensions) {
 		if e.Origin == catalog.FromProject {
 			d.Extensions = append(d.Extensions, Extension{e.Name, e.Schema})
 		}
 	}
-	for _, p := range byKey(c.Publications) {
+	for _, p := range lists.ByKey(c.Publications) {
 		publication := Publication{Name: p.Name, AllTables: p.AllTables, Tables: []string{}, Schemas: p.Schemas}
 		for _, table := range p.Tables {
 			publication.Tables = append(publication.Tables, table.String())
@@ -155,10 +156,10 @@ func (s Subject) addGlobals(d *Document) {
 			d.Publications = append(d.Publications, publication)
 		}
 	}
-	for _, t := range byKey(c.EventTriggers) {
+	for _, t := range lists.ByKey(c.EventTriggers) {
 		d.EventTriggers = append(d.EventTriggers, EventTrigger{t.Name, t.Event, t.Tags, t.Function.String(), !t.Disabled})
 	}
-	for _, bucket := range byKey(c.Buckets) {
+	for _, bucket := range lists.ByKey(c.Buckets) {
 		d.Buckets = append(d.Buckets, Bucket{bucket.ID, bucket.Public})
 	}
 }

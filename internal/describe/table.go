@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -165,7 +166,7 @@ func constraints(all []*catalog.Constraint) (described []Constraint) {
 }
 
 func indexKeys(index *catalog.Index) []string {
-	keys, expressions := list(index.Columns), index.Expressions
+	keys, expressions := lists.OrEmpty(index.Columns), index.Expressions
 	for i, key := range keys {
 		if key == "" && len(expressions) > 0 {
 			keys[i], expressions = expressions[0].SQL, expressions[1:]
@@ -211,7 +212,7 @@ func sqlOf(e *catalog.Expr) string {
 }
 
 func upperNames(privileges catalog.Privilege) []string {
-	names := list(privileges.Names())
+	names := lists.OrEmpty(privileges.Names())
 	for i, name := range names {
 		names[i] = strings.ToUpper(name)
 	}

@@ -1,12 +1,12 @@
 package drift
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
@@ -25,21 +25,21 @@ func (c *comparer) doubtAbout(s subject, d difference) *catalog.Doubt {
 
 // The starts of the statements that make each kind of object.
 var (
-	makesTable     = regexp.MustCompile(`(?i)create\s+(\w+\s+)?table\s`)
-	makesPartition = regexp.MustCompile(`(?i)partition\s+of\s`)
-	makesColumn    = regexp.MustCompile(`(?i)\sadd\s`)
-	makesView      = regexp.MustCompile(`(?i)create\s+(\w+\s+){0,3}view\s`)
-	makesFunction  = regexp.MustCompile(`(?i)create\s+(or\s+replace\s+)?(function|procedure)\s`)
+	makesTable     = lazy.Compile(`(?i)create\s+(\w+\s+)?table\s`)
+	makesPartition = lazy.Compile(`(?i)partition\s+of\s`)
+	makesColumn    = lazy.Compile(`(?i)\sadd\s`)
+	makesView      = lazy.Compile(`(?i)create\s+(\w+\s+){0,3}view\s`)
+	makesFunction  = lazy.Compile(`(?i)create\s+(or\s+replace\s+)?(function|procedure)\s`)
 )
 
-func statementFor(r *catalog.Relation) *regexp.Regexp {
+func statementFor(r *catalog.Relation) *lazy.Regexp {
 	switch {
 	case r.IsPartition:
-		return makesPartition
+		return &makesPartition
 	case r.Query != nil:
-		return makesView
+		return &makesView
 	}
-	return makesTable
+	return &makesTable
 }
 
 // couldCreate reports whether a doubt's code, or a function that it calls, names
@@ -49,10 +49,10 @@ func (c *comparer) couldCreate(doubt catalog.Doubt, s subject) bool {
 		if s.madeBy.MatchString(code) && slices.Contains(strings.FieldsFunc(strings.ToLower(code), isNotInName), strings.ToLower(s.name)) {
 			return true
 		}
-		makesKind := s.madeBy.MatchString(code) && (s.madeBy != makesTable || !makesPartition.MatchString(code))
+		makesKind := s.madeBy.MatchString(code) && (s.madeBy != &makesTable || !makesPartition.MatchString(code))
 		// Where the whole statement is a value, nothing shows what it is.
 		isOpaque := doubt.Aspects == catalog.AnyAspect && !statementText.MatchString(code)
-		if s.madeBy != makesColumn && (makesKind || isOpaque) && buildsStatements(wordsOf(code)) {
+		if s.madeBy != &makesColumn && (makesKind || isOpaque) && buildsStatements(wordsOf(code)) {
 			return true
 		}
 	}
@@ -61,7 +61,7 @@ func (c *comparer) couldCreate(doubt catalog.Doubt, s subject) bool {
 
 func isNotInName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-var statementText = regexp.MustCompile(`(?i)['$]\s*(create|alter|drop|grant|revoke|select|insert|update|delete)\s`)
+var statementText = lazy.Compile(`(?i)['$]\s*(create|alter|drop|grant|revoke|select|insert|update|delete)\s`)
 
 // codeOf returns a doubt's statement, and the bodies of the functions that it may call.
 func (c *comparer) codeOf(doubt catalog.Doubt) []string {

@@ -9,14 +9,13 @@ package drift
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/live"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlequal"
@@ -48,25 +47,11 @@ func Compare(migrations, database *analysis.Unit, snapshot *live.Snapshot) *find
 	c.functions()
 	c.buckets()
 
-	r := &finding.Report{Tree: migrations.Tree, Gaps: c.gaps, Checked: count(database), Assumptions: database.Project.Assumptions}
+	r := &finding.Report{Tree: migrations.Tree, Gaps: c.gaps, Checked: finding.Counts{Projects: 1}, Assumptions: database.Project.Assumptions}
+	r.Checked.Tables, r.Checked.Policies, r.Checked.Functions = database.Catalog.Census()
 	suppress.Read(r.Tree, migrations.Files()).Apply(r, c.findings, migrations.Project.Config)
 	r.Sort()
 	return r
-}
-
-func count(database *analysis.Unit) finding.Counts {
-	counts := finding.Counts{Projects: 1}
-	for _, r := range database.Catalog.Relations {
-		if counts.Policies += len(r.Policies); r.Origin == catalog.FromProject && r.IsTable() {
-			counts.Tables++
-		}
-	}
-	for _, f := range database.Catalog.SortedFunctions() {
-		if f.Origin == catalog.FromProject {
-			counts.Functions++
-		}
-	}
-	return counts
 }
 
 // A comparer holds what the migrations want against what the database has.
@@ -102,7 +87,7 @@ type subject struct {
 	label string
 	// name and madeBy are set for what only the database has: its own name, and the statement that makes its kind.
 	name   string
-	madeBy *regexp.Regexp
+	madeBy *lazy.Regexp
 	// id and at come from the migrations. For something attached to a relation, id is the relation's.
 	id catalog.ID
 	at source.Span
@@ -185,34 +170,4 @@ func compareExprs(cats pair[*catalog.Catalog], t pair[*catalog.Relation], want, 
 		return sqlequal.Different
 	}
 	return sqlequal.Compare(sqlequal.Expr(cats.want, t.want, want.SQL), sqlequal.Expr(cats.have, t.have, have.SQL))
-}
-
-// A pair is an object as the migrations want it and as the database has it. Either may be nil.
-type pair[T any] struct{ want, have T }
-
-// either returns one that is there.
-func either[T any](p pair[*T]) *T { return cmp.Or(p.want, p.have) }
-
-// match pairs the objects that have the same key, in the order of the keys.
-func match[T any](want, have []*T, key func(*T) string) []pair[*T] {
-	byKey := map[string]pair[*T]{}
-	for _, object := range want {
-		byKey[key(object)] = pair[*T]{want: object}
-	}
-	for _, object := range have {
-		byKey[key(object)] = pair[*T]{byKey[key(object)].want, object}
-	}
-	var pairs []pair[*T]
-	for _, k := range slices.Sorted(maps.Keys(byKey)) {
-		pairs = append(pairs, byKey[k])
-	}
-	return pairs
-}
-
-func relationKey(r *catalog.Relation) string { return r.Name.Schema + "\x00" + r.Name.Name }
-func columnKey(c *catalog.Column) string     { return c.Name }
-func policyKey(p *catalog.Policy) string     { return p.Name }
-func triggerKey(t *catalog.Trigger) string   { return t.Name }
-func functionKey(f *catalog.Function) string {
-	return f.Name.Schema + "\x00" + f.Name.Name + "\x00" + f.Signature()
 }

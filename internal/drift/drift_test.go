@@ -146,6 +146,19 @@ func TestRoleThatCameToBypassRLS(t *testing.T) {
 	expect(t, r, "error: role anon has BYPASSRLS on")
 }
 
+func TestFunctionThatNamesTheCaller(t *testing.T) {
+	const redefined = "warning: function auth.uid() does more in the live database than read the caller's token"
+	for body, want := range map[string]string{
+		`select coalesce(nullif(current_setting('request.jwt.claim.sub', true), ''), (nullif(current_setting('request.jwt.claims', true), '')::jsonb ->> 'sub'))::uuid`: "",
+		`select (current_setting('request.headers', true)::json ->> 'x-user-id')::uuid`:                                                                                 redefined,
+		`select coalesce(auth.jwt() ->> 'sub', '00000000-0000-4000-8000-000000000001')::uuid`:                                                                           redefined,
+	} {
+		db := pgtest.Supabase(t)
+		pgtest.Exec(t, db.Connect(platform.Superuser), "create or replace function auth.uid() returns uuid language sql stable as $$"+body+"$$")
+		expect(t, compare(t, db, map[string]string{first: migration}, migration), want)
+	}
+}
+
 func TestPendingMigration(t *testing.T) {
 	const second = "supabase/migrations/002_protect.sql"
 	r := compare(t, pgtest.Supabase(t), map[string]string{first: migration, second: "alter table jobs enable row level security;"},

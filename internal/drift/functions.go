@@ -12,17 +12,18 @@ import (
 func (c *comparer) functions() {
 	for _, f := range match(c.want.Catalog.SortedFunctions(), c.have.Catalog.SortedFunctions(), functionKey) {
 		one := either(f)
-		if one.Origin != catalog.FromProject {
-			continue
-		}
 		s := subject{label: fmt.Sprintf("%s %s(%s)", one.Kind, one.Name, one.Signature())}
 		s.Object, s.Signature = one.Name.String(), one.Signature()
 		if f.want != nil {
 			s.id, s.at = f.want.ID, f.want.DefinedAt
 		} else {
-			s.name, s.madeBy = one.Name.Name, makesFunction
+			s.name, s.madeBy = one.Name.Name, &makesFunction
 		}
 		switch {
+		case one.Origin != catalog.FromProject:
+			if f.want != nil && f.have != nil {
+				c.identity(f, s)
+			}
 		case f.have == nil:
 			c.report(s, difference{aspect: catalog.AspectDefinition, detail: "missing", text: missing, openness: notWider,
 				fold: "functions are missing from the live database"})
@@ -69,12 +70,13 @@ func (c *comparer) function(f pair[*catalog.Function], s subject) {
 	if want, have := headerOf(f.want), headerOf(f.have); want != have {
 		report("header", versus("header", have, want), notWider)
 	}
-	if c.differs(s, "body", sqlequal.CompareBodies(
-		sqlequal.Body{Catalog: c.want.Catalog, Function: f.want},
-		sqlequal.Body{Catalog: c.have.Catalog, Function: f.have},
-	)) {
+	if c.differs(s, "body", c.compareBodies(f)) {
 		c.report(s, difference{aspect: catalog.AspectDefinition, detail: "body", text: "has another body in the live database"}.because(c.widerThrough(f.have)))
 	}
+}
+
+func (c *comparer) compareBodies(f pair[*catalog.Function]) sqlequal.Verdict {
+	return sqlequal.CompareBodies(sqlequal.Body{Catalog: c.want.Catalog, Function: f.want}, sqlequal.Body{Catalog: c.have.Catalog, Function: f.have})
 }
 
 func settingsOf(f *catalog.Function) string {

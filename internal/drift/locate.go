@@ -42,15 +42,6 @@ type locator struct {
 	ids map[catalog.ID]catalog.ID // from the replayed catalog to the live one
 }
 
-// both calls visit for the objects that are on both sides.
-func both[T any](want, have []*T, key func(*T) string, visit func(want, have *T)) {
-	for _, p := range match(want, have, key) {
-		if p.want != nil && p.have != nil {
-			visit(p.want, p.have)
-		}
-	}
-}
-
 func (l locator) relation(t pair[*catalog.Relation]) {
 	want, have := t.want, t.have
 	l.ids[want.ID], have.ACL, have.Origin = have.ID, locateGrants(want.ACL, have.ACL), origin(want.Origin, have.Origin)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/sqlequal"
 )
 
@@ -153,7 +154,7 @@ func (c *comparer) column(t pair[*catalog.Relation], s subject, column pair[*cat
 		c.report(s, d)
 	}
 	if column.want == nil {
-		if s.at, s.name, s.madeBy = nowhere, name, makesColumn; !t.want.ColumnsPartial {
+		if s.at, s.name, s.madeBy = nowhere, name, &makesColumn; !t.want.ColumnsPartial {
 			report("extra", onlyLive)
 		}
 		return
@@ -196,9 +197,5 @@ func quote(e *catalog.Expr) string {
 	if e == nil {
 		return "none"
 	}
-	text := []rune(strings.Join(strings.Fields(e.SQL), " "))
-	if len(text) > maxQuote {
-		text = append(text[:maxQuote], '…')
-	}
-	return "`" + string(text) + "`"
+	return "`" + phrase.Shorten(strings.Join(strings.Fields(e.SQL), " "), maxQuote) + "`"
 }

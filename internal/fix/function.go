@@ -2,11 +2,11 @@ package fix
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/usage"
 )
 
@@ -67,7 +67,7 @@ func (d *drafter) closeToVisitors(r *remedy, f *catalog.Function, uses usage.Usa
 	}
 }
 
-var asksForUser = regexp.MustCompile(`(?i)\bauth"?\."?(uid|jwt)\b`)
+var asksForUser = lazy.Compile(`(?i)\bauth"?\."?(uid|jwt)\b`)
 
 // meantToRevoke lists the API roles that can still call f although a revoke was aimed at them.
 func (d *drafter) meantToRevoke(f *catalog.Function) []string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -37,7 +38,7 @@ func (d *drafter) revoke(t target, privileges catalog.Privilege, roles []string,
 	if d.Project.Supabase {
 		others = append(others, "service_role")
 	}
-	own := slices.DeleteFunc(slices.Clone(t.acl), func(g catalog.Grant) bool { return g.Grantee == catalog.Public })
+	own := lists.Filter(t.acl, func(g catalog.Grant) bool { return g.Grantee != catalog.Public })
 	others = slices.DeleteFunc(others, func(role string) bool {
 		return slices.Contains(roles, role) || viaPublic&^d.Catalog.Granted(role, own) == 0
 	})

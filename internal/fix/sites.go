@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/usage"
 )
@@ -23,14 +24,14 @@ func (d *drafter) usesOfFunction(f *catalog.Function) usage.Usage {
 
 // boundCalls leaves out the calls that run only with the service key, which no remedy restrains.
 func boundCalls(u usage.Usage) []usage.CodeUse {
-	return slices.DeleteFunc(slices.Clone(u.Code), func(use usage.CodeUse) bool {
-		return slices.Equal(use.Roles, []string{app.RoleService.String()})
+	return lists.Filter(u.Code, func(use usage.CodeUse) bool {
+		return !slices.Equal(use.Roles, []string{app.RoleService.String()})
 	})
 }
 
 // callsThat keeps the calls that use one of some commands.
 func callsThat(calls []usage.CodeUse, commands catalog.Privilege) []usage.CodeUse {
-	return slices.DeleteFunc(slices.Clone(calls), func(use usage.CodeUse) bool { return commandsOf(use.Operation)&commands == 0 })
+	return lists.Filter(calls, func(use usage.CodeUse) bool { return commandsOf(use.Operation)&commands != 0 })
 }
 
 func commandsOf(operation string) catalog.Privilege {

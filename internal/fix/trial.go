@@ -13,6 +13,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/lint"
 )
 
@@ -47,7 +48,7 @@ func judge(unit *analysis.Unit) *finding.Report {
 // one is to blame, it tries each half by itself.
 func (t *trial) admit(ctx context.Context, remedies []*remedy) error {
 	for {
-		remedies = slices.DeleteFunc(slices.Clone(remedies), func(r *remedy) bool { return len(r.options) == 0 })
+		remedies = lists.Filter(remedies, func(r *remedy) bool { return len(r.options) > 0 })
 		if len(remedies) == 0 {
 			return nil
 		}
@@ -179,7 +180,7 @@ func (t *trial) try(ctx context.Context, remedies []*remedy) ([]harm, error) {
 }
 
 func onObject(remedies []*remedy, object string) []*remedy {
-	return slices.DeleteFunc(slices.Clone(remedies), func(r *remedy) bool { return r.findings[0].Object != object })
+	return lists.Filter(remedies, func(r *remedy) bool { return r.findings[0].Object == object })
 }
 
 func uncleared(remedies []*remedy, after *finding.Report) []harm {

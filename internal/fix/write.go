@@ -14,14 +14,6 @@ const (
 	mostSites    = 6
 )
 
-func (o option) sql() string {
-	var statements []string
-	for _, s := range o {
-		statements = append(statements, s.sql)
-	}
-	return strings.Join(statements, "\n")
-}
-
 // write returns the migration: the remedies that passed, then the suggestions.
 func (d *drafter) write(remedies []*remedy) string {
 	var mended, undecided []string

@@ -44,9 +44,8 @@ type Snapshot struct {
 	Catalog *catalog.Catalog
 	// BucketsKnown is false when storage.buckets is absent or the role may not read it.
 	BucketsKnown bool
-	// Applied lists the versions in Supabase's migration history, if HistoryKnown.
-	Applied      []string
-	HistoryKnown bool
+	// Applied lists the versions in Supabase's migration history, if the role may read it.
+	Applied []string
 }
 
 // ReadConn reads the database behind an open connection, which must not be in a transaction.
@@ -125,7 +124,7 @@ func (r *reader) readPlatformTables() {
 		}
 	}
 	// The CLI creates its history table on the first push, so no table means no history to compare.
-	if r.HistoryKnown = slices.Contains(readable, table{"schema_migrations"}); r.HistoryKnown {
+	if slices.Contains(readable, table{"schema_migrations"}) {
 		for _, m := range query[struct{ Version string }](r, "applied migrations") {
 			r.Applied = append(r.Applied, m.Version)
 		}

@@ -95,7 +95,7 @@ func TestRoleWithNoRightsReadsTheSameCatalog(t *testing.T) {
 	if !full.Catalog.Buckets["avatars"].Public || !slices.Equal(full.Applied, []string{"10", "2"}) {
 		t.Errorf("read buckets %v and history %v", full.Catalog.Buckets, full.Applied)
 	}
-	if limited.BucketsKnown || limited.HistoryKnown {
+	if limited.BucketsKnown || len(limited.Applied) > 0 {
 		t.Error("tables that the role cannot read count as known")
 	}
 	clear(full.Catalog.Buckets)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -26,10 +27,16 @@ func (c *Change) who() string {
 	return access.InWords(names)
 }
 
+func (c *Change) can() string {
+	if c.Direction == Narrowed {
+		return "can no longer"
+	}
+	return "can now"
+}
+
 // describe puts the change in a sentence.
 func (c *Change) describe(dropped bool) string {
-	object, verbs := title(c.Object, c.Bucket), access.Verbs(c.commands)
-	can := map[bool]string{true: "can no longer", false: "can now"}[c.Direction == Narrowed]
+	object, can, verbs := title(c.Object, c.Bucket), c.can(), access.Verbs(c.commands)
 	none := access.Reach{}.String()
 	switch {
 	case len(c.Columns) > 0:
@@ -56,13 +63,15 @@ func rowsOf(rows, object string) string {
 	return rows + " of " + object
 }
 
-var headings = map[Direction]string{Widened: "Wider", Changed: "Different", Narrowed: "Narrower"}
+var (
+	headings = map[Direction]string{Widened: "Wider", Changed: "Different", Narrowed: "Narrower"}
+	marks    = map[Direction]string{Widened: "+", Changed: "~", Narrowed: "-"}
+)
 
 // each visits the changes of each direction that has some.
 func (d *Diff) each(visit func(Direction, []Change)) {
 	for _, direction := range directions {
-		if changes := slices.DeleteFunc(slices.Clone(d.Changes),
-			func(c Change) bool { return c.Direction != direction }); len(changes) > 0 {
+		if changes := lists.Filter(d.Changes, func(c Change) bool { return c.Direction == direction }); len(changes) > 0 {
 			visit(direction, changes)
 		}
 	}
@@ -78,8 +87,8 @@ func (d *Diff) summary() string {
 		text = fmt.Sprintf("Compared with %s: %s.", d.Base, strings.Join(counts, ", "))
 	}
 	if d.Gaps > 0 {
-		text += fmt.Sprintf(` That leaves out %d new statements that were not replayed; "rlsvet check --verbose" lists them.`, d.Gaps)
-		text = strings.Replace(text, " 1 new statements that were", " a new statement that was", 1)
+		text += fmt.Sprintf(` That leaves out %s not replayed; "rlsvet check --verbose" lists them.`,
+			report.Count(d.Gaps, "new statement that was", "new statements that were"))
 	}
 	return text
 }
@@ -98,8 +107,7 @@ func (c *Change) origin() string {
 // Text writes the changes for a terminal.
 func (d *Diff) Text(w io.Writer, style report.Style) {
 	d.each(func(direction Direction, changes []Change) {
-		heading, mark := style.Severity(finding.Warning, headings[direction]), map[Direction]string{Widened: "+", Changed: "~",
-			Narrowed: "-"}[direction]
+		heading, mark := style.Severity(finding.Warning, headings[direction]), marks[direction]
 		if direction == Narrowed {
 			heading = style.Good(headings[direction])
 		}

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"math/big"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -39,10 +39,10 @@ func (m Migration) Files() map[string]string {
 const timestamp = "20060102150405"
 
 var (
-	numbered     = regexp.MustCompile(`^(V?)([0-9]+)`)
-	gooseUp      = regexp.MustCompile(`(?i)^--\s*\+goose`)
-	sqlMigrateUp = regexp.MustCompile(`(?i)^--\s*\+migrate`)
-	nodeUp       = regexp.MustCompile(`(?i)^--\s*up migration`)
+	numbered     = lazy.Compile(`^(V?)([0-9]+)`)
+	gooseUp      = lazy.Compile(`(?i)^--\s*\+goose`)
+	sqlMigrateUp = lazy.Compile(`(?i)^--\s*\+migrate`)
+	nodeUp       = lazy.Compile(`(?i)^--\s*up migration`)
 )
 
 // Next returns a migration that runs sql after all the others. name is in snake case.

@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // BinVariable names the environment variable that chooses an installation.
@@ -84,7 +85,7 @@ func candidates() []string {
 	return bins
 }
 
-var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+var versionPattern = lazy.Compile(`\(PostgreSQL\) (\d+)`)
 
 func inspect(ctx context.Context, bin string) (Installation, error) {
 	bin, err := filepath.Abs(bin)
@@ -94,11 +95,11 @@ func inspect(ctx context.Context, bin string) (Installation, error) {
 	found := Installation{Bin: bin}
 	// Client packages ship initdb without the server, so ask the server.
 	output, err := exec.CommandContext(ctx, found.Tool("postgres"), "--version").Output()
-	match := versionPattern.FindSubmatch(output)
+	match := versionPattern.FindStringSubmatch(string(output))
 	if err != nil || match == nil {
 		return found, errors.New("the folder holds no working postgres program")
 	}
-	found.Major, _ = strconv.Atoi(string(match[1]))
+	found.Major, _ = strconv.Atoi(match[1])
 	if found.Major < MinMajor {
 		return found, fmt.Errorf("PostgreSQL %d is too old: %d or later is needed", found.Major, MinMajor)
 	}

@@ -38,28 +38,16 @@ type Database struct {
 	t       testing.TB
 }
 
-// Empty returns a database with nothing in it. Its cluster is shared, and has
-// the platform's roles: a test that creates or alters roles needs Server.
-func Empty(t testing.TB) *Database {
-	t.Helper()
-	return copyOf(t, "template0")
-}
-
 // Supabase returns a database that holds the platform. Its cluster is shared: a
 // test that creates or alters roles needs IsolatedSupabase.
 func Supabase(t testing.TB) *Database {
-	t.Helper()
-	return copyOf(t, platformTemplate)
-}
-
-func copyOf(t testing.TB, template string) *Database {
 	t.Helper()
 	cluster, err := shared()
 	if err != nil {
 		t.Fatal(err)
 	}
 	db := &Database{Cluster: cluster, Name: fmt.Sprint("test_", databases.Add(1)), t: t}
-	if err := administer(cluster, "postgres", createDatabase(db.Name, template)); err != nil {
+	if err := administer(cluster, "postgres", createDatabase(db.Name, platformTemplate)); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -12,8 +12,8 @@ func TestDatabasesAreFresh(t *testing.T) {
 	if Value[bool](t, Supabase(t).Connect(platform.Migrator), "select to_regclass('notes') is not null") {
 		t.Error("a table crossed from one database to the next")
 	}
-	if Value[bool](t, Empty(t).Connect(platform.Migrator), "select to_regnamespace('auth') is not null") {
-		t.Error("an empty database holds the platform")
+	if Value[bool](t, Plain(t).Connect(platform.Migrator), "select to_regnamespace('auth') is not null") {
+		t.Error("a plain database holds the platform")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rlsvet/rlsvet/internal/pgcluster"
+	"github.com/rlsvet/rlsvet/internal/platform"
 )
 
 // idle holds the clusters that Server has lent and got back, because wiping one
@@ -81,4 +82,15 @@ func wipe(cluster *pgcluster.Cluster) error {
 		return err
 	}
 	return administer(cluster, "postgres", statements...)
+}
+
+// Plain returns an empty database on a server that has nothing of Supabase's.
+// There platform.Migrator is a superuser.
+func Plain(t testing.TB) *Database {
+	t.Helper()
+	db := &Database{Cluster: Server(t), Name: "plain", t: t}
+	if err := administer(db.Cluster, "postgres", "create role "+platform.Migrator+" login superuser", createDatabase(db.Name, "template0")); err != nil {
+		t.Fatal(err)
+	}
+	return db
 }

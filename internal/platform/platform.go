@@ -20,9 +20,6 @@ const (
 	Authenticator = "authenticator"
 )
 
-// Watermark is the platform's last object: whatever has a higher OID is the project's.
-const Watermark = "supabase_migrations.platform_watermark"
-
 // RolesSQL creates the roles. Roles belong to the cluster, so it runs once, as Superuser.
 //
 //go:embed roles.sql
@@ -51,6 +48,5 @@ func DatabaseSQL() string {
 	for _, extension := range Preinstalled {
 		script.WriteString(extension.SQL())
 	}
-	script.WriteString("create sequence " + Watermark + ";\n")
 	return script.String()
 }

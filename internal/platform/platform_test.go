@@ -25,7 +25,7 @@ func TestEveryStandInLoadsAndBelongsToItsExtension(t *testing.T) {
 		t.Fatal(err)
 	}
 	admin := pgtest.Supabase(t).Connect(platform.Superuser)
-	pgtest.Exec(t, admin, `drop extension pgcrypto, "uuid-ossp", pgjwt`)
+	pgtest.Exec(t, admin, `drop extension pgcrypto, "uuid-ossp", pgjwt; create sequence public.watermark`)
 	for _, file := range files {
 		extension := platform.Extension{Name: strings.TrimSuffix(file.Name(), ".sql"), Schema: "extensions"}
 		pgtest.Exec(t, admin, strings.Replace(extension.SQL(), "boolean := true", "boolean := false", 1))
@@ -34,7 +34,7 @@ func TestEveryStandInLoadsAndBelongsToItsExtension(t *testing.T) {
 		create table public.places (e vector(3), at geography(point, 4326));
 		insert into public.places values ('[1,2,3]', st_point(1, 2));
 		select e <=> e, gen_random_bytes(4) from public.places`)
-	loose := pgtest.Value[int](t, admin, `select count(*) from pg_proc p where oid > '`+platform.Watermark+`'::regclass
+	loose := pgtest.Value[int](t, admin, `select count(*) from pg_proc p where oid > 'public.watermark'::regclass
 		and not exists (select from pg_depend where objid = p.oid and deptype = 'e')`)
 	if loose != 0 {
 		t.Errorf("%d stand-in functions belong to no extension", loose)

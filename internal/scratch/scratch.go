@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rlsvet/rlsvet/internal/platform"
 	"github.com/rlsvet/rlsvet/internal/project"
@@ -172,7 +173,7 @@ func (db *Database) createRoles(ctx context.Context) error {
 		fmt.Fprintf(&sql, "alter role %s password '%s';\n", role, db.password)
 	}
 	_, err := db.server.Exec(ctx, sql.String())
-	if hasCode(err, duplicateObject) {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == duplicateObject {
 		return fmt.Errorf("%w; roles are shared by a whole server, so use one that has none of the project's", err)
 	}
 	return err

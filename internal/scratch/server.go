@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ var (
 	hostedUser = lazy.Compile(`\.[a-z]{20}$`)
 )
 
-// RequireEmpty returns ErrNotEmpty if the server has a database or a table that initdb did not make.
+// RequireEmpty returns ErrNotEmpty if the server has a table that initdb did not make.
 func RequireEmpty(ctx context.Context, url string) error {
 	conn, err := claim(ctx, url)
 	if err != nil {
@@ -76,9 +77,7 @@ func parseURL(url string) (*pgx.ConnConfig, error) {
 	if hostedHost.MatchString(config.Host) || hostedUser.MatchString(config.User) || slices.ContainsFunc(config.Fallbacks, hosted) {
 		return nil, errors.New("the scratch URL is a hosted Supabase project; verify runs only on a disposable server")
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	return config, nil
 }
 
@@ -127,9 +126,4 @@ func sweep(ctx context.Context, server *pgx.Conn) error {
 		}
 	}
 	return nil
-}
-
-func hasCode(err error, codes ...string) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains(codes, pgErr.Code)
 }

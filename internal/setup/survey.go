@@ -13,6 +13,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/bundle"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/jsonc"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -93,7 +94,7 @@ func (p *Project) count(table catalog.Name, owned access.Ownership) {
 	p.Tables++
 	if len(owned.Members) > 0 {
 		members := owned.Members[0]
-		p.Tenants = append(p.Tenants, Tenant{table.String(), members.Table.String(), append([]string{}, members.Roles...)})
+		p.Tenants = append(p.Tenants, Tenant{table.String(), members.Table.String(), lists.OrEmpty(members.Roles)})
 	}
 	switch {
 	case len(owned.Members)+len(owned.TenantColumns) > 0:

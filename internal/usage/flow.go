@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -103,7 +104,7 @@ func (x *Index) allFlows() []Flow {
 		for _, call := range x.callsOf(use) {
 			steps := lead
 			for _, step := range append(call.files, cmp.Or(call.Object, "?")) {
-				steps = appendNew(slices.Clip(steps), step)
+				steps = lists.AppendNew(slices.Clip(steps), step)
 			}
 			flow := Flow{Steps: steps, Operation: call.Operation, Location: call.Location, Client: call.Client}
 			flows = append(append(flows, flow), x.onward(flow, call.target)...)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -49,7 +50,7 @@ func (d *diagram) join(e edge, label string) {
 	if d.labels[e] == nil {
 		d.edges = append(d.edges, e)
 	}
-	d.labels[e] = appendNew(d.labels[e], mermaidText.Replace(report.Line(label)))
+	d.labels[e] = lists.AppendNew(d.labels[e], mermaidText.Replace(report.Line(label)))
 }
 
 // WriteMermaid draws the routes that use the database as a Mermaid flowchart.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -122,7 +123,7 @@ func (x *Index) route(entry *app.Entry) Route {
 		Guard: x.guard(entry.Guard), Clients: []string{}, Calls: []Call{},
 	}
 	for _, use := range entry.Uses {
-		r.Clients = appendNew(r.Clients, use.Client.Role.String())
+		r.Clients = lists.AppendNew(r.Clients, use.Client.Role.String())
 		for _, call := range x.callsOf(use) {
 			same := func(c Call) bool {
 				return c.Location == call.Location && c.target == call.target && c.Client == call.Client && c.Guard.Kind == call.Guard.Kind
@@ -158,9 +159,9 @@ func (x *Index) callsOf(use *app.Use) []Call {
 		base.Object = "auth.admin"
 	}
 	for _, step := range use.Path {
-		base.files = appendNew(base.files, source.Relative(x.dir, step.At.File))
+		base.files = lists.AppendNew(base.files, source.Relative(x.dir, step.At.File))
 	}
-	base.files = appendNew(base.files, base.File)
+	base.files = lists.AppendNew(base.files, base.File)
 	var calls []Call
 	for _, ref := range x.refsOfCall(use.Call) {
 		if ref.Kind == reference.Column || use.Call.Kind == app.SQLCall && x.isBuiltIn(ref) {
@@ -184,10 +185,10 @@ func Relations(routes []Route) []Object {
 	for _, route := range routes {
 		for _, call := range route.Calls {
 			if call.Kind == "table" || call.Kind == "view" {
-				objects = appendNew(objects, call.target.Object)
+				objects = lists.AppendNew(objects, call.target.Object)
 			}
 			for _, reached := range call.Reaches {
-				objects = appendNew(objects, reached.path[len(reached.path)-1].Object)
+				objects = lists.AppendNew(objects, reached.path[len(reached.path)-1].Object)
 			}
 		}
 	}

@@ -5,33 +5,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
-// A table aligns rows of cells.
-type table struct {
-	rows [][]string
-}
+// A table is rows of cells, to be aligned.
+type table [][]string
 
-func (t *table) add(cells ...string) { t.rows = append(t.rows, cells) }
-
-func (t *table) write(w io.Writer) {
-	var aligned strings.Builder
-	tabs := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
-	for _, row := range t.rows {
-		for _, cell := range row {
-			fmt.Fprint(tabs, strings.ReplaceAll(report.Line(cell), "\t", " "), "\v")
-		}
-		fmt.Fprintln(tabs)
-	}
-	_ = tabs.Flush() // a Builder takes everything
-	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintf(w, "  %s\n", strings.TrimRight(line, " \n"))
-	}
-}
+func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
 // WriteUsage shows an object's usage to a person.
 func WriteUsage(w io.Writer, u Usage, style report.Style) {
@@ -43,7 +25,7 @@ func WriteUsage(w io.Writer, u Usage, style report.Style) {
 	if len(u.Definitions) == 0 {
 		definitions.add("no migration creates it")
 	}
-	definitions.write(w)
+	report.Columns(w, "  ", definitions)
 
 	for _, use := range u.Code {
 		if use.Via != "" {
@@ -52,7 +34,7 @@ func WriteUsage(w io.Writer, u Usage, style report.Style) {
 		code.add(use.FileLine(), use.Operation, "as "+strings.Join(use.Roles, " or "), phrase.List(use.Routes, 3))
 	}
 	fmt.Fprintf(w, "\n%s\n", style.Bold(report.Count(len(u.Code), "use", "uses")+" in code"))
-	code.write(w)
+	report.Columns(w, "  ", code)
 
 	for _, use := range u.SQL {
 		roles := strings.Join(use.Roles, ", ")
@@ -64,7 +46,7 @@ func WriteUsage(w io.Writer, u Usage, style report.Style) {
 		sql.add(use.FileLine(), use.Operation, strings.TrimSpace(use.Kind+" "+use.Name+" "+roles))
 	}
 	fmt.Fprintf(w, "\n%s\n", style.Bold(report.Count(len(u.SQL), "use", "uses")+" in SQL"))
-	sql.write(w)
+	report.Columns(w, "  ", sql)
 
 	if n := len(u.Unresolved); n > 0 {
 		var places []string
@@ -101,7 +83,7 @@ func WriteRoutes(w io.Writer, routes []Route, style report.Style, detailed bool)
 				calls.add("→ "+r.Operation, r.Object, map[bool]string{true: "as owner", false: "as " + call.Client}[r.AsOwner], r.FileLine(), viaText(r))
 			}
 		}
-		calls.write(w)
+		report.Columns(w, "  ", calls)
 		fmt.Fprintln(w)
 	}
 	fmt.Fprintln(w, report.Count(len(routes), "entry point", "entry points"))

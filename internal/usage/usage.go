@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
@@ -139,7 +140,7 @@ func (x *Index) codeUses(o Object) []CodeUse {
 	routes := map[*app.Call][]string{}
 	for _, entry := range x.unit.App.Entries {
 		for _, use := range entry.Uses {
-			routes[use.Call] = appendNew(routes[use.Call], entryName(entry))
+			routes[use.Call] = lists.AppendNew(routes[use.Call], entryName(entry))
 		}
 	}
 	uses := []CodeUse{}
@@ -147,7 +148,7 @@ func (x *Index) codeUses(o Object) []CodeUse {
 		for _, ref := range x.mentions(x.refsOfCall(call), o) {
 			uses = append(uses, CodeUse{
 				Location: x.locate(ref.At), Operation: operation(call, ref), Via: via(call, ref),
-				Roles: roleNames(call.Clients...), Routes: append([]string{}, routes[call]...),
+				Roles: roleNames(call.Clients...), Routes: lists.OrEmpty(routes[call]),
 			})
 		}
 	}
@@ -177,7 +178,7 @@ func via(call *app.Call, ref reference.Ref) string {
 func roleNames(clients ...app.Client) []string {
 	var names []string
 	for _, client := range clients {
-		names = appendNew(names, client.Role.String())
+		names = lists.AppendNew(names, client.Role.String())
 	}
 	if names == nil {
 		return []string{app.RoleUnknown.String()}
@@ -196,11 +197,4 @@ func (x *Index) sqlUses(o Object) []SQLUse {
 	return slices.CompactFunc(uses, func(a, b SQLUse) bool {
 		return a.File == b.File && a.Line == b.Line && a.Name == b.Name && (a.Operation == b.Operation || a.Kind != "function")
 	})
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -69,7 +70,7 @@ func (r *run) reportStuck(t *synth.Table, command catalog.Privilege, people []*s
 			f.Fold = "tables have a policy that fails with: " + o.err.Message
 			f.Detail, f.Help = o.err.Message, "grant that right to the role, or move the lookup into a security definer function"
 			f.Message = fmt.Sprintf("Nobody can {commands} rows of %s, although a policy allows it: %s", t.Name, o.err)
-			r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))
+			r.mustAllow(t.Name, p.Name+" can "+access.Verbs(command), o, r.fail(f, p, o))
 			return
 		}
 		if o.err != nil || !hasTrigger(t, command) || r.inspectsValues(t, command) {
@@ -85,7 +86,7 @@ func (r *run) reportStuck(t *synth.Table, command catalog.Privilege, people []*s
 		if without.allowed() {
 			f.Detail, f.Help = "discarded", "return NEW from a trigger before an insert or an update, and OLD before a delete"
 			f.Message = fmt.Sprintf("Nobody can {commands} rows of %s, although a policy allows it: a trigger discards the change", t.Name)
-			r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))
+			r.mustAllow(t.Name, p.Name+" can "+access.Verbs(command), o, r.fail(f, p, o))
 			return
 		}
 	}
@@ -110,7 +111,7 @@ func (r *run) reportBlocked(t *synth.Table, command catalog.Privilege, p *synth.
 		r.untested(t.Name.String(), fmt.Sprintf("%s could not be tried: the trigger %s refuses our rows: %s", command, trigger.Name, o.err))
 		return
 	}
-	r.mustAllow(t.Name, p.Name+" can "+verbs(command), o, r.fail(f, p, o))
+	r.mustAllow(t.Name, p.Name+" can "+access.Verbs(command), o, r.fail(f, p, o))
 }
 
 // inspectsValues reports whether a table's triggers read a value that we made up, and so may rightly refuse it.

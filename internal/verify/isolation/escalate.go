@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -25,7 +26,7 @@ func (g gain) String() string {
 	if g.command == catalog.Insert {
 		return "add rows to " + g.table.Name.String()
 	}
-	return fmt.Sprintf("%s other people's rows of %s", verbs(g.command), g.table.Name)
+	return fmt.Sprintf("%s other people's rows of %s", access.Verbs(g.command), g.table.Name)
 }
 
 // gained looks among some tables for what as can do after steps, and was cannot do without them.
@@ -40,7 +41,7 @@ func (r *run) gained(as, was *synth.Person, steps probe.Probe, among func(*synth
 			if !before.refused() && !partly || before == r.settled[settlement{t, command, was.Caller.Role}] {
 				continue
 			}
-			rows := slices.DeleteFunc(slices.Clone(before.tried), func(row *synth.Row) bool { return slices.Contains(before.reached, row) })
+			rows := lists.Filter(before.tried, func(row *synth.Row) bool { return !slices.Contains(before.reached, row) })
 			if o := r.request(t, as, rows, steps...).do(command); o.allowed() {
 				return gain{o, t, command}, true
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
@@ -52,7 +53,7 @@ func (r *run) judgeExpectations(t *synth.Table) {
 			}
 		}
 		for _, column := range line.Columns {
-			changes := slices.DeleteFunc(slices.Clone(r.Changes(t)), func(c synth.Change) bool { return c.Column != column })
+			changes := lists.Filter(r.Changes(t), func(c synth.Change) bool { return c.Column == column })
 			if len(changes) == 0 {
 				r.untested(t.Name.String(), fmt.Sprintf("update(%s) could not be tried: it is no ordinary column, or no other value fits it", column))
 				continue
@@ -126,7 +127,7 @@ func (r *run) holders(t *synth.Table, role string) []*synth.Person {
 		return p.Caller.Name != role || p.Side == synth.B || p.Caller.Kind != access.Member && p.Caller.Kind != access.Global
 	})
 	for _, tenant := range t.Lineage() {
-		near := slices.DeleteFunc(slices.Clone(all), func(p *synth.Person) bool { return len(p.Seats) == 0 || p.Seats[0].Table.Tenant() != tenant })
+		near := lists.Filter(all, func(p *synth.Person) bool { return len(p.Seats) > 0 && p.Seats[0].Table.Tenant() == tenant })
 		if len(near) > 0 {
 			return near
 		}
@@ -141,7 +142,7 @@ func (r *run) expectAllowed(t *synth.Table, caller string, command catalog.Privi
 			break
 		}
 	}
-	what := verbs(command)
+	what := access.Verbs(command)
 	if column != "" {
 		what += " " + column
 	}
@@ -221,9 +222,9 @@ func (r *run) expectRefused(t *synth.Table, caller string, command catalog.Privi
 			r.note(Fact{t.Name.String(), Breaks(caller), command}, o)
 		}
 		if o.verdict == untested {
-			r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", verbs(command), caller, because(o)))
+			r.untested(t.Name.String(), fmt.Sprintf("%s by %s could not be tried%s", access.Verbs(command), caller, because(o)))
 		}
-		r.mustRefuse(t.Name, fmt.Sprintf("%s cannot %s", caller, verbs(command)), o, failure)
+		r.mustRefuse(t.Name, fmt.Sprintf("%s cannot %s", caller, access.Verbs(command)), o, failure)
 	}
 }
 

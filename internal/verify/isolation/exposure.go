@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -32,7 +33,7 @@ func (r *run) sourceTables(sql string) []*synth.Table {
 			}
 		}
 	}
-	tables := slices.DeleteFunc(slices.Clone(r.Tables), func(t *synth.Table) bool { return !source.Mentions(t.Name.Name) })
+	tables := lists.Filter(r.Tables, func(t *synth.Table) bool { return source.Mentions(t.Name.Name) })
 	if users := r.Table(catalog.Name{Schema: "auth", Name: "users"}); users != nil && strings.Contains(strings.ReplaceAll(source.Text, `"`, ""), "auth.users") {
 		tables = append(tables, users)
 	}

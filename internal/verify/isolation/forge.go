@@ -8,18 +8,12 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
 
 // plainUser matches the owner columns that do not say what the user is to the row, as patient_id does.
 var plainUser = lazy.Compile(`^(id|uid|user|user_id|userid|profile_id|account_id|auth_id|auth_user_id)$`)
-
-// failed reports whether a failure of some claim and command is already known on a table.
-func (r *run) failed(t *synth.Table, claim Claim, command catalog.Privilege) bool {
-	return slices.ContainsFunc(r.Failures, func(f *Failure) bool {
-		return f.Object == t.Name && f.Claim == claim && f.Commands&command != 0 && f.Severity == finding.Error
-	})
-}
 
 // identityLinks lists the user columns that say whose a row is or who made it.
 func identityLinks(t *synth.Table) []*synth.Link {
@@ -112,7 +106,7 @@ func (r *run) weighForgery(t *synth.Table, l *synth.Link, p *synth.Person, inser
 	line, _ := r.expectation(t, "self")
 	column := t.Column(l.Column())
 	meantOwn := line.Commands&catalog.Insert != 0 || column.Default != nil && strings.Contains(column.Default.SQL, "uid()")
-	insiders := slices.DeleteFunc(slices.Clone(inserters), func(other *synth.Person) bool { return other.Side != synth.A })
+	insiders := lists.Filter(inserters, func(other *synth.Person) bool { return other.Side == synth.A })
 	ranked := r.ranked(t)
 	switch {
 	case p != r.Anon && r.Project.Config.Access.StaffOnly:

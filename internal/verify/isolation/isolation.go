@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
@@ -24,58 +23,10 @@ type Result struct {
 	Facts    map[Fact]Evidence
 }
 
-// Evidence is what the probes say of a Fact. Of several probes, the greatest counts.
-type Evidence int
-
-// The kinds of evidence.
-const (
-	NotProbed Evidence = iota
-	Disproved
-	Unclear
-	Shown
-)
-
-// A Check is a probe with the outcome that it should have.
-type Check struct {
-	probe.Check
-	// Failure is nil if it had that outcome.
-	Failure *Failure
-}
-
 // Untested is something that could not be tried.
 type Untested struct {
 	Object string `json:"object"`
 	Reason string `json:"reason"`
-}
-
-// A Claim is something that may be true of an object.
-type Claim string
-
-// The claims. Each is also the kind of a Failure.
-const (
-	AnonReaches     Claim = "anon"
-	StrangerReaches Claim = "stranger"
-	OutsiderReaches Claim = "outsider"
-	Forgeable       Claim = "forge"
-	Movable         Claim = "move"
-	Joinable        Claim = "join"
-	Escalates       Claim = "escalate"
-	TrustsMetadata  Claim = "metadata"
-	Outlasts        Claim = "removed"
-	Unexpected      Claim = "expect"
-	Truncatable     Claim = "truncate"
-	Recurses        Claim = "recursion"
-	Fails           Claim = "error"
-)
-
-// Breaks is the claim that a caller's access is not what their [expect] line says.
-func Breaks(caller string) Claim { return Unexpected + Claim(" "+caller) }
-
-// A Fact is a claim about one command on one object.
-type Fact struct {
-	Object  string
-	Claim   Claim
-	Command catalog.Privilege
 }
 
 // Options adjusts a run.
@@ -153,48 +104,4 @@ func (r *run) untested(object, reason string) {
 	if entry := (Untested{object, reason}); !slices.Contains(r.Untested, entry) {
 		r.Untested = append(r.Untested, entry)
 	}
-}
-
-// note records what an outcome shows of a claim.
-func (r *run) note(fact Fact, o *outcome) {
-	switch {
-	case o.allowed():
-		r.Facts[fact] = Shown
-	// What a function refuses may depend on the row.
-	case o.verdict == refused && (o.err == nil || len(o.err.Functions) == 0):
-		r.conclude(fact, false)
-	case o.verdict != notTried:
-		r.Facts[fact] = max(r.Facts[fact], Unclear)
-	}
-}
-
-func (r *run) conclude(fact Fact, holds bool) {
-	if r.Facts[fact] = max(r.Facts[fact], Disproved); holds {
-		r.Facts[fact] = Shown
-	}
-}
-
-// A Failure is one thing that went wrong, for all the callers and commands that show it.
-type Failure struct {
-	Rule     finding.RuleID
-	Severity finding.Severity
-	Claim    Claim
-	Object   catalog.Name
-	// Function is set when the object is one.
-	Function *catalog.Function
-	// Detail tells failures of one claim on one object apart.
-	Detail   string
-	Callers  []string
-	Commands catalog.Privilege
-	// Message has {who} for the first caller and {commands} for what they can do.
-	Message, Help, Fold string
-	// Caller is the line of an [expect] table that it goes against, if any.
-	Caller string
-	// Trigger is the function that raised the error, if one did.
-	Trigger catalog.Name
-	// Probe shows it.
-	Probe probe.Probe
-
-	who      *synth.Person
-	whoCould catalog.Privilege
 }

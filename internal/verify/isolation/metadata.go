@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
@@ -83,7 +84,7 @@ func (r *run) guesses() []map[string]any {
 			words = append([]string{p.Caller.Value}, words...)
 		}
 	}
-	words = slices.Concat(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !topRole.MatchString(word) }), []string{"admin"}, words)
+	words = slices.Concat(lists.Filter(words, topRole.MatchString), []string{"admin"}, words)
 	for _, word := range words {
 		if !slices.Contains(values, any(word)) && len(values) < mostGuesses {
 			values = append(values, word)

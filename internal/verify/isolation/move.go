@@ -157,11 +157,11 @@ func (q request) tryLeavingTenant() {
 	}
 	f := Failure{
 		Claim: Movable, Object: t.Name, Commands: catalog.Update,
-		Message: fmt.Sprintf("{who} can move a row of %s to a tenant or a parent that is not theirs, by changing %s", t.Name, list(slices.Sorted(maps.Keys(values)))),
+		Message: fmt.Sprintf("{who} can move a row of %s to a tenant or a parent that is not theirs, by changing %s", t.Name, columnList(values)),
 		Help:    "check the new row's tenant in the update policy, or grant update on the other columns only",
 	}
 	if t.Ownership.Membership != nil {
-		f.Message = fmt.Sprintf("{who} can get into another tenant, by changing %s in a row of %s", list(slices.Sorted(maps.Keys(values))), t.Name)
+		f.Message = fmt.Sprintf("{who} can get into another tenant, by changing %s in a row of %s", columnList(values), t.Name)
 	}
 	q.forbid(q.soften(f, q.as), q.as, "move "+q.rows[0].User.Name+"'s row to another tenant", o)
 }
@@ -195,7 +195,7 @@ func (r *run) tryTaking(t *synth.Table) {
 		r.note(Fact{t.Name.String(), claimOf(p), catalog.Update}, taken)
 		r.forbid(Failure{
 			Claim: OutsiderReaches, Object: t.Name, Commands: catalog.Update, Detail: "take",
-			Message: fmt.Sprintf("{who} can take other people's rows of %s, by setting %s to their own", t.Name, list(slices.Sorted(maps.Keys(values)))),
+			Message: fmt.Sprintf("{who} can take other people's rows of %s, by setting %s to their own", t.Name, columnList(values)),
 			Help:    "test the stored row in the update policy's USING clause, and not only the new one in WITH CHECK",
 		}, p, "take a row", taken)
 	}

@@ -66,7 +66,7 @@ func (r *run) judgeOutsiders(t *synth.Table) {
 			if o == r.settled[settlement{t, command, p.Caller.Role}] && claimOf(p) == OutsiderReaches {
 				continue // the stranger's check is the same
 			}
-			r.mustRefuse(t.Name, fmt.Sprintf("%s cannot %s", p.Name, verbs(command)), o, failure)
+			r.mustRefuse(t.Name, fmt.Sprintf("%s cannot %s", p.Name, access.Verbs(command)), o, failure)
 		}
 	}
 }

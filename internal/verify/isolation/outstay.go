@@ -2,9 +2,9 @@ package isolation
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
@@ -85,7 +85,7 @@ func (r *run) repeat(power cell, p, former *synth.Person, members *synth.Table, 
 		Message: fmt.Sprintf("A former member can still {commands} the tenant's rows of %s, after their row in %s %s", t.Name, members.Name, e.how),
 		Help:    "make the policies and their helpers accept only a live row of " + members.Name.String(),
 		Fold:    fmt.Sprintf("tables stay open to a former member whose row in %s %s", members.Name, e.how),
-	}, p, fmt.Sprintf("%s once their row in %s %s", verbs(command), members.Name.Name, e.how), r.request(t, former, rows, e.step).do(command))
+	}, p, fmt.Sprintf("%s once their row in %s %s", access.Verbs(command), members.Name.Name, e.how), r.request(t, former, rows, e.step).do(command))
 }
 
 // otherwiseTied reports whether a foreign key made a person a member of something else too.
@@ -105,7 +105,7 @@ func (r *run) tryReviving(t *synth.Table, p, former *synth.Person, e ending) {
 	for column := range e.trait.Values {
 		live[column] = p.Row(t).Values[column]
 	}
-	columns := list(slices.Sorted(maps.Keys(live)))
+	columns := columnList(live)
 	r.forbid(Failure{
 		Claim: Escalates, Object: t.Name, Commands: catalog.Update, Detail: columns,
 		Message: fmt.Sprintf("A former member can bring back their own row in %s, by changing %s", t.Name, columns),

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
@@ -46,7 +47,7 @@ func (r *run) tryBuckets() {
 				if o.allowed() {
 					failure = r.fail(r.soften(f, p), p, o)
 				}
-				r.mustRefuse(objects.Name, fmt.Sprintf("%s cannot %s files in %s", p.Name, verbs(command), bucket.ID), o, failure)
+				r.mustRefuse(objects.Name, fmt.Sprintf("%s cannot %s files in %s", p.Name, access.Verbs(command), bucket.ID), o, failure)
 			}
 		}
 	}

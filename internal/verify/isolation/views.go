@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -136,7 +137,7 @@ func (r *run) writeView(view *catalog.Relation, tables []*synth.Table, p *synth.
 			r.forbid(r.soften(Failure{
 				Claim: OutsiderReaches, Object: view.Name, Commands: command, Detail: "write", Help: viewHelp,
 				Message: fmt.Sprintf("{who} can {commands} other people's rows of %s through the view %s", t.Name, view.Name),
-			}, p), p, verbs(command)+" rows of "+t.Name.Name, o)
+			}, p), p, access.Verbs(command)+" rows of "+t.Name.Name, o)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 var objectsName = catalog.Name{Schema: "storage", Name: "objects"}
@@ -63,7 +64,7 @@ func (w *World) folders(bucket *Bucket) []string {
 		})
 		if rows := t.RowsOf(A); named && len(rows) > 0 && len(t.primaryKey) == 1 && len(folders) < mostFolders && !t.perUser() {
 			if key := rows[0].Values[t.primaryKey[0]]; key.lookup == 0 && t.column(t.primaryKey[0]).kind.base == "uuid" {
-				folders = appendNew(folders, key.Text)
+				folders = lists.AppendNew(folders, key.Text)
 			}
 		}
 	}

@@ -2,6 +2,8 @@ package synth
 
 import (
 	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A Change is a new value for one ordinary column.
@@ -15,8 +17,8 @@ func (w *World) Changes(t *Table) []Change {
 	if t.changes != nil {
 		return t.changes
 	}
-	columns := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool {
-		return c.link != nil || c.Identity != "" || slices.Contains(t.primaryKey, c.Name) || touchedColumn.in(c.Name)
+	columns := lists.Filter(t.columns, func(c *column) bool {
+		return c.link == nil && c.Identity == "" && !slices.Contains(t.primaryKey, c.Name) && !touchedColumn.in(c.Name)
 	})
 	slices.SortStableFunc(columns, func(a, b *column) int { return a.sensitivity() - b.sensitivity() })
 	t.changes = []Change{}

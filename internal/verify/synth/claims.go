@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 const (
@@ -68,7 +69,7 @@ func (w *World) planClaims() {
 func (w *World) noteClaims(text string) {
 	if strings.Contains(text, headersSetting) {
 		for _, match := range headerName().FindAllStringSubmatch(text, -1) {
-			w.claims.headers = appendNew(w.claims.headers, match[1])
+			w.claims.headers = lists.AppendNew(w.claims.headers, match[1])
 		}
 	}
 	metadata := readsMetadata.MatchString(text)
@@ -80,12 +81,12 @@ func (w *World) noteClaims(text string) {
 			w.claims.tenants[match[1]] = l
 		}
 		if metadata && !readsMetadata.MatchString(match[1]) {
-			w.claims.metadataKeys = appendNew(w.claims.metadataKeys, match[1])
+			w.claims.metadataKeys = lists.AppendNew(w.claims.metadataKeys, match[1])
 		}
 	}
 	for _, match := range quoted().FindAllStringSubmatch(text, -1) {
 		if metadata && plainWord.MatchString(match[1]) && !readsMetadata.MatchString(match[1]) && !slices.Contains(w.claims.metadataKeys, match[1]) {
-			w.claims.metadataValues = appendNew(w.claims.metadataValues, match[1])
+			w.claims.metadataValues = lists.AppendNew(w.claims.metadataValues, match[1])
 		}
 	}
 }
@@ -97,11 +98,11 @@ func (w *World) noteSettings(text string, inPolicy bool) {
 		switch l := w.TenantNamed(key); {
 		case name == claimsSetting || strings.HasPrefix(name, "request.") && !strings.HasPrefix(name, "request.jwt.claim."):
 		case userKey.in(key) && !strings.Contains(key, "role") && !emailColumn.in(key):
-			w.claims.userSettings = appendNew(w.claims.userSettings, name)
+			w.claims.userSettings = lists.AppendNew(w.claims.userSettings, name)
 		case l != nil:
 			w.claims.tenantSettings[name] = l
 		case inPolicy:
-			w.claims.otherSettings = appendNew(w.claims.otherSettings, name)
+			w.claims.otherSettings = lists.AppendNew(w.claims.otherSettings, name)
 		}
 	}
 }

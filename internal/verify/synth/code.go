@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
@@ -104,18 +105,9 @@ func (s *Source) comparedWith(column string) []string {
 		for _, literal := range quoted().FindAllStringSubmatch(match[1], -1) {
 			// Text has lost the case of its strings.
 			if i := slices.IndexFunc(s.strings, func(text string) bool { return strings.EqualFold(text, literal[1]) }); i >= 0 {
-				found = appendNew(found, s.strings[i])
+				found = lists.AppendNew(found, s.strings[i])
 			}
 		}
 	}
 	return found
-}
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -135,8 +136,8 @@ func (w *World) learnFromFunctions(t *Table, check *pg.Node) {
 	_, name := sqlast.SplitName(refs[0].Fields)
 	if c := t.column(name); c != nil {
 		for _, text := range w.Read(sqlast.DeparseExpr(check)).strings {
-			if c.literals = appendNew(c.literals, text); strings.HasPrefix(text, "^") {
-				c.patterns = appendNew(c.patterns, text)
+			if c.literals = lists.AppendNew(c.literals, text); strings.HasPrefix(text, "^") {
+				c.patterns = lists.AppendNew(c.patterns, text)
 			}
 		}
 	}
@@ -174,7 +175,7 @@ func (t *Table) addCondition(expr *pg.Node) {
 		if t.column(name) == nil {
 			return // a generated column
 		}
-		c.columns = appendNew(c.columns, name)
+		c.columns = lists.AppendNew(c.columns, name)
 	}
 	for _, name := range c.columns {
 		t.column(name).learn(expr, len(c.columns) == 1)
@@ -199,7 +200,7 @@ func (c *column) learn(check *pg.Node, alone bool) {
 		}
 		if constant, ok := node.(*pg.A_Const); ok {
 			if text, ok := sqlast.Literal(&pg.Node{Node: &pg.Node_AConst{AConst: constant}}); ok {
-				c.literals = appendNew(c.literals, text)
+				c.literals = lists.AppendNew(c.literals, text)
 			}
 		}
 		return true
@@ -220,16 +221,16 @@ func (c *column) learnOperator(e *pg.A_Expr, alone bool) {
 	text, isLiteral := sqlast.Literal(right)
 	switch _, operator := sqlast.SplitName(e.Name); {
 	case isLiteral && (operator == "~" || operator == "~*"):
-		c.patterns = appendNew(c.patterns, text)
+		c.patterns = lists.AppendNew(c.patterns, text)
 	case isLiteral && (operator == "~~" || operator == "~~*"):
-		c.patterns = appendNew(c.patterns, likeToRegexp.Replace(regexp.QuoteMeta(text)))
+		c.patterns = lists.AppendNew(c.patterns, likeToRegexp.Replace(regexp.QuoteMeta(text)))
 	case operator == "=" && alone && c.kind.dimensions == 0 && sqlast.Uncast(e.Lexpr).GetColumnRef() != nil:
 		if len(c.choices) > 0 && (len(c.kind.labels) > 0 || c.kind.base == "boolean") {
 			return
 		}
 		for _, item := range append(right.GetAArrayExpr().GetElements(), right) {
 			if text, ok := sqlast.Literal(sqlast.Uncast(item)); ok && !strings.HasPrefix(text, "{") {
-				c.choices = appendNew(c.choices, text)
+				c.choices = lists.AppendNew(c.choices, text)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 type fillState int
@@ -112,15 +113,15 @@ func (t *Table) adoptSeeded() {
 func (w *World) specs(t *Table) []Spec {
 	people := []*Person{w.ownerOf(t, A), w.ownerOf(t, B)}
 	if t.perUser() && !t.privileged && (t.Ownership.Membership != nil || w.isUserTable(t)) {
-		people = appendNew(people, w.People...)
+		people = lists.AppendNew(people, w.People...)
 	}
 	for _, p := range w.People {
 		if p.Caller.Kind == access.Global && p.Caller.Table == t.Name {
-			people = appendNew(people, p)
+			people = lists.AppendNew(people, p)
 		}
 	}
 	if t.privileged && w.hasOrdinaryRole(t) {
-		people = appendNew(people, w.Stranger)
+		people = lists.AppendNew(people, w.Stranger)
 	}
 	var specs []Spec
 	for _, p := range people {

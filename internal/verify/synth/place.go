@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 const (
@@ -29,7 +30,7 @@ func (w *World) place(t *Table, spec Spec) (*Row, error) {
 	if t.perUser() || t.privileged {
 		identity := slices.Clone(t.Owner.Columns)
 		if l := t.TenantLink(); l != nil && !t.Ownership.IsProfile {
-			identity = appendNew(identity, l.Columns...)
+			identity = lists.AppendNew(identity, l.Columns...)
 		}
 		row = w.adopt(t, b, identity)
 	}

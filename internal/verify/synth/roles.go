@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // TenantLink returns a membership table's link to its tenant, or nil.
@@ -33,7 +34,7 @@ func (t *Table) Roles() []string {
 	if c := t.column(t.Ownership.Membership.RoleColumn); c != nil && c.link != nil && c.link.Parent != nil && len(c.link.Parent.seeded) > 0 {
 		roles = nil
 		for _, row := range c.link.Parent.seeded {
-			roles = appendNew(roles, row.label())
+			roles = lists.AppendNew(roles, row.label())
 		}
 	}
 	if len(roles) == 0 {
@@ -96,13 +97,13 @@ func (w *World) globalRoles() []access.Caller {
 		if w.tables[r.Name] != nil || len(r.Policies) > 0 {
 			for _, caller := range w.Model.Callers(r.Name) {
 				if isGlobal(caller) {
-					globals = appendNew(globals, caller)
+					globals = lists.AppendNew(globals, caller)
 				}
 			}
 			// Those that the config names must not be cut off the end of the list.
 			for _, line := range w.Model.Expectations(r.Name) {
 				if caller, found := w.Model.Caller(r.Name, line.Caller); found && isGlobal(caller) {
-					globals = appendNew([]access.Caller{caller}, globals...)
+					globals = lists.AppendNew([]access.Caller{caller}, globals...)
 				}
 			}
 		}

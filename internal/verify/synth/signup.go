@@ -2,7 +2,6 @@ package synth
 
 import (
 	"encoding/json"
-	"fmt"
 )
 
 // signUp adds everybody to auth.users, which fires the project's sign-up triggers.
@@ -25,7 +24,7 @@ func (w *World) signUp() {
 			_, refusal = w.commit(nil, row.InsertSQL(), triggersOn)
 		}
 		if refusal != nil {
-			w.SignUpProblem = fmt.Sprintf("%s (SQLSTATE %s)", refusal.Message, refusal.Code)
+			w.SignUpProblem = describe(refusal).Error()
 			_, _ = w.commit(nil, row.InsertSQL(), triggersOff) // if this fails too, each table that needs a user says so
 		}
 		p.rows[w.users], w.users.Rows = row, append(w.users.Rows, row)

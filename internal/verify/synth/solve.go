@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // solverSQL lets one round trip try many values, any of which may not even be of the type.
@@ -154,7 +157,7 @@ func connected(conditions []condition) [][]condition {
 func (w *World) satisfy(t *Table, group []condition, options map[string][]Value) map[string]Value {
 	var names []string
 	for _, c := range group {
-		names = appendNew(names, c.columns...)
+		names = lists.AppendNew(names, c.columns...)
 	}
 	// The columns that say what state a row is in go first, so that the others yield to them.
 	slices.SortStableFunc(names, func(a, b string) int { return t.column(a).freedom(options) - t.column(b).freedom(options) })
@@ -181,8 +184,7 @@ func (w *World) satisfy(t *Table, group []condition, options map[string][]Value)
 	chosen := map[string]Value{}
 	for _, row := range rows {
 		for i, name := range names {
-			var n int
-			_, _ = fmt.Sscan(row[i].Text, &n) // it is one of our own numbers
+			n, _ := strconv.Atoi(row[i].Text) // it is one of our own numbers
 			chosen[name] = options[name][n]
 		}
 	}

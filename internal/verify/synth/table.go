@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -48,7 +49,7 @@ func (t *Table) SQL() string { return sqlast.QuoteName(t.Name.Schema, t.Name.Nam
 
 // RowsOf lists the rows of one side.
 func (t *Table) RowsOf(side Side) []*Row {
-	return slices.DeleteFunc(slices.Clone(t.Rows), func(r *Row) bool { return r.Side != side })
+	return lists.Filter(t.Rows, func(r *Row) bool { return r.Side == side })
 }
 
 // Owned reports whether the table's rows are some user's or tenant's.
@@ -56,7 +57,7 @@ func (t *Table) Owned() bool { return t.Ownership.Owned() || t.IsTenant }
 
 // Scopes lists the links to the rows that a row belongs to.
 func (t *Table) Scopes() []*Link {
-	return slices.DeleteFunc(slices.Clone(t.Links), func(l *Link) bool { return l.Kind != ToScope || l.Parent == t })
+	return lists.Filter(t.Links, func(l *Link) bool { return l.Kind == ToScope && l.Parent != t })
 }
 
 // Lineage lists the table and those that its rows belong to, nearest first.
@@ -65,7 +66,7 @@ func (t *Table) Lineage() []*Table {
 	for i := 0; i < len(lineage); i++ {
 		for _, l := range lineage[i].Scopes() {
 			if l.Parent != nil {
-				lineage = appendNew(lineage, l.Parent)
+				lineage = lists.AppendNew(lineage, l.Parent)
 			}
 		}
 	}
@@ -124,7 +125,7 @@ func (w *World) planTables(varied bool) {
 
 func (w *World) planTable(r *catalog.Relation) *Table {
 	t := &Table{Relation: r, PolicySource: w.Read(policySQL(r.Policies...)...)}
-	t.InsertSource = w.Read(policySQL(slices.DeleteFunc(slices.Clone(r.Policies), func(p *catalog.Policy) bool { return p.Commands&catalog.Insert == 0 })...)...)
+	t.InsertSource = w.Read(policySQL(lists.Filter(r.Policies, func(p *catalog.Policy) bool { return p.Commands&catalog.Insert != 0 })...)...)
 	if r.Origin == catalog.FromProject {
 		t.Ownership = w.Model.Ownership(r.Name)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -82,7 +83,7 @@ func (w *World) tokenSQL(p *Person) string {
 		maps.Copy(claims, map[string]any{"sub": p.ID, "email": p.Email, "aal": "aal2", "is_anonymous": false, "app_metadata": app})
 		for key, l := range w.claims.tenants {
 			if value := l.ValueFor(p.Side); p.Side != Neither {
-				if claims[key], chosen = value.Text, appendNew(chosen, value); strings.HasSuffix(key, "s") {
+				if claims[key], chosen = value.Text, lists.AppendNew(chosen, value); strings.HasSuffix(key, "s") {
 					claims[key] = []any{value.Text}
 				}
 				app[key] = claims[key]

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A TraitKind says what a value means for who should see a row.
@@ -107,7 +109,7 @@ func (c *column) comparedStates(readers *Source) []Value {
 		other = c.preset.Text
 	}
 	var all []Value
-	for _, text := range appendNew([]string{other}, append(compared, "other")...) {
+	for _, text := range lists.AppendNew([]string{other}, append(compared, "other")...) {
 		if c.kind.length == 0 || len(text) <= c.kind.length {
 			all = append(all, Text(text))
 		}
@@ -214,7 +216,7 @@ func (t *Table) Endings() []Trait {
 		name := slices.Collect(maps.Keys(v.Values))[0]
 		return t.column(name).kind.isTime() && !expiryColumn.in(name)
 	}
-	stamps := slices.DeleteFunc(slices.Clone(endings), func(v Trait) bool { return !isStamp(v) })
+	stamps := lists.Filter(endings, isStamp)
 	flagged := false
 	for i, v := range endings {
 		if name := slices.Collect(maps.Keys(v.Values))[0]; !t.column(name).kind.isTime() {

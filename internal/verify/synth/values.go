@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 const (
@@ -61,7 +62,7 @@ func (c *column) candidates(n int) []string {
 	case c.preset != nil:
 		all = append(all, c.preset.Text)
 	}
-	return appendNew(nil, all...)
+	return lists.AppendNew(nil, all...)
 }
 
 func (c *column) scalars(n int) []string {
@@ -181,8 +182,8 @@ func (c *column) times(n int) []string {
 	} else if expiryColumn.in(c.Name) {
 		all[0], all[1] = all[1], all[0]
 	}
-	return slices.Concat(all, slices.DeleteFunc(slices.Clone(c.literals), func(literal string) bool {
-		return !strings.Contains(literal, "-")
+	return slices.Concat(all, lists.Filter(c.literals, func(literal string) bool {
+		return strings.Contains(literal, "-")
 	}))
 }
 

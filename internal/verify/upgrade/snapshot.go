@@ -3,13 +3,13 @@ package upgrade
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -113,7 +113,7 @@ func canonical(text string) string {
 }
 
 func (t *table) keyColumns() []*column {
-	return slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return !c.isKey })
+	return lists.Filter(t.columns, func(c *column) bool { return c.isKey })
 }
 
 func keyOf(columns []*column, row int) string {

@@ -2,16 +2,48 @@ package isolation
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/verify/probe"
 	"github.com/rlsvet/rlsvet/internal/verify/synth"
 )
+
+// A Failure is one thing that went wrong, for all the callers and commands that show it.
+type Failure struct {
+	Rule     finding.RuleID
+	Severity finding.Severity
+	Claim    Claim
+	Object   catalog.Name
+	// Function is set when the object is one.
+	Function *catalog.Function
+	// Detail tells failures of one claim on one object apart.
+	Detail   string
+	Callers  []string
+	Commands catalog.Privilege
+	// Message has {who} for the first caller and {commands} for what they can do.
+	Message, Help, Fold string
+	// Caller is the line of an [expect] table that it goes against, if any.
+	Caller string
+	// Trigger is the function that raised the error, if one did.
+	Trigger catalog.Name
+	// Probe shows it.
+	Probe probe.Probe
+
+	who      *synth.Person
+	whoCould catalog.Privilege
+}
+
+// Text returns the failure's message.
+func (f *Failure) Text() string {
+	text := strings.NewReplacer("{who}", describe(f.who), "{commands}", access.Verbs(f.whoCould)).Replace(f.Message)
+	return strings.ToUpper(text[:1]) + text[1:]
+}
 
 // fail records a failure, or adds a caller and a command to the one with the same cause.
 func (r *run) fail(f Failure, who *synth.Person, o *outcome) *Failure {
@@ -38,49 +70,6 @@ func (r *run) fail(f Failure, who *synth.Person, o *outcome) *Failure {
 		known.Callers = append(known.Callers, key(who))
 	}
 	return known
-}
-
-// Text returns the failure's message.
-func (f *Failure) Text() string {
-	text := strings.NewReplacer("{who}", describe(f.who), "{commands}", verbs(f.whoCould)).Replace(f.Message)
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-// mustRefuse makes a check of an outcome. With no failure, the rows that it reached are accepted.
-func (r *run) mustRefuse(object catalog.Name, name string, o *outcome, f *Failure) {
-	// A later policy may let only one of the drafts in.
-	if f == nil && len(o.drafts) > 1 {
-		for i, draft := range o.drafts {
-			r.mustRefuse(object, fmt.Sprintf("%s (%d)", name, i+1), draft, nil)
-		}
-		return
-	}
-	var rows []int
-	for i, row := range o.atStake {
-		if f != nil || !slices.Contains(o.reached, row) {
-			rows = append(rows, i)
-		}
-	}
-	if len(rows) > 0 && (o.allowed() || o.refused()) {
-		r.Checks = append(r.Checks, Check{probe.Check{Object: object.String(), Name: name, Probe: o.probe, Rows: rows}, f})
-	}
-}
-
-func (r *run) mustAllow(object catalog.Name, name string, o *outcome, f *Failure) {
-	rows := make([]int, max(len(o.atStake), 1))
-	for i := range rows {
-		rows[i] = i
-	}
-	r.Checks = append(r.Checks, Check{probe.Check{Object: object.String(), Name: name, Probe: o.probe, Rows: rows, Allowed: true}, f})
-}
-
-// forbid reports an outcome if it was allowed, and makes a check of it either way.
-func (r *run) forbid(f Failure, who *synth.Person, what string, o *outcome) {
-	var failure *Failure
-	if r.note(Fact{f.Object.String(), f.Claim, f.Commands}, o); o.allowed() {
-		failure = r.fail(f, who, o)
-	}
-	r.mustRefuse(f.Object, who.Name+" cannot "+what, o, failure)
 }
 
 // key names a caller as an [expect] table or the matrix does.
@@ -112,17 +101,13 @@ func describe(p *synth.Person) string {
 	return "a user with the role " + p.Caller.Name
 }
 
-func verbs(commands catalog.Privilege) string {
-	names := commands.Names()
-	if i := slices.Index(names, "select"); i >= 0 {
-		names[i] = "read"
-	}
-	return list(names)
+// failed reports whether a failure of some claim and command is already known on a table.
+func (r *run) failed(t *synth.Table, claim Claim, command catalog.Privilege) bool {
+	return slices.ContainsFunc(r.Failures, func(f *Failure) bool {
+		return f.Object == t.Name && f.Claim == claim && f.Commands&command != 0 && f.Severity == finding.Error
+	})
 }
 
-func list(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+func columnList(values map[string]synth.Value) string {
+	return phrase.List(slices.Sorted(maps.Keys(values)), len(values))
 }

@@ -1,0 +1,61 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqllex"
+)
+
+// conditions maps each command to what ties a row to the caller.
+type conditions map[catalog.Privilege]string
+
+func (d *drafter) conditions(table *catalog.Relation) []conditions {
+	plain, styled := conditions{}, conditions{}
+	learnt := d.learnCondition(table)
+	for _, command := range catalog.RowCommands.Each() {
+		plain[command], styled[command] = d.Access.Suggest(table.Name, command).Condition, learnt.of(command)
+	}
+	if styled[catalog.Select] == "" {
+		return []conditions{plain}
+	}
+	return []conditions{styled, plain}
+}
+
+func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, by conditions) []step {
+	each := commands.Each()
+	if d.style.onePolicy && commands == catalog.RowCommands && by[catalog.Select] == by[catalog.Insert] {
+		each = []catalog.Privilege{catalog.RowCommands}
+	}
+	who, tokens := "owners", slices.Collect(sqllex.Tokens(by[catalog.Select]))
+	if tenants := d.tenantLinks(table); len(tenants) > 0 && slices.ContainsFunc(tokens, func(t sqllex.Token) bool { return t.Text == sqlast.QuoteIdent(tenants[0].Column) }) {
+		who = "members"
+	}
+	var steps []step
+	for _, command := range each {
+		word, condition := command.String(), by[command]
+		if command == catalog.RowCommands {
+			word, condition = "all", by[catalog.Select]
+		}
+		sql := fmt.Sprintf("create policy %s on %s\n  for %s to %s",
+			d.style.policyName(table, command, who), quoted(table.Name), word, roleList(d.Project.Settings.UserRoles))
+		if command != catalog.Insert {
+			sql += "\n  using (" + condition + ")"
+		}
+		if command&(catalog.Insert|catalog.Update) != 0 {
+			sql += "\n  with check (" + condition + ")"
+		}
+		whose := map[string]string{"owners": "Users %s only the rows that are theirs.", "members": "Members %s only their own tenant's rows."}[who]
+		steps = append(steps, step{fmt.Sprintf(whose, verbs[command]), sql + ";"})
+	}
+	if refused := catalog.RowCommands &^ commands; refused != 0 {
+		steps[len(steps)-1].why += fmt.Sprintf(" No policy allows them to %s: add what they need.", refused)
+	}
+	return steps
+}
+
+var verbs = map[catalog.Privilege]string{
+	catalog.Select: "read", catalog.Insert: "add", catalog.Update: "change", catalog.Delete: "delete", catalog.RowCommands: "manage",
+}
