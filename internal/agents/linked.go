@@ -24,7 +24,7 @@ func (s *Setup) ProjectRefs() []string {
 	var refs []string
 	collect := func(file string, pattern *regexp.Regexp) {
 		text, _ := s.tree.Text(file) // most of these do not exist
-		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+		for _, m := range pattern.FindAllStringSubmatch(text[:min(len(text), secrets.MaxEnvSize)], -1) {
 			if !slices.Contains(refs, m[1]) {
 				refs = append(refs, m[1])
 			}
@@ -35,7 +35,7 @@ func (s *Setup) ProjectRefs() []string {
 		if i := strings.Index("/"+file, "/supabase/"); i >= 0 {
 			folders = append(folders, file[:i]+"supabase")
 		}
-		if strings.HasPrefix(path.Base(file), ".env") && !secrets.IsTemplate(file) {
+		if secrets.IsEnvFile(file) {
 			envFiles = append(envFiles, file)
 		}
 	}

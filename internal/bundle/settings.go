@@ -59,11 +59,11 @@ type keyVariable struct {
 func keyVariables(tree *source.Tree) []keyVariable {
 	var found []keyVariable
 	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {
-		if !strings.HasPrefix(path.Base(file), ".env") || secrets.IsTemplate(file) {
+		if !secrets.IsEnvFile(file) {
 			continue
 		}
 		text, _ := tree.Text(file) // secret-committed reports one that cannot be read
-		for _, m := range assignment().FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range assignment().FindAllStringSubmatchIndex(text[:min(len(text), secrets.MaxEnvSize)], -1) {
 			if holdsKey(text[m[4]:m[5]]) {
 				found = append(found, keyVariable{text[m[2]:m[3]], source.Span{File: file, Start: m[2], End: m[3]}})
 			}
