@@ -186,6 +186,49 @@ func TestMCPTools(t *testing.T) {
 	a.call("db_rpc", arguments{"name": "call_out"}, `sb_secret_\*+`, `!Zq3v`)
 }
 
+func TestMCPAnswersHoldWhatAChangeNeeds(t *testing.T) {
+	a := newAgent(t)
+	a.write(billingMigration, `create type plan as enum ('free', 'paid');
+		alter table organizations add column plan plan;
+		alter policy "members read" on organizations using (role_in(id) = 'member');
+		create policy "owners read" on organizations for select to authenticated using (role_in(id) = 'owner');
+		create function role_in(org uuid, fallback text default 'none') returns text return fallback;
+		insert into storage.buckets (id, name) values ('logos', 'logos');
+		create policy logos on storage.objects for select using (bucket_id = 'logos');`)
+	a.connect().call("db_table_schema", arguments{"table": "organizations"}, `"labels":\["free","paid"\]`, `{"added_at":"`+billingMigration+`:2","name":"plan"`)
+	a.call("db_rls", arguments{"table": "organizations"}, `"changed_at":"`+billingMigration+`:3"`,
+		`"overlaps":\[{"command":"select","policies":\["members read","owners read"\],"roles":\["authenticated"\]}\]`)
+	a.call("db_rls", arguments{"table": "logos"}, `"bucket":"logos"`, `"table":"storage.objects"`)
+	a.call("db_rpc", arguments{"name": "public.role_in(uuid, text)"}, `"arg_defaults":\["'none'"\]`, `!memberships`)
+	a.call("db_rpc", arguments{"name": "auth.uid"}, `"origin":"platform"`, `!"body"`)
+	a.call("preview_migration", arguments{"sql": "revoke delete on organizations from anon; create index on memberships (role); alter table organizations add unique (name)"},
+		`"schema":\["added constraint [^,]*name_key[^,]*","changed grants on public.organizations","added index [^,]*role_idx[^,]*"\]`)
+}
+
+func TestMCPTakesNamesAsAgentsGiveThem(t *testing.T) {
+	a := newAgent(t).connect()
+	const get = `"route":"GET /api/organizations/\[id\]"`
+	a.call("db_rls", arguments{"table": "ORGANIZATIONS", "schema": nil, "project": a.dir}, `members read`)
+	a.call("db_rls", arguments{"table": "role_in"}, `^error: public.role_in\(\) is a function`)
+	a.call("db_rls", arguments{"table": "teams"}, `^error: .*the choices are memberships and organizations`)
+	a.call("route_context", arguments{"route": "GET https://example.com/api/organizations/7?full=1"}, get, `!PATCH`)
+	a.call("route_context", arguments{"route": filepath.Join(a.dir, "lib/organizations.ts")}, get, `!PATCH`)
+	a.call("route_context", arguments{"route": "PUT /api/organizations/7"}, `^error: .*PATCH /api/organizations/\[id\]`)
+	a.call("flow_map", arguments{"from": "organizations.ts"}, `^error: .*lib/organizations.ts`)
+}
+
+func TestMCPSeesWhatGitNowIgnores(t *testing.T) {
+	a := newAgent(t)
+	a.write(".gitignore", ".env\n.cursor/mcp.json\n")
+	a.write(".env", "KEY=sb_secret_"+"Zq3vT8mKw1Lr5Yb7Nd2Hc9_Fj4Gs6Pu\n")
+	a.run("git", "add", "--force", ".env")
+	a.connect().call("tenant_leak_audit", nil, `"errors":1`, `secret-committed`, `!Zq3v`)
+	a.run("git", "rm", "-q", "--cached", ".env")
+	a.call("tenant_leak_audit", nil, `"errors":0`)
+	a.write(".cursor/mcp.json", `{"mcpServers": {"supabase": {"url": "https://mcp.supabase.com/mcp"}}}`)
+	a.call("tenant_leak_audit", nil, `mcp-writable`)
+}
+
 func TestMCPKeepsAnswersShort(t *testing.T) {
 	a := newAgent(t)
 	var sql strings.Builder

@@ -76,7 +76,7 @@ func (p *printer) policies(policies []Policy) {
 		p.heading("Policies")
 	}
 	for _, x := range policies {
-		report.Columns(p.w, "  ", [][]string{{`"` + x.Name + `"`, x.scope(), place(x.At)}})
+		report.Columns(p.w, "  ", [][]string{{`"` + x.Name + `"`, x.scope(), place(x.At), when(x.ChangedAt != nil, "changed at "+place(x.ChangedAt))}})
 		if x.Using != nil {
 			report.Columns(p.w, "    ", [][]string{{"using (" + *x.Using + ")"}})
 		}
@@ -90,6 +90,9 @@ func (p *printer) function(f Function) {
 	var arguments, settings []string
 	for i, name := range f.ArgNames {
 		arguments = append(arguments, strings.TrimSpace(name+" "+f.ArgTypes[i]))
+	}
+	for i, value := range f.ArgDefaults {
+		arguments[len(arguments)-len(f.ArgDefaults)+i] += " default " + value
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Settings)) {
 		settings = append(settings, name+" = "+f.Settings[name])
@@ -105,6 +108,5 @@ func (p *printer) function(f Function) {
 		"use", p.callers(f),
 		"comment", f.Comment,
 	)
-	// The platform's bodies are only those of our stand-in.
-	p.source("Body", when(f.Origin == "project", f.Body))
+	p.source("Body", f.Body)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -49,12 +50,14 @@ type Subject struct {
 	Tree  *source.Tree
 	// Dir is the folder that paths are given from.
 	Dir string
+
+	live bool
 }
 
 // Of returns the subject for a project, whose paths are given from dir.
 func Of(unit *analysis.Unit, dir string) Subject {
-	s := Subject{Catalog: unit.Catalog, Roles: unit.Project.Settings.APIRoles(), Tree: unit.Tree, Dir: dir}
-	if !unit.IsLive() {
+	s := Subject{Catalog: unit.Catalog, Roles: unit.Project.Settings.APIRoles(), Tree: unit.Tree, Dir: dir, live: unit.IsLive()}
+	if !s.live {
 		s.Gaps = unit.Replay.Gaps
 	}
 	return s
@@ -112,6 +115,15 @@ func (s Subject) locate(at source.Span) *report.Location {
 	}
 	location := report.At(s.Tree, s.Dir, at)
 	return &location
+}
+
+// locateLater returns the last of some places that is not part of the statement at created, or nil.
+func (s Subject) locateLater(created source.Span, places ...source.Span) *report.Location {
+	places = lists.Filter(places, func(at source.Span) bool { return at.IsValid() && !created.Contains(at) })
+	if len(places) == 0 {
+		return nil
+	}
+	return s.locate(slices.MaxFunc(places, source.Span.Compare))
 }
 
 func sortedBy[T any](items []T, name func(T) string) []T {

@@ -24,6 +24,9 @@ func (s Subject) Named(name string) (*Document, error) {
 		if matches(rel.Name) {
 			table := s.table(rel)
 			table.ReferencedBy = s.referencesTo(rel)
+			for i, column := range rel.Columns {
+				table.ColumnDetails[i].AddedAt = s.locateLater(rel.CreatedAt, column.CreatedAt)
+			}
 			d.Tables = append(d.Tables, table)
 			s.addParts(d, rel)
 		}
@@ -31,7 +34,10 @@ func (s Subject) Named(name string) (*Document, error) {
 	for _, f := range s.Catalog.SortedFunctions() {
 		if matches(f.Name) {
 			function := s.function(f)
-			function.Body = f.Body
+			// In a replayed catalog, the platform's bodies are only those of our stand-in.
+			if f.Origin == catalog.FromProject || s.live {
+				function.Body = f.Body
+			}
 			d.Functions = append(d.Functions, function)
 		}
 	}

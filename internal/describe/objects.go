@@ -11,14 +11,16 @@ import (
 
 // A Function is a function or a procedure.
 type Function struct {
-	Schema          string            `json:"schema"`
-	Name            string            `json:"name"`
-	Kind            string            `json:"kind"`
-	Origin          string            `json:"origin"`
-	Owner           string            `json:"owner"`
-	ArgCount        int               `json:"arg_count"`
-	ArgTypes        []string          `json:"arg_types"`
-	ArgNames        []string          `json:"arg_names"`
+	Schema   string   `json:"schema"`
+	Name     string   `json:"name"`
+	Kind     string   `json:"kind"`
+	Origin   string   `json:"origin"`
+	Owner    string   `json:"owner"`
+	ArgCount int      `json:"arg_count"`
+	ArgTypes []string `json:"arg_types"`
+	ArgNames []string `json:"arg_names"`
+	// ArgDefaults has one entry for each of the last arguments, which a call may leave out.
+	ArgDefaults     []string          `json:"arg_defaults,omitempty"`
 	Returns         string            `json:"returns"`
 	Language        string            `json:"language"`
 	Volatility      string            `json:"volatility"`
@@ -100,6 +102,9 @@ func (s Subject) function(f *catalog.Function) Function {
 	for _, p := range f.Inputs() {
 		function.ArgTypes, function.ArgNames = append(function.ArgTypes, p.Type), append(function.ArgNames, p.Name)
 		function.ArgCount++
+		if p.Default != "" {
+			function.ArgDefaults = append(function.ArgDefaults, p.Default)
+		}
 	}
 	for _, role := range s.Roles {
 		function.Execute[role] = s.Catalog.CanExecute(role, f)

@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/report"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Table is a table or a view.
@@ -46,6 +47,8 @@ type Column struct {
 	// Privileges are those granted on the column alone.
 	Privileges map[string][]string `json:"privileges,omitempty"`
 	Comment    string              `json:"comment,omitempty"`
+	// AddedAt is given for a column that came after its table, if that was asked for by name.
+	AddedAt *report.Location `json:"added_at,omitempty"`
 }
 
 // A Constraint belongs to a Table or a domain.
@@ -86,6 +89,8 @@ type Policy struct {
 	Using      *string          `json:"using"`
 	WithCheck  *string          `json:"with_check"`
 	At         *report.Location `json:"defined_at,omitempty"`
+	// ChangedAt is the last ALTER POLICY that set a clause or the roles.
+	ChangedAt *report.Location `json:"changed_at,omitempty"`
 }
 
 // A Trigger is one on a table or a view.
@@ -181,6 +186,7 @@ func (s Subject) addParts(d *Document, rel *catalog.Relation) {
 		policy := Policy{
 			Schema: rel.Name.Schema, Table: rel.Name.Name, Name: p.Name, Command: "ALL", Permissive: p.Permissive,
 			Roles: p.Roles, Using: clause(p.Using), WithCheck: clause(p.WithCheck), At: s.locate(p.CreatedAt),
+			ChangedAt: s.locateLater(p.CreatedAt, p.RolesSetAt, setAt(p.Using), setAt(p.WithCheck)),
 		}
 		if p.Commands != catalog.RowCommands {
 			policy.Command = strings.ToUpper(p.Commands.String())
@@ -202,6 +208,13 @@ func clause(e *catalog.Expr) *string {
 		return nil
 	}
 	return new(e.SQL)
+}
+
+func setAt(e *catalog.Expr) source.Span {
+	if e == nil {
+		return source.Span{}
+	}
+	return e.SetAt
 }
 
 func sqlOf(e *catalog.Expr) string {

@@ -70,20 +70,20 @@ func shorten(value any) any {
 	return value
 }
 
-// A Page selects a part of each list at the top of an answer.
-type Page struct {
+// A page selects a part of each list at the top of an answer.
+type page struct {
 	Offset uint `json:"offset,omitempty" jsonschema:"the next_offset of the previous page"`
 	Limit  uint `json:"limit,omitempty" jsonschema:"items of each list; by default 50, or as many as fit"`
 }
 
-func (p Page) apply(whole answer) answer {
+func (p page) apply(whole answer) answer {
 	if p.Limit > 0 {
 		return cut(whole, p.Offset, min(p.Limit, maxPageSize))
 	}
 	for size := uint(defaultPageSize); ; size /= 2 {
-		page := cut(whole, p.Offset, size)
-		if text, _ := json.Marshal(page); len(text) <= maxAnswerSize || size == 1 {
-			return page
+		part := cut(whole, p.Offset, size)
+		if text, _ := json.Marshal(part); len(text) <= maxAnswerSize || size == 1 {
+			return part
 		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rlsvet/rlsvet/internal/agents"
 	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/workspace"
@@ -22,6 +24,8 @@ type stamp struct {
 	size     int64
 	modified time.Time
 	digest   string
+	// ignored says that git would not add it, which decides what a secret in it means.
+	ignored bool
 }
 
 // A reading is the analysis of the files on disk at one moment.
@@ -42,7 +46,7 @@ func read(ctx context.Context, w *workspace.Workspace, opts analysis.Options, ea
 		return reading{}, err
 	}
 	now.stamps = stampFiles(w, tree, earlier)
-	if now.Result == nil || !maps.EqualFunc(now.stamps, earlier.stamps, func(a, b stamp) bool { return a.digest == b.digest }) {
+	if now.Result == nil || !maps.EqualFunc(now.stamps, earlier.stamps, func(a, b stamp) bool { return a.digest == b.digest && a.ignored == b.ignored }) {
 		w.Cache.Flush()
 		now.Result, err = analysis.Run(ctx, tree, opts)
 		now.memos = map[*analysis.Unit]*memo{}
@@ -55,14 +59,14 @@ func read(ctx context.Context, w *workspace.Workspace, opts analysis.Options, ea
 
 func stampFiles(w *workspace.Workspace, tree *source.Tree, earlier reading) map[string]stamp {
 	stamps := map[string]stamp{}
-	ignored := slices.DeleteFunc(slices.Clone(tree.Ignored), func(file string) bool { return !secrets.IsSettings(file) })
+	ignored := lists.Filter(tree.Ignored, func(file string) bool { return secrets.IsSettings(file) || agents.IsConfig(file) })
 	for _, file := range slices.Concat(tree.Paths(), ignored) {
 		if !analysis.Relevant(file) && !secrets.CanHold(file) {
 			continue
 		}
-		var now stamp
+		now := stamp{ignored: !tree.Has(file)}
 		if info, err := os.Stat(w.Abs(file)); err == nil {
-			now = stamp{size: info.Size(), modified: info.ModTime()}
+			now.size, now.modified = info.Size(), info.ModTime()
 		}
 		before, known := earlier.stamps[file]
 		if now.digest = before.digest; !known || now.size != before.size || !now.modified.Equal(before.modified) || earlier.verified.Sub(now.modified) < clockTick {

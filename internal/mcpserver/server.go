@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -50,6 +51,7 @@ const instructions = `These tools describe this project's Postgres schema, its r
 func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	s := &server{Options: opts, marks: map[markKey]*mark{}}
 	protocol := mcp.NewServer(&mcp.Implementation{Name: "rlsvet", Version: opts.Version}, &mcp.ServerOptions{Instructions: instructions})
+	protocol.AddReceivingMiddleware(withoutNulls)
 	s.addSchemaTools(protocol)
 	s.addCodeTools(protocol)
 	s.addCheckTools(protocol)
@@ -64,6 +66,18 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	return protocol.Run(ctx, newLineConnection(in, out))
 }
 
+// withoutNulls drops the arguments that are null, which is how some models leave one out.
+func withoutNulls(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		var arguments map[string]json.RawMessage
+		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil && json.Unmarshal(call.Params.Arguments, &arguments) == nil {
+			maps.DeleteFunc(arguments, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+			call.Params.Arguments, _ = json.Marshal(arguments) // what was decoded can be encoded
+		}
+		return next(ctx, method, request)
+	}
+}
+
 // A result is what a tool found: values whose JSON forms are merged into the answer.
 type result struct {
 	// source says what was read, and asOf when.
@@ -72,7 +86,7 @@ type result struct {
 	values []any
 }
 
-// paged is the arguments of a tool, which embed a Page.
+// paged is the arguments of a tool, which embed a page.
 type paged interface{ apply(answer) answer }
 
 // addTool registers a read-only tool.

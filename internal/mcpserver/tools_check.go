@@ -53,7 +53,7 @@ func (s *server) markStart(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *server) refresh(ctx context.Context, in Origin) (result, error) {
+func (s *server) refresh(ctx context.Context, in origin) (result, error) {
 	if in.Offset > 0 && s.refreshed != nil {
 		return *s.refreshed, nil
 	}
@@ -85,7 +85,7 @@ func (v view) findingsSince(before []finding.Finding, now *finding.Report) answe
 	return answer{"new_findings": report.Locate(added, v.reading.Start).Findings, "resolved_findings": resolved}
 }
 
-func (s *server) audit(ctx context.Context, in Origin) (result, error) {
+func (s *server) audit(ctx context.Context, in origin) (result, error) {
 	v, err := s.view(ctx, in)
 	if err != nil {
 		return result{}, err
@@ -136,7 +136,7 @@ func (v view) ownedTables() []ownedTable {
 	return tables
 }
 
-func (s *server) precommit(ctx context.Context, _ Page) (result, error) {
+func (s *server) precommit(ctx context.Context, _ page) (result, error) {
 	now := time.Now()
 	s.Workspace.Cache.Flush()
 	outcome, err := checker.Run(ctx, s.Workspace, checker.Options{Options: s.Analysis, Staged: true})
@@ -157,14 +157,14 @@ func (s *server) precommit(ctx context.Context, _ Page) (result, error) {
 
 type draftArguments struct {
 	SQL string `json:"sql" jsonschema:"the text of the next migration"`
-	Scope
+	scope
 }
 
 func (s *server) preview(ctx context.Context, in draftArguments) (result, error) {
 	if strings.TrimSpace(in.SQL) == "" {
 		return result{}, errors.New("sql is empty")
 	}
-	before, err := s.project(ctx, in.Scope)
+	before, err := s.project(ctx, in.scope)
 	if err != nil {
 		return result{}, err
 	}

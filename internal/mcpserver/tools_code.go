@@ -19,11 +19,11 @@ func (s *server) addCodeTools(protocol *mcp.Server) {
 type objectArguments struct {
 	Object string `json:"object" jsonschema:"a table, table.column or function"`
 	Schema string `json:"schema,omitempty"`
-	Origin
+	origin
 }
 
 func (s *server) schemaUsage(ctx context.Context, in objectArguments) (result, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return result{}, err
 	}
@@ -38,11 +38,11 @@ func (s *server) schemaUsage(ctx context.Context, in objectArguments) (result, e
 type functionArguments struct {
 	Name   string `json:"name" jsonschema:"the function's name"`
 	Schema string `json:"schema,omitempty"`
-	Origin
+	origin
 }
 
 func (s *server) traceRPC(ctx context.Context, in functionArguments) (result, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return result{}, err
 	}
@@ -55,16 +55,16 @@ func (s *server) traceRPC(ctx context.Context, in functionArguments) (result, er
 }
 
 type routeArguments struct {
-	Route string `json:"route" jsonschema:"a route or a glob of routes, with or without a method; a URL's path; a file; or an action's name"`
-	Origin
+	Route string `json:"route" jsonschema:"a route or a glob of routes, with or without a method; a URL; a file; or an action's name"`
+	origin
 }
 
 func (s *server) routeContext(ctx context.Context, in routeArguments) (result, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return result{}, err
 	}
-	routes, err := v.index().Routes(in.Route)
+	routes, err := v.index().Routes(s.local(v, in.Route))
 	if err != nil {
 		return result{}, err
 	}
@@ -105,16 +105,16 @@ func summarise(route usage.Route, call usage.Call) routeCall {
 }
 
 type flowArguments struct {
-	From string `json:"from" jsonschema:"a route, a file, a function or a table"`
+	From string `json:"from" jsonschema:"a route, a file, a database function, a table or a bucket"`
 	To   string `json:"to,omitempty" jsonschema:"another of those; without it, every path that passes through from"`
-	Origin
+	origin
 }
 
 func (s *server) flowMap(ctx context.Context, in flowArguments) (result, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return result{}, err
 	}
-	flows, err := v.index().Flows(in.From, in.To)
+	flows, err := v.index().Flows(s.local(v, in.From), s.local(v, in.To))
 	return v.answer(answer{"paths": flows}), err
 }

@@ -12,20 +12,19 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/describe"
-	"github.com/rlsvet/rlsvet/internal/matrix"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
-	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 func (s *server) addSchemaTools(protocol *mcp.Server) {
 	addTool(s, protocol, "db_ping", "Whether a live database is set up and can be reached. The other tools work without one.", s.ping)
-	addTool(s, protocol, "db_table_schema", "A table's or a view's columns, indexes, constraints, foreign keys both ways, RLS state, triggers and grants.", s.tableSchema)
-	addTool(s, protocol, "db_rls", "A table's RLS state and policies, which rows each kind of caller reaches, and its findings, overlapping policies among them.", s.rls)
+	addTool(s, protocol, "db_table_schema", "A table's or a view's columns, indexes, constraints, foreign keys both ways, RLS state, triggers, grants and enum labels.", s.tableSchema)
+	addTool(s, protocol, "db_rls", "A table's RLS state and policies, which of them overlap, which rows each kind of caller reaches, and its findings. It takes a storage bucket too.", s.rls)
 	addTool(s, protocol, "db_rpc", "A function's signature, result, security, source, and who may call it.", s.rpc)
 }
 
-func (s *server) ping(ctx context.Context, in Scope) (result, error) {
+func (s *server) ping(ctx context.Context, in scope) (result, error) {
 	v, err := s.project(ctx, in)
 	if err != nil {
 		return result{}, err
@@ -44,11 +43,11 @@ func (s *server) ping(ctx context.Context, in Scope) (result, error) {
 type tableArguments struct {
 	Table  string `json:"table" jsonschema:"a table or a view"`
 	Schema string `json:"schema,omitempty"`
-	Origin
+	origin
 }
 
 func (s *server) table(ctx context.Context, in tableArguments) (view, catalog.Name, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return view{}, catalog.Name{}, err
 	}
@@ -69,30 +68,26 @@ func (s *server) tableSchema(ctx context.Context, in tableArguments) (result, er
 	}
 	document := v.describe(name)
 	table := document.Tables[0]
-	return v.answer(table, answer{"columns": table.ColumnDetails, "column_details": nil, "triggers": document.Triggers, "policy_count": len(document.Policies)}), nil
+	return v.answer(table, answer{
+		"columns": table.ColumnDetails, "column_details": nil, "triggers": document.Triggers,
+		"types": v.typesOf(table.ColumnDetails), "policy_count": len(document.Policies),
+	}), nil
 }
 
-func (v view) policiesOf(name catalog.Name) answer {
-	document := v.describe(name)
-	table := document.Tables[0]
-	return answer{
-		"table": name.String(), "defined_at": table.At, "rls_enabled": table.RLSEnabled, "rls_forced": table.RLSForced,
-		"security_invoker": table.SecurityInvoker, "policies": document.Policies,
+// typesOf describes the project's own types among those of some columns, so that an enum's labels are at hand.
+func (v view) typesOf(columns []describe.Column) []describe.Type {
+	var names []catalog.Name
+	for _, column := range columns {
+		name, _ := sqlast.ParseTypeSpelling(strings.TrimSuffix(column.Type, "[]"))
+		if t := v.Catalog.Types[name]; t != nil && t.Origin == catalog.FromProject {
+			names = lists.AppendNew(names, name)
+		}
 	}
-}
-
-func (s *server) rls(ctx context.Context, in tableArguments) (result, error) {
-	v, name, err := s.table(ctx, in)
-	if err != nil {
-		return result{}, err
+	var types []describe.Type
+	for _, name := range names {
+		types = append(types, v.describe(name).Types...)
 	}
-	findings := slices.DeleteFunc(report.Locate(v.judge(), v.reading.Start).Findings, func(f report.Finding) bool { return f.Object != name.String() })
-	found := answer{"findings": findings}
-	// The matrix leaves out those of the platform's tables that no request reaches.
-	if reach, err := matrix.Of(v.Unit, v.reading.Start, name.String()); err == nil {
-		found["access"] = reach.Tables
-	}
-	return v.answer(v.policiesOf(name), found), nil
+	return types
 }
 
 type overloadArguments struct {
@@ -101,13 +96,17 @@ type overloadArguments struct {
 }
 
 func (s *server) rpc(ctx context.Context, in overloadArguments) (result, error) {
-	v, err := s.view(ctx, in.Origin)
+	v, err := s.view(ctx, in.origin)
 	if err != nil {
 		return result{}, err
 	}
 	function, err := v.existing(in.Schema, in.Name, reference.Function)
 	if err != nil {
 		return result{}, err
+	}
+	// The name may be a signature, as other answers give it.
+	if _, list, isSignature := strings.Cut(in.Name, "("); isSignature && in.ArgTypes == nil && list != ")" {
+		in.ArgTypes = strings.Split(strings.TrimSuffix(list, ")"), ",")
 	}
 	var signatures []string
 	overloads := slices.DeleteFunc(v.describe(function.Name).Functions, func(f describe.Function) bool {

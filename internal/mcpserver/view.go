@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -27,15 +26,15 @@ const (
 
 var errNotConnected = errors.New(`no live database is set up: the user can run "rlsvet connect", or start this server with --db-env NAME`)
 
-// A Scope picks one of a repository's projects.
-type Scope struct {
-	Page
+// A scope picks one of a repository's projects.
+type scope struct {
+	page
 	Project string `json:"project,omitempty" jsonschema:"the project's folder, if the repository has several"`
 }
 
-// An Origin picks the catalog that a tool reads.
-type Origin struct {
-	Scope
+// An origin picks the catalog that a tool reads.
+type origin struct {
+	scope
 	Source string `json:"source,omitempty" jsonschema:"migrations (the default) or live"`
 }
 
@@ -48,22 +47,24 @@ type view struct {
 }
 
 // project returns the replayed project, which may have no migrations.
-func (s *server) project(ctx context.Context, scope Scope) (v view, err error) {
+func (s *server) project(ctx context.Context, in scope) (v view, err error) {
 	if s.last, err = read(ctx, s.Workspace, s.Analysis, s.last); err != nil {
 		return view{}, err
 	}
-	unit, err := pick(s.last.Result, scope.Project)
+	unit, err := s.pick(in.Project)
 	return view{unit, s.last, fromMigrations, s.last.verified}, err
 }
 
-func pick(r *analysis.Result, folder string) (*analysis.Unit, error) {
+func (s *server) pick(folder string) (*analysis.Unit, error) {
+	r := s.last.Result
 	// With no migrations there is still a unit, whose code can be asked about.
 	if unit, _ := r.Single(); unit != nil && folder == "" {
 		return unit, nil
 	}
+	dir, err := s.Workspace.Path(folder)
 	var choices []string
 	for _, unit := range r.Units {
-		if dir := path.Join(r.Start, folder); folder != "" && (dir == unit.Project.Dir || dir == unit.Project.Home()) {
+		if err == nil && folder != "" && (dir == unit.Project.Dir || dir == unit.Project.Home()) {
 			return unit, nil
 		}
 		choices = append(choices, source.Relative(r.Start, unit.Project.Dir))
@@ -71,12 +72,12 @@ func pick(r *analysis.Result, folder string) (*analysis.Unit, error) {
 	return nil, fmt.Errorf(`set the argument "project" to one of: %s`, strings.Join(choices, ", "))
 }
 
-func (s *server) view(ctx context.Context, origin Origin) (view, error) {
-	if !slices.Contains([]string{"", fromMigrations, fromLive}, origin.Source) {
+func (s *server) view(ctx context.Context, in origin) (view, error) {
+	if !slices.Contains([]string{"", fromMigrations, fromLive}, in.Source) {
 		return view{}, fmt.Errorf("source must be %q or %q", fromMigrations, fromLive)
 	}
-	v, err := s.project(ctx, origin.Scope)
-	if err != nil || origin.Source != fromLive {
+	v, err := s.project(ctx, in.scope)
+	if err != nil || in.Source != fromLive {
 		return v, err
 	}
 	if !s.database(v).IsNamed() {
@@ -108,6 +109,15 @@ func (v view) answer(values ...any) result {
 }
 
 func (v view) relative(file string) string { return source.Relative(v.reading.Start, file) }
+
+// local makes the absolute path of one of the project's files relative, since
+// agents hold such paths. Anything else, such as a route, stays as it is.
+func (s *server) local(v view, name string) string {
+	if file, err := s.Workspace.Path(name); err == nil && v.Tree.Has(file) {
+		return v.relative(file)
+	}
+	return name
+}
 
 // A memo keeps what several tools work out from one project.
 type memo struct {

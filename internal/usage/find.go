@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/suggest"
 )
@@ -35,9 +37,12 @@ func (o Object) String() string {
 
 // isCalled reports whether a name that a user gave can mean the object. The
 // schema may be left out, and so may a column's table and a function's brackets.
-func (o Object) isCalled(name string) bool {
-	full := "." + o.String()
-	return strings.HasSuffix(full, "."+name) || strings.HasSuffix(full, "."+name+"()")
+func (o Object) isCalled(name string, anyCase bool) bool {
+	full, end := "."+o.String(), "."+name
+	if anyCase {
+		full, end = strings.ToLower(full), strings.ToLower(end)
+	}
+	return strings.HasSuffix(full, end) || strings.HasSuffix(full, end+"()")
 }
 
 // Find returns the object that a name means: "notes", "app.notes", "notes.body"
@@ -49,25 +54,14 @@ func (x *Index) Find(name string, kinds ...reference.Kind) (Object, error) {
 		name = base + "()"
 	}
 	ranks := x.rankedObjects()
-	if len(kinds) > 0 {
-		maps.DeleteFunc(ranks, func(o Object, _ int) bool { return !slices.Contains(kinds, o.Kind) })
-	}
-	var found []Object
-	var known []string
-	for o, rank := range ranks {
-		if o.isCalled(name) {
-			found = append(found, o)
-		}
-		if rank < rankNotOurs && (o.Kind != reference.Column || strings.Contains(name, ".")) {
-			known = append(known, shortName(o, name))
-		}
-	}
-	if len(found) == 0 {
-		return Object{}, notFound("nothing is called", name, known)
-	}
+	wanted := lists.Filter(slices.Collect(maps.Keys(ranks)), func(o Object) bool { return len(kinds) == 0 || slices.Contains(kinds, o.Kind) })
 	order := func(a, b Object) int {
-		isColumn := func(o Object) int { return count(o.Kind == reference.Column) }
+		isColumn := func(o Object) int { return oneIf(o.Kind == reference.Column) }
 		return cmp.Or(isColumn(a)-isColumn(b), ranks[a]-ranks[b], cmp.Compare(a.Kind, b.Kind))
+	}
+	found := called(name, wanted)
+	if len(found) == 0 {
+		return Object{}, x.notAmong(name, wanted, ranks)
 	}
 	best := slices.MinFunc(found, order)
 	var choices []string
@@ -82,7 +76,30 @@ func (x *Index) Find(name string, kinds ...reference.Kind) (Object, error) {
 	return best, nil
 }
 
-func count(holds bool) int {
+// called lists the objects that a name can mean. Case counts only if it tells them apart.
+func called(name string, objects []Object) []Object {
+	if exact := lists.Filter(objects, func(o Object) bool { return o.isCalled(name, false) }); len(exact) > 0 {
+		return exact
+	}
+	return lists.Filter(objects, func(o Object) bool { return o.isCalled(name, true) })
+}
+
+// notAmong says that a name means none of the wanted objects, and what was perhaps meant.
+func (x *Index) notAmong(name string, wanted []Object, ranks map[Object]int) error {
+	others := lists.Filter(called(name, slices.Collect(maps.Keys(ranks))), func(o Object) bool { return o.Kind != reference.Column })
+	if len(others) == 1 {
+		return fmt.Errorf("%s is a %s", others[0], x.kindOf(others[0]))
+	}
+	var known []string
+	for _, o := range wanted {
+		if ranks[o] < rankNotOurs && (o.Kind != reference.Column || strings.Contains(name, ".")) {
+			known = append(known, shortName(o, name))
+		}
+	}
+	return notFound("nothing is called", name, known)
+}
+
+func oneIf(holds bool) int {
 	if holds {
 		return 1
 	}
@@ -101,6 +118,9 @@ func shortName(o Object, like string) string {
 func notFound(lead, name string, known []string) error {
 	if near := suggest.Nearest(name, known, 5); len(near) > 0 {
 		return fmt.Errorf("%s %q; the nearest names are %s", lead, name, strings.Join(near, ", "))
+	}
+	if known = slices.Compact(slices.Sorted(slices.Values(known))); len(known) > 0 {
+		return fmt.Errorf("%s %q; the choices are %s", lead, name, phrase.List(known, 12))
 	}
 	return fmt.Errorf("%s %q", lead, name)
 }
@@ -132,7 +152,7 @@ func (x *Index) rankedObjects() map[Object]int {
 		if origin == catalog.FromPlatform || origin == catalog.FromExtension {
 			return rankNotOurs
 		}
-		return rankPublic + count(name.Schema != "public")
+		return rankPublic + oneIf(name.Schema != "public")
 	}
 	for name, r := range x.unit.Catalog.Relations {
 		if r.Kind == catalog.Sequence {

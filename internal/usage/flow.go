@@ -26,7 +26,7 @@ type Flow struct {
 }
 
 // Flows lists the ways from one thing to another, shortest first. Each is a
-// route, a file, a function or a table. With no to, it lists the ways that pass
+// route, a file, a function, a table or a bucket. With no to, it lists the ways that pass
 // through from.
 func (x *Index) Flows(from, to string) ([]Flow, error) {
 	starts, err := x.stepsCalled(from)
@@ -83,12 +83,19 @@ func (x *Index) stepsCalled(name string) ([]string, error) {
 	if objectErr == nil {
 		return []string{object.String()}, nil
 	}
-	entries, err := x.matchEntries(cmp.Or(name, " "))
+	if name == "" {
+		return nil, objectErr
+	}
+	if slices.ContainsFunc(x.unit.App.Calls, func(call *app.Call) bool { return call.Bucket == name }) {
+		return []string{name}, nil
+	}
+	entries, err := x.matchEntries(name)
+	likeAFile := slices.ContainsFunc(x.unit.Sources, func(file string) bool { return path.Ext(file) == path.Ext(name) })
 	switch {
+	case err != nil && likeAFile:
+		return nil, notFound("no file is called", name, x.unit.Sources)
 	case err != nil && !strings.Contains(name, "/"):
 		return nil, objectErr
-	case err != nil && path.Ext(name) != "":
-		return nil, notFound("no file is called", name, x.unit.Sources)
 	}
 	var steps []string
 	for _, entry := range entries {

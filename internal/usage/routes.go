@@ -2,12 +2,11 @@ package usage
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
-	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/report"
@@ -52,11 +51,9 @@ type Call struct {
 	target target
 }
 
-func entryName(entry *app.Entry) string { return entry.Method + " " + entry.Route }
-
 // Routes lists the entry points that a pattern matches, or all for "". A pattern
-// is a route or a glob of routes, with or without a method, a URL's path, or
-// the entry point's file.
+// is a route or a glob of routes, with or without a method, a URL or its path,
+// or a file that the entry point is in or queries through.
 func (x *Index) Routes(pattern string) ([]Route, error) {
 	entries, err := x.matchEntries(strings.TrimSpace(pattern))
 	routes := []Route{}
@@ -65,56 +62,6 @@ func (x *Index) Routes(pattern string) ([]Route, error) {
 	}
 	slices.SortStableFunc(routes, func(a, b Route) int { return cmp.Compare(a.Route, b.Route) })
 	return routes, err
-}
-
-func (x *Index) matchEntries(pattern string) ([]*app.Entry, error) {
-	all := x.unit.App.Entries
-	if pattern == "" {
-		return all, nil
-	}
-	method, route, hasMethod := strings.Cut(pattern, " ")
-	if !hasMethod {
-		method, route = "", pattern
-	}
-	for _, matches := range []func(*app.Entry) bool{
-		func(e *app.Entry) bool { return config.Patterns{route}.MatchRoute(e.Method, e.Route) },
-		func(e *app.Entry) bool { return e.At.File == path.Join(x.dir, route) },
-		func(e *app.Entry) bool { return servesPath(e.Route, route) },
-		// An action's name, or an edge function's.
-		func(e *app.Entry) bool {
-			return strings.HasSuffix(e.Route, "#"+route) || strings.HasSuffix(e.Route, "/"+route)
-		},
-	} {
-		found := slices.DeleteFunc(slices.Clone(all), func(e *app.Entry) bool {
-			return !matches(e) || hasMethod && e.Method != "ANY" && !strings.EqualFold(e.Method, method)
-		})
-		if len(found) > 0 {
-			return found, nil
-		}
-	}
-	var known []string
-	for _, entry := range all {
-		if known = append(known, entry.Route); hasMethod {
-			known[len(known)-1] = entryName(entry)
-		}
-	}
-	return nil, notFound("no entry point matches", pattern, known)
-}
-
-// servesPath reports whether a URL's path fits a route with parameters, in any
-// framework's notation.
-func servesPath(route, url string) bool {
-	url, _, _ = strings.Cut(url, "?")
-	want, got := strings.Split(strings.Trim(route, "/"), "/"), strings.Split(strings.Trim(url, "/"), "/")
-	for i, segment := range want {
-		if strings.Contains(segment, "...") || strings.HasPrefix(segment, "*") || segment == "$" {
-			return strings.HasPrefix(url, "/")
-		}
-		if isParameter := strings.IndexAny(segment, "[:${") == 0; i >= len(got) || !isParameter && segment != got[i] {
-			return false
-		}
-	}
-	return len(want) == len(got) && strings.HasPrefix(url, "/")
 }
 
 func (x *Index) route(entry *app.Entry) Route {
@@ -179,13 +126,16 @@ func (x *Index) callsOf(use *app.Use) []Call {
 	return calls
 }
 
-// Relations lists the tables and views that some routes reach, directly or not.
+// Relations lists the tables and views that some routes reach, directly or not. A bucket is part of storage.objects.
 func Relations(routes []Route) []Object {
 	var objects []Object
 	for _, route := range routes {
 		for _, call := range route.Calls {
 			if call.Kind == "table" || call.Kind == "view" {
 				objects = lists.AppendNew(objects, call.target.Object)
+			}
+			if call.Kind == "bucket" {
+				objects = lists.AppendNew(objects, Object{Name: access.StorageObjects})
 			}
 			for _, reached := range call.Reaches {
 				objects = lists.AppendNew(objects, reached.path[len(reached.path)-1].Object)
