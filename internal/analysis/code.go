@@ -125,7 +125,9 @@ func (c *codeBase) assign(unit *Unit, owners map[string]*project.Project) {
 	}
 	owned := func(file string) bool { return owners[file] == unit.Project }
 	unit.Sources = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return !owned(file) })
-	if unit.App = model.Only(owned); c.tree.Cache != nil {
+	unit.App = model.Only(owned)
+	unit.App.Gaps = append(unit.App.Gaps, model.Modules.Gaps(unit.Sources)...)
+	if c.tree.Cache != nil {
 		unit.CodeKey = c.state.whole.With(unit.Project.Dir, unit.Project.Config.Path).With(unit.Sources...)
 	}
 }

@@ -132,7 +132,7 @@ func (p *program) parseAhead() {
 
 func (p *program) model(all gathered) *Model {
 	calls, gaps := all.sites.calls()
-	gaps = slices.Concat(gaps, all.gaps, p.unreadGaps(), p.resolver.Gaps(p.sources))
+	gaps = slices.Concat(gaps, all.gaps, p.unreadGaps())
 	slices.SortFunc(gaps, func(a, b finding.Gap) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Reason, b.Reason)) })
 	slices.SortStableFunc(all.entries, func(a, b *Entry) int { return a.At.Compare(b.At) })
 	// Several pages may render the component that declares an action.
