@@ -168,7 +168,7 @@ func (m *Model) Written(r *catalog.Relation, p *catalog.Policy, clause Clause, r
 	if clause.Of(p) == p.Using {
 		clause = Using
 	}
-	return remember(&m.clauses, clauseKey{accessKey{r, 0, role}, p, clause}, func() []*Admission {
+	return m.clauses.Get(m.graph, clauseKey{accessKey{r, 0, role}, p, clause}, func() []*Admission {
 		return m.readAll(p, m.evaluator(m.request(role)).Clause(r, clause.Of(p)))
 	})
 }
@@ -180,20 +180,32 @@ type written struct {
 	*Admission
 }
 
-// eachWritten visits what each clause of each policy admits, for a role that has a user.
+// eachWritten visits the outline of what each clause of each policy admits, for a role that has a user.
 func (m *Model) eachWritten(visit func(*catalog.Relation, Clause, *Admission)) {
-	if m.written == nil {
-		all := []written{}
-		for _, r := range m.relations {
-			for _, p := range r.Policies {
-				all = append(all, m.writtenBy(r, p)...)
-			}
+	for _, w := range m.written.Get(m.graph, func() (all []written) {
+		for _, r := range m.Relations() {
+			all = append(all, m.kept.outlines(r)...)
 		}
-		m.written = all
-	}
-	for _, w := range m.written {
+		return all
+	}) {
 		visit(w.table, w.clause, w.Admission)
 	}
+}
+
+func (m *Model) outlines(r *catalog.Relation) (all []written) {
+	for _, p := range r.Policies {
+		for _, w := range m.writtenBy(r, p) {
+			all = append(all, written{r, w.clause, w.outline()})
+		}
+	}
+	return all
+}
+
+// outline returns the admission without its way and its exclusions, which are too large to keep.
+func (a *Admission) outline() *Admission {
+	bare := *a
+	bare.way, bare.excluded = nil, nil
+	return &bare
 }
 
 func (m *Model) writtenBy(r *catalog.Relation, p *catalog.Policy) (all []written) {
@@ -219,7 +231,7 @@ func (m *Model) Effective(r *catalog.Relation, p *catalog.Policy, clause Clause,
 	if len(limits) == 0 {
 		return m.Written(r, p, clause, role)
 	}
-	return remember(&m.clauses, clauseKey{accessKey{r, command, role}, p, clause}, func() []*Admission {
+	return m.clauses.Get(m.graph, clauseKey{accessKey{r, command, role}, p, clause}, func() []*Admission {
 		e := m.evaluator(m.request(role))
 		ways := e.Clause(r, clause.Of(p))
 		for _, limit := range limits {
@@ -239,7 +251,7 @@ func (m *Model) Restrictive(r *catalog.Relation, clause Clause, command catalog.
 // Admissions returns every way in which a role reaches a table's rows with a
 // command that has no filter.
 func (m *Model) Admissions(r *catalog.Relation, command catalog.Privilege, role string) []*Admission {
-	return remember(&m.admissions, accessKey{r, command, role}, func() []*Admission {
+	return m.admissions.Get(m.graph, accessKey{r, command, role}, func() []*Admission {
 		all := m.byClause(r, ClauseFor(command), command, role)
 		if command == catalog.Update && len(all) > 0 && len(m.byClause(r, Check, command, role)) == 0 {
 			return nil

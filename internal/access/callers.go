@@ -34,36 +34,36 @@ func firstOr(list []string, fallback string) string {
 }
 
 // Callers lists the callers that a table or view tells apart.
-func (m *Model) Callers(table catalog.Name) []Caller {
-	return remember(&m.callers, table, func() []Caller {
-		callers := []Caller{m.Anon(), m.Stranger()}
-		for _, role := range m.Roles() {
-			callers = added(callers, m.Outsider(role))
-		}
-		r := m.catalog.Relations[table]
-		if r == nil {
-			return callers
-		}
-		role := m.Stranger().Role
-		var admissions []*Admission
-		for _, command := range catalog.RowCommands.Each() {
-			admissions = append(admissions, m.admissionsOf(r, command, role)...)
-		}
-		if len(m.Ownership(table).UserColumns) > 0 || slices.ContainsFunc(admissions, func(a *Admission) bool {
-			return slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Own })
-		}) {
-			callers = append(callers, Caller{Name: "self", Kind: Self, Role: role})
-		}
-		callers = append(callers, m.members(table, admissions)...)
-		for _, a := range admissions {
-			for _, standing := range a.Standings {
-				callers = added(callers, where(m.holdersOf(standing), func(c Caller) bool {
-					return !slices.ContainsFunc(callers, func(have Caller) bool { return have.Table == c.Table && have.Name == c.Name })
-				})...)
-			}
-		}
+func (m *Model) Callers(table catalog.Name) []Caller { return m.kept.callers(table) }
+
+func (m *Model) findCallers(table catalog.Name) []Caller {
+	callers := []Caller{m.Anon(), m.Stranger()}
+	for _, role := range m.Roles() {
+		callers = added(callers, m.Outsider(role))
+	}
+	r := m.catalog.Relation(table)
+	if r == nil {
 		return callers
-	})
+	}
+	role := m.Stranger().Role
+	var admissions []*Admission
+	for _, command := range catalog.RowCommands.Each() {
+		admissions = append(admissions, m.admissionsOf(r, command, role)...)
+	}
+	if len(m.Ownership(table).UserColumns) > 0 || slices.ContainsFunc(admissions, func(a *Admission) bool {
+		return slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Own })
+	}) {
+		callers = append(callers, Caller{Name: "self", Kind: Self, Role: role})
+	}
+	callers = append(callers, m.members(table, admissions)...)
+	for _, a := range admissions {
+		for _, standing := range a.Standings {
+			callers = added(callers, where(m.holdersOf(standing), func(c Caller) bool {
+				return !slices.ContainsFunc(callers, func(have Caller) bool { return have.Table == c.Table && have.Name == c.Name })
+			})...)
+		}
+	}
+	return callers
 }
 
 func (m *Model) members(table catalog.Name, admissions []*Admission) []Caller {

@@ -151,19 +151,22 @@ const globalFrom = 4
 // isGlobalByHabit reports whether policies ask for a role in no particular tenant
 // on many tables, and on more if some ask for it in the row's own.
 func (m *Model) isGlobalByHabit(test Test) bool {
-	return remember(&m.habits, strings.Join(test.Values, "\x00"), func() bool {
-		var tables []*catalog.Relation
-		withinTenant := false
-		asks := func(p *Proof) bool {
-			return slices.ContainsFunc(p.Tests, func(t Test) bool { return slices.Equal(t.Values, test.Values) && !t.Inherited })
+	return m.kept.habit(strings.Join(test.Values, "\x00"))
+}
+
+func (m *Model) findHabit(joined string) bool {
+	values := strings.Split(joined, "\x00")
+	var tables []*catalog.Relation
+	withinTenant := false
+	asks := func(p *Proof) bool {
+		return slices.ContainsFunc(p.Tests, func(t Test) bool { return slices.Equal(t.Values, values) && !t.Inherited })
+	}
+	m.eachWritten(func(r *catalog.Relation, _ Clause, a *Admission) {
+		if withinTenant = withinTenant || slices.ContainsFunc(a.Ties, asks); slices.ContainsFunc(a.Standings, asks) {
+			tables = added(tables, r)
 		}
-		m.eachWritten(func(r *catalog.Relation, _ Clause, a *Admission) {
-			if withinTenant = withinTenant || slices.ContainsFunc(a.Ties, asks); slices.ContainsFunc(a.Standings, asks) {
-				tables = added(tables, r)
-			}
-		})
-		return len(tables) >= globalFrom && (!withinTenant || len(tables) >= 2*globalFrom)
 	})
+	return len(tables) >= globalFrom && (!withinTenant || len(tables) >= 2*globalFrom)
 }
 
 // usedWithinTenant reports whether some policy asks for the same role in the row's own tenant.

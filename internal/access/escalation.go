@@ -216,12 +216,12 @@ func (m *Model) judgeLink(r *catalog.Relation, w Write, rel *reliance, written *
 	conditional := slices.ContainsFunc(written.Filters, func(t Test) bool { return t.Table != r })
 	// Being let to add rows gains little, unless they are memberships.
 	reads := rel.admission.Policy.Commands != catalog.Insert || m.Ownership(rel.unlocks.Name).Membership != nil
-	private := m.catalog.Relations[e.Target] == nil || !m.isShown(e.Target)
+	private := m.catalog.Relation(e.Target) == nil || !m.isShown(e.Target)
 	switch {
 	case conditional, o.user(rel.column), isKey(r, rel.column) && !member, !reads && !member, !private && !member,
 		guarded && (member || !m.isOrdinary(w)):
 		return false
-	case !member && m.catalog.Relations[e.Target] == nil && !namedLikeTenantColumn(rel.column):
+	case !member && m.catalog.Relation(e.Target) == nil && !namedLikeTenantColumn(rel.column):
 		return false
 	case guarded:
 		e.Doubt = "they need to know its id"

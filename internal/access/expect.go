@@ -94,7 +94,7 @@ func (m *Model) Outcome(table catalog.Name, command catalog.Privilege, c Caller)
 		if part.throughParent && c.Kind == Self && o.Membership != nil && !o.IsProfile {
 			continue // whom a share names is not the owner of what it shares
 		}
-		if part.Extent == Own && c.Kind != Self && len(m.Links(m.catalog.Relations[table])) == 0 {
+		if part.Extent == Own && c.Kind != Self && len(m.Links(m.catalog.Relation(table))) == 0 {
 			ownOnly = true // with no tenant to add it to, a row in their own name says nothing of them
 			continue
 		}
@@ -147,7 +147,7 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 // UnmatchedExpectations lists the keys of [expect] that name no table or view.
 func (m *Model) UnmatchedExpectations() []string {
 	return where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
-		return len(m.relations) > 0 && !slices.ContainsFunc(m.relations, func(r *catalog.Relation) bool {
+		return len(m.Relations()) > 0 && !slices.ContainsFunc(m.Relations(), func(r *catalog.Relation) bool {
 			return config.Patterns{key}.MatchObject(r.Name.String())
 		})
 	})
@@ -156,13 +156,13 @@ func (m *Model) UnmatchedExpectations() []string {
 // Caller finds the caller that a key of [expect] names. A role that the table's
 // own policies never mention is looked for among those of the others.
 func (m *Model) Caller(table catalog.Name, name string) (Caller, bool) {
-	for _, r := range append([]*catalog.Relation{{Name: table}}, m.relations...) {
+	for _, r := range append([]*catalog.Relation{{Name: table}}, m.Relations()...) {
 		callers := m.Callers(r.Name)
 		if i := slices.IndexFunc(callers, func(c Caller) bool { return c.Name == name }); i >= 0 {
 			return callers[i], true
 		}
 	}
-	for _, r := range m.relations {
+	for _, r := range m.Relations() {
 		if column := r.Column(roleColumn(r)); column != nil && slices.Contains(m.trees.Domain(m.catalog, r, column), name) {
 			return Caller{Name: name, Kind: Global, Role: m.Stranger().Role, Table: r.Name, Column: column.Name, Value: name}, true
 		}

@@ -82,7 +82,7 @@ func (m *Model) forSignedIn(h Harm, role string, a *Admission, betweenTenants bo
 		return h.atMost(finding.Note, "The config says that only staff can sign in")
 	case len(m.SharedByAll()) > 0:
 		return h.atMost(finding.Note, "So are most tables here")
-	case m.sharing().mostly() && !betweenTenants && !slices.ContainsFunc(h.Columns, namedLikeSecret):
+	case m.sharing().mostly && !betweenTenants && !slices.ContainsFunc(h.Columns, namedLikeSecret):
 		return h.atMost(finding.Warning, "Most tables here are as open, which is safe only if strangers cannot sign up")
 	case a.newcomers:
 		return h.atMost(finding.Warning, "It asks only for a profile as new users get it")

@@ -10,17 +10,19 @@ import (
 
 // Intent returns whether a table's rows are meant to be private.
 func (m *Model) Intent(table catalog.Name) Intent {
-	r := m.catalog.Relations[table]
+	// A parent is asked in turn, and tables may refer to each other.
+	if m.intents.Busy() {
+		return m.findIntent(table)
+	}
+	return m.kept.intent(table)
+}
+
+func (m *Model) findIntent(table catalog.Name) Intent {
+	r := m.catalog.Relation(table)
 	if r == nil {
 		return Intent{}
 	}
-	if intent, done := m.intents[table]; done {
-		return intent
-	}
-	// A parent is asked in turn, and tables may refer to each other.
-	remember(&m.intents, table, func() Intent { return Intent{} })
-	m.intents[table] = m.judgeIntent(r)
-	return m.intents[table]
+	return m.intents.Get(m.graph, table, Intent{}, func() Intent { return m.judgeIntent(r) })
 }
 
 func (m *Model) judgeIntent(r *catalog.Relation) Intent {
@@ -98,7 +100,7 @@ func (m *Model) whyPrivate(r *catalog.Relation, o Ownership, intent Intent) stri
 
 // keptToOwners reports whether a table holds users' own things, and no policy shows them to strangers.
 func (m *Model) keptToOwners(table catalog.Name) bool {
-	r := m.catalog.Relations[table]
+	r := m.catalog.Relation(table)
 	return r != nil && r.RLS && namedLikeBelongings(table.Name) && m.separatesUsers(r) && !m.anybodyReads(table)
 }
 
@@ -123,14 +125,14 @@ func (m *Model) ScopingPolicy(r *catalog.Relation) *catalog.Policy {
 // a private table leaks says nothing of the tables around it.
 func (m *Model) isShown(table catalog.Name) bool {
 	return m.anybodyReads(table) && (!m.Intent(table).Private ||
-		slices.ContainsFunc(m.Admissions(m.catalog.Relations[table], catalog.Select, m.Stranger().Role), func(a *Admission) bool {
+		slices.ContainsFunc(m.Admissions(m.catalog.Relation(table), catalog.Select, m.Stranger().Role), func(a *Admission) bool {
 			return a.Open() && a.Policy != nil && (Publishes(a) == Published || NamedForEveryone(a.Policy.Name))
 		}))
 }
 
 // anybodyReads reports whether a policy shows strangers some of a table's rows.
 func (m *Model) anybodyReads(table catalog.Name) bool {
-	r := m.catalog.Relations[table]
+	r := m.catalog.Relation(table)
 	return r != nil && r.RLS && slices.ContainsFunc(m.Admissions(r, catalog.Select, m.Stranger().Role), func(a *Admission) bool {
 		return a.Open() && !slices.ContainsFunc(a.Filters, Test.WantsNull) || a.Open() && Publishes(a) != Unpublished
 	})

@@ -16,40 +16,40 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/project"
 )
 
 // A Model answers questions about one catalog. It works each answer out when
 // first asked and remembers it, so it is not safe for concurrent use.
+//
+// All that it remembers must be in a memo.Table or among the kept answers. A plain
+// field would hide from the graph what an answer has read.
 type Model struct {
-	catalog  *catalog.Catalog
+	catalog  *watched.Catalog
+	graph    *memo.Graph
 	settings project.Settings
 	config   *config.Config
 	supabase bool
 
 	anonRoles, userRoles []string
-	// relations are the tables and views that the project made or put policies on.
-	relations []*catalog.Relation
 
 	trees      eval.Trees
-	evaluators map[eval.Request]*eval.Evaluator
-	clauses    map[clauseKey][]*Admission
-	admissions map[accessKey][]*Admission
-	cycles     map[accessKey]*Cycle
-	kept       map[keptKey][]*logic.Way
-	intents    map[catalog.Name]Intent
-	callers    map[catalog.Name][]Caller
-	provided   map[*catalog.Relation]bool
-	owners     map[catalog.Name]*Ownership
-	reliances  map[catalog.Name][]*reliance
-	written    []written
-	absences   map[*logic.Way]*Admission
-	habits     map[string]bool
-	shared     *sharing
-	buckets    []Bucket
-	hooks      []tokenHook
+	evaluators memo.Table[eval.Request, *eval.Evaluator]
+	relations  memo.Value[[]*catalog.Relation]
+	clauses    memo.Table[clauseKey, []*Admission]
+	admissions memo.Table[accessKey, []*Admission]
+	cycles     memo.Table[accessKey, *Cycle]
+	keptValues memo.Table[keptKey, []*logic.Way]
+	intents    memo.Recursive[catalog.Name, Intent]
+	absences   memo.Table[*logic.Way, *Admission]
+	written    memo.Value[[]written]
+	reliances  memo.Value[map[catalog.Name][]*reliance]
+	shared     memo.Value[sharedTables]
+	kept       keptAnswers
 }
 
 // An accessKey is one role's use of one command on a table.
@@ -60,28 +60,36 @@ type accessKey struct {
 }
 
 // Build makes the model of a replayed or a live catalog.
-func Build(c *catalog.Catalog, p *project.Project) *Model {
+func Build(c *catalog.Catalog, p *project.Project) *Model { return Resume(c, p, &memo.Graph{}) }
+
+// Resume is Build for a graph that may hold the answers about an earlier catalog.
+func Resume(c *catalog.Catalog, p *project.Project, g *memo.Graph) *Model {
 	m := &Model{
-		catalog: c, settings: p.Settings, config: p.Config, supabase: p.Supabase,
+		catalog: watched.New(c, g), graph: g, settings: p.Settings, config: p.Config, supabase: p.Supabase,
 		anonRoles: p.Settings.AnonRoles, userRoles: p.Settings.UserRoles,
 	}
 	if m.config == nil {
 		m.config = &config.Config{}
 	}
-	for _, r := range c.SortedRelations() {
-		if r.Kind != catalog.Sequence && (isProjects(r) || len(r.Policies) > 0 && r.Origin == catalog.FromPlatform) {
-			m.relations = append(m.relations, r)
-		}
-	}
+	m.keepAnswers()
 	return m
 }
+
+// Catalog returns the catalog, for lookups on which a kept answer may rest.
+func (m *Model) Catalog() *watched.Catalog { return m.catalog }
 
 func isProjects(r *catalog.Relation) bool {
 	return r.Origin == catalog.FromProject || r.Origin == catalog.FromElsewhere
 }
 
 // Relations lists by name the tables and views that the project made or put policies on.
-func (m *Model) Relations() []*catalog.Relation { return m.relations }
+func (m *Model) Relations() []*catalog.Relation {
+	return m.relations.Get(m.graph, func() []*catalog.Relation { return where(m.catalog.AllRelations(), isJudgedRelation) })
+}
+
+func isJudgedRelation(r *catalog.Relation) bool {
+	return r.Kind != catalog.Sequence && (isProjects(r) || len(r.Policies) > 0 && r.Origin == catalog.FromPlatform)
+}
 
 // Roles lists the database roles that requests run as, those with no user first.
 func (m *Model) Roles() []string { return slices.Concat(m.anonRoles, m.userRoles) }
@@ -102,27 +110,27 @@ func (m *Model) Privileges(r *catalog.Relation, role string) catalog.Privilege {
 	if !m.usesSchema(role, r.Name.Schema) {
 		return 0
 	}
-	return eval.Privileges(m.catalog, role, r)
+	return eval.Privileges(m.catalog.Frame, role, r)
 }
 
 func (m *Model) usesSchema(role, name string) bool {
-	schema := m.catalog.Schemas[name]
-	return schema == nil || schema.Origin == catalog.FromElsewhere || schema.Owner != "" && m.catalog.ActsAs(role, schema.Owner) ||
-		m.catalog.Granted(role, schema.ACL)&catalog.Usage != 0
+	schema := m.catalog.Frame.Schemas[name]
+	return schema == nil || schema.Origin == catalog.FromElsewhere || schema.Owner != "" && m.catalog.Frame.ActsAs(role, schema.Owner) ||
+		m.catalog.Frame.Granted(role, schema.ACL)&catalog.Usage != 0
 }
 
 // HoldsColumn reports whether a role may use a command on one column.
 func (m *Model) HoldsColumn(r *catalog.Relation, column string, command catalog.Privilege, role string) bool {
-	held := m.catalog.RelationPrivileges(role, r)
+	held := m.catalog.Frame.RelationPrivileges(role, r)
 	if c := r.Column(column); c != nil {
-		held |= m.catalog.Granted(role, c.ACL)
+		held |= m.catalog.Frame.Granted(role, c.ACL)
 	}
-	return held&command != 0 || r.Owner != "" && m.catalog.ActsAs(role, r.Owner)
+	return held&command != 0 || r.Owner != "" && m.catalog.Frame.ActsAs(role, r.Owner)
 }
 
 // Applies reports whether a policy governs a role's use of one of the commands.
 func (m *Model) Applies(p *catalog.Policy, role string, commands catalog.Privilege) bool {
-	return eval.Applies(m.catalog, p, role, commands)
+	return eval.Applies(m.catalog.Frame, p, role, commands)
 }
 
 // HasRLS reports whether a table's policies are taken to be in force.
@@ -130,7 +138,7 @@ func HasRLS(r *catalog.Relation) bool { return eval.HasRLS(r) }
 
 // Bypasses reports whether a table's policies do not bind a role.
 func (m *Model) Bypasses(r *catalog.Relation, role string) bool {
-	return eval.Bypasses(m.catalog, role, r)
+	return eval.Bypasses(m.catalog.Frame, role, r)
 }
 
 func (m *Model) request(role string) eval.Request {
@@ -138,19 +146,7 @@ func (m *Model) request(role string) eval.Request {
 }
 
 func (m *Model) evaluator(request eval.Request) *eval.Evaluator {
-	return remember(&m.evaluators, request, func() *eval.Evaluator { return eval.New(m.catalog, request, &m.trees) })
-}
-
-func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {
-	v, done := (*cache)[key]
-	if !done {
-		v = compute()
-		if *cache == nil {
-			*cache = map[K]V{}
-		}
-		(*cache)[key] = v
-	}
-	return v
+	return m.evaluators.Get(m.graph, request, func() *eval.Evaluator { return eval.New(m.catalog, request, &m.trees) })
 }
 
 // where returns the items that keep accepts.

@@ -20,13 +20,18 @@ func public(name string) catalog.Name { return catalog.Name{Schema: "public", Na
 
 func modelOf(t testing.TB, sql string) *Model {
 	t.Helper()
+	return Build(replayed(t, sql))
+}
+
+func replayed(t testing.TB, sql string) (*catalog.Catalog, *project.Project) {
+	t.Helper()
 	const file = "1_schema.sql"
 	p := &project.Project{Supabase: true, Config: &config.Config{}, Settings: project.DefaultSettings(), Migrations: []project.Migration{{Path: file}}}
 	result, err := replay.Run(t.Context(), source.NewTree(fstest.MapFS{file: {Data: []byte(sql)}}, []string{file}), p)
 	if err != nil || len(result.Problems) > 0 {
 		t.Fatal(err, result.Problems)
 	}
-	return Build(result.Catalog, p)
+	return result.Catalog, p
 }
 
 const owners = `
@@ -146,10 +151,10 @@ func TestWhatCannotBeWorkedOutIsUnknown(t *testing.T) {
 
 func BenchmarkHardConditions(b *testing.B) {
 	for name, sql := range hardConditions() {
-		replayed := modelOf(b, world+sql).catalog
+		c, p := replayed(b, world+sql)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				m := Build(replayed, &project.Project{Supabase: true, Settings: project.DefaultSettings()})
+				m := Build(c, p)
 				m.Reach(public("docs"), catalog.Select, m.Stranger())
 			}
 		})

@@ -64,23 +64,39 @@ func (m *Model) CancelledBy(r *catalog.Relation, p *catalog.Policy) *catalog.Pol
 
 // Forbidden returns a function or a table that a policy names, and that a role may not use.
 func (m *Model) Forbidden(p *catalog.Policy, role string) (*catalog.Function, *catalog.Relation) {
+	found := m.kept.forbidden(policyUse{p, role})
+	return found.function, found.relation
+}
+
+type policyUse struct {
+	policy *catalog.Policy
+	role   string
+}
+
+type forbidden struct {
+	function *catalog.Function
+	relation *catalog.Relation
+}
+
+func (m *Model) findForbidden(use policyUse) forbidden {
+	p, role := use.policy, use.role
 	for _, expr := range []*catalog.Expr{p.Using, p.WithCheck} {
 		reads := m.trees.ExprReads(m.catalog, expr)
 		for _, f := range reads.Functions {
 			// Without the types of its arguments, a call could mean another overload.
-			if !slices.ContainsFunc(m.catalog.Functions[f.Name], func(f *catalog.Function) bool {
-				return f.Owner == role || m.catalog.CanExecute(role, f)
+			if !slices.ContainsFunc(m.catalog.Functions(f.Name), func(f *catalog.Function) bool {
+				return f.Owner == role || m.catalog.Frame.CanExecute(role, f)
 			}) {
-				return f, nil
+				return forbidden{function: f}
 			}
 		}
 		for _, r := range reads.Relations {
 			if r.Origin != catalog.FromElsewhere &&
 				!slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return m.HoldsColumn(r, c.Name, catalog.Select, role) }) &&
 				len(r.Columns) > 0 {
-				return nil, r
+				return forbidden{relation: r}
 			}
 		}
 	}
-	return nil, nil
+	return forbidden{}
 }

@@ -12,12 +12,10 @@ import (
 const maxParents = 6
 
 // Ownership returns whose rows a table holds.
-func (m *Model) Ownership(table catalog.Name) Ownership {
-	if m.owners == nil {
-		m.owners = map[catalog.Name]*Ownership{}
-		newSurvey(m).run()
-	}
-	if o := m.owners[table]; o != nil {
+func (m *Model) Ownership(table catalog.Name) Ownership { return m.kept.ownership(table) }
+
+func (m *Model) findOwnership(table catalog.Name) Ownership {
+	if o := m.kept.owners(wholeSchema{})[table]; o != nil {
 		return *o
 	}
 	return Ownership{}
@@ -27,6 +25,9 @@ func (m *Model) Ownership(table catalog.Name) Ownership {
 type survey struct {
 	*Model
 	tables []*catalog.Relation
+	owners map[catalog.Name]*Ownership
+	// tenants holds, by the name of its column, the tenant of the first membership that has one so named.
+	tenants map[string]Link
 	// compared holds the columns that a policy compares with the caller's id, and
 	// whether that admits the caller to rows that exist.
 	compared map[columnKey]bool
@@ -54,7 +55,7 @@ type observed struct {
 
 func newSurvey(m *Model) *survey {
 	s := &survey{Model: m, compared: map[columnKey]bool{}, claimed: map[columnKey]bool{}, joined: map[catalog.Name][]observed{}}
-	s.tables = where(m.relations, func(r *catalog.Relation) bool { return r.Query == nil })
+	s.tables = where(m.Relations(), func(r *catalog.Relation) bool { return r.Query == nil })
 	s.rents = slices.ContainsFunc(s.tables, func(r *catalog.Relation) bool { return namedLikeRental(r.Name.Name) })
 	m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
 		for _, proof := range a.proofs() {
@@ -92,7 +93,8 @@ func (s *survey) observe(r *catalog.Relation, clause Clause, p *catalog.Policy, 
 	}
 }
 
-func (s *survey) run() {
+func (s *survey) run() map[catalog.Name]*Ownership {
+	s.owners, s.tenants = map[catalog.Name]*Ownership{}, map[string]Link{}
 	for _, r := range s.tables {
 		s.owners[r.Name] = &Ownership{}
 	}
@@ -105,12 +107,18 @@ func (s *survey) run() {
 	for _, r := range s.tables {
 		s.findMembership(r)
 	}
+	for _, r := range slices.Backward(s.tables) {
+		if member := s.owners[r.Name].Membership; member != nil && member.Tenant.Column != "id" {
+			s.tenants[member.Tenant.Column] = member.Tenant
+		}
+	}
 	for _, r := range s.tables {
 		s.findTenants(r)
 	}
 	for range maxParents {
 		s.findParents()
 	}
+	return s.owners
 }
 
 func (s *survey) findUsers(r *catalog.Relation) {
@@ -159,7 +167,7 @@ func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn,
 func (s *survey) holdsGroups(table catalog.Name) bool {
 	return namedLikeTenantTable(table.Name) && !slices.ContainsFunc(s.owners[table].UserColumns,
 		func(u UserColumn) bool { return u.Column == "id" }) ||
-		!namedLikeProfileTable(table.Name) && !s.isProvided(s.catalog.Relations[table]) &&
+		!namedLikeProfileTable(table.Name) && !s.isProvided(s.catalog.Relation(table)) &&
 			!slices.ContainsFunc(s.owners[table].UserColumns, func(u UserColumn) bool {
 				return namedLikeOwner(u.Column) && !strings.HasPrefix(u.Column, "owner")
 			})
@@ -194,12 +202,7 @@ func (s *survey) isRenter(column string) bool { return s.rents && strings.HasPre
 
 // tenantByName finds the tenant of a column that has no foreign key, from a membership's column of that name.
 func (s *survey) tenantByName(column string) Link {
-	for _, r := range s.tables {
-		if member := s.owners[r.Name].Membership; member != nil && member.Tenant.Column == column && column != "id" {
-			return member.Tenant
-		}
-	}
-	return Link{Column: column}
+	return cmp.Or(s.tenants[column], Link{Column: column})
 }
 
 // findParents goes one step down from the tables that are owned so far.
@@ -258,7 +261,7 @@ func (m *Model) Memberships(table catalog.Name) []*Membership {
 // membershipsOn finds the memberships of a tenant that has no table of its own.
 func (m *Model) membershipsOn(column string) []*Membership {
 	var all []*Membership
-	for _, r := range m.relations {
+	for _, r := range m.Relations() {
 		if member := m.Ownership(r.Name).Membership; member != nil && member.Tenant.Column == column {
 			all = append(all, member)
 		}

@@ -176,7 +176,7 @@ func TestPostgresAgrees(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 4))}
 		policies := g.policies()
 		m := modelOf(t, world+policies)
-		docs := m.catalog.Relations[public("docs")]
+		docs := m.catalog.Relation(public("docs"))
 		lowest := m.lowestMember(docs)
 		pgtest.Exec(t, conn, "begin", policies, g.rows(lowest.Value))
 		for _, c := range m.Callers(docs.Name) {

@@ -12,7 +12,11 @@ const inAnyTenant = "the tenant is anybody's"
 
 // Refusal returns why every caller with a database role is refused a command, if they are.
 func (m *Model) Refusal(table catalog.Name, command catalog.Privilege, role string) Refusal {
-	r := m.catalog.Relations[table]
+	return m.kept.refusal(request{table, command, Caller{Role: role}})
+}
+
+func (m *Model) findRefusal(table catalog.Name, command catalog.Privilege, role string) Refusal {
+	r := m.catalog.Relation(table)
 	switch {
 	case r == nil || r.Origin == catalog.FromElsewhere:
 		return NotRefused
@@ -32,7 +36,11 @@ func (m *Model) Refusal(table catalog.Name, command catalog.Privilege, role stri
 
 // Reach returns the rows of a table or view that a caller gets with one command.
 func (m *Model) Reach(table catalog.Name, command catalog.Privilege, c Caller) Reach {
-	r := m.catalog.Relations[table]
+	return m.kept.reach(request{table, command, c})
+}
+
+func (m *Model) findReach(table catalog.Name, command catalog.Privilege, c Caller) Reach {
+	r := m.catalog.Relation(table)
 	if r == nil || r.Origin == catalog.FromElsewhere && !r.RLS {
 		return Reach{Extent: Unknown, Parts: []Part{{Extent: Unknown, Condition: "no migration creates the table"}}}
 	}

@@ -487,7 +487,7 @@ func (r *reader) readChosen(j *join) {
 
 // readAbsent judges a NOT EXISTS as it stands for a caller who has nothing on record.
 func (r *reader) readAbsent(way *logic.Way) {
-	inner := remember(&r.absences, way, func() *Admission { return r.read(way) })
+	inner := r.absences.Get(r.graph, way, func() *Admission { return r.read(way) })
 	switch {
 	case inner.Metadata != "":
 	case len(inner.Ties)+len(inner.Standings) > 0:

@@ -28,7 +28,7 @@ type Step struct {
 
 // Recursion returns the cycle that makes a role's command on a table fail, or nil.
 func (m *Model) Recursion(r *catalog.Relation, command catalog.Privilege, role string) *Cycle {
-	return remember(&m.cycles, accessKey{r, command, role}, func() *Cycle {
+	return m.cycles.Get(m.graph, accessKey{r, command, role}, func() *Cycle {
 		for _, calls := range []bool{false, true} {
 			s := &cycleSearch{Model: m, role: role, calls: calls, cleared: map[any]bool{}}
 			if cycle := s.table(r, command); cycle != nil {

@@ -17,46 +17,59 @@ const staffOnlyFrom = 5
 
 // sharing sums up how an app treats the people who sign in.
 type sharing struct {
-	// open are the tables that they all share.
-	open []SharedTable
-	// separated counts those in which policies keep them apart.
-	separated  int
+	// mostly says that sharing is the rule, and keeping users apart the exception.
+	mostly bool
+	// separates says that the policies of some table keep them apart.
+	separates  bool
 	hasTenants bool
 }
 
-func (m *Model) sharing() *sharing {
-	if m.shared == nil {
-		m.shared = &sharing{}
-		for _, r := range m.relations {
-			if isProjects(r) {
-				m.shared.add(m, r)
+type sharedTables struct {
+	sharing
+	// open are the tables that they all share.
+	open []SharedTable
+}
+
+// tableSharing is what one table adds to that.
+type tableSharing struct {
+	isTenant, separates bool
+	opener              *catalog.Policy
+}
+
+func (m *Model) sharing() sharing { return m.kept.sharing(wholeSchema{}) }
+
+func (m *Model) sharedTables() sharedTables {
+	return m.shared.Get(m.graph, func() (s sharedTables) {
+		separated := 0
+		for _, r := range where(m.Relations(), isProjects) {
+			table := m.kept.sharingOf(r)
+			if s.hasTenants = s.hasTenants || table.isTenant; table.separates {
+				separated++
+			} else if table.opener != nil {
+				s.open = append(s.open, SharedTable{r, table.opener})
 			}
 		}
-	}
-	return m.shared
+		s.mostly, s.separates = len(s.open) >= max(staffOnlyFrom, 2*separated) && !s.hasTenants, separated > 0
+		return s
+	})
 }
 
-func (s *sharing) add(m *Model, r *catalog.Relation) {
-	s.hasTenants = s.hasTenants || len(m.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)
-	if !r.RLS || !m.Serves(r) {
-		return
+func (m *Model) sharingOf(r *catalog.Relation) tableSharing {
+	s := tableSharing{isTenant: len(m.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)}
+	if r.RLS && m.Serves(r) {
+		if s.separates = m.separatesUsers(r); !s.separates {
+			s.opener = m.sharingPolicy(r)
+		}
 	}
-	if m.separatesUsers(r) {
-		s.separated++
-	} else if p := m.sharingPolicy(r); p != nil {
-		s.open = append(s.open, SharedTable{r, p})
-	}
-}
-
-// mostly reports whether sharing is the rule, and keeping users apart the exception.
-func (s *sharing) mostly() bool {
-	return len(s.open) >= max(staffOnlyFrom, 2*s.separated) && !s.hasTenants
+	return s
 }
 
 // SharedByAll lists the open tables of an app that looks made for one team: many
 // are open to whoever signs in, and no policy separates users. It is otherwise empty.
-func (m *Model) SharedByAll() []SharedTable {
-	if s := m.sharing(); s.mostly() && s.separated == 0 {
+func (m *Model) SharedByAll() []SharedTable { return m.kept.sharedByAll(wholeSchema{}) }
+
+func (m *Model) findSharedByAll() []SharedTable {
+	if s := m.sharedTables(); s.mostly && !s.separates {
 		return s.open
 	}
 	return nil

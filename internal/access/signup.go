@@ -11,23 +11,23 @@ import (
 var AuthUsers = catalog.Name{Schema: "auth", Name: "users"}
 
 // isProvided reports whether anybody who signs up has a row in a table, or is meant to add one.
-func (m *Model) isProvided(table *catalog.Relation) bool {
-	return remember(&m.provided, table, func() bool {
-		switch name := table.Name.Name; {
-		case table.Name == AuthUsers:
-			return true
-		case namedLikeStaffTable(name) || namedLikeTenantTable(name) && !namedLikeProfileTable(name) || !m.hasUserKey(table):
-			return false
-		case m.madeAtSignup(table):
-			return true
-		}
-		return namedLikeProfileTable(table.Name.Name) && !namedLikeMembership(table.Name.Name) &&
-			slices.ContainsFunc(table.Policies, func(p *catalog.Policy) bool {
-				reads := m.trees.ExprReads(m.catalog, Check.Of(p))
-				return p.Commands == catalog.Insert && len(reads.Relations)+len(reads.Functions) == 0 &&
-					m.Applies(p, m.Stranger().Role, catalog.Insert)
-			})
-	})
+func (m *Model) isProvided(table *catalog.Relation) bool { return m.kept.provided(table) }
+
+func (m *Model) findProvided(table *catalog.Relation) bool {
+	switch name := table.Name.Name; {
+	case table.Name == AuthUsers:
+		return true
+	case namedLikeStaffTable(name) || namedLikeTenantTable(name) && !namedLikeProfileTable(name) || !m.hasUserKey(table):
+		return false
+	case m.madeAtSignup(table):
+		return true
+	}
+	return namedLikeProfileTable(table.Name.Name) && !namedLikeMembership(table.Name.Name) &&
+		slices.ContainsFunc(table.Policies, func(p *catalog.Policy) bool {
+			reads := m.trees.ExprReads(m.catalog, Check.Of(p))
+			return p.Commands == catalog.Insert && len(reads.Relations)+len(reads.Functions) == 0 &&
+				m.Applies(p, m.Stranger().Role, catalog.Insert)
+		})
 }
 
 func (m *Model) hasUserKey(table *catalog.Relation) bool {
@@ -43,14 +43,14 @@ func (m *Model) madeAtSignup(table *catalog.Relation) bool { return m.signupFunc
 
 // signupFunction returns the function that adds a new user's row to a table, or nil.
 func (m *Model) signupFunction(table *catalog.Relation) *catalog.Function {
-	users := m.catalog.Relations[AuthUsers]
+	users := m.catalog.Relation(AuthUsers)
 	if users == nil {
 		return nil
 	}
 	var queue []*catalog.Function
 	for _, t := range users.Triggers {
 		if !t.Disabled && t.Events&(catalog.Insert|catalog.Update) != 0 {
-			queue = added(queue, m.catalog.Functions[t.Function]...)
+			queue = added(queue, m.catalog.Functions(t.Function)...)
 		}
 	}
 	for i := 0; i < len(queue); i++ {
@@ -119,7 +119,7 @@ func linkOf(table *catalog.Relation, column string) Link {
 // AutoEnablesRLS reports whether a table may have been given RLS by the dashboard's
 // event trigger. A dump keeps its function, and leaves the trigger out.
 func (m *Model) AutoEnablesRLS(r *catalog.Relation) bool {
-	overloads := m.catalog.Functions[catalog.Name{Schema: "public", Name: "rls_auto_enable"}]
-	return len(overloads) > 0 && len(m.catalog.EventTriggers) == 0 && r.Name.Schema == "public" && !r.RLSSetAt.IsValid() &&
+	overloads := m.catalog.Functions(catalog.Name{Schema: "public", Name: "rls_auto_enable"})
+	return len(overloads) > 0 && len(m.catalog.Frame.EventTriggers) == 0 && r.Name.Schema == "public" && !r.RLSSetAt.IsValid() &&
 		overloads[0].DefinedAt.File < r.CreatedAt.File
 }

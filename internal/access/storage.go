@@ -31,12 +31,11 @@ type Bucket struct {
 }
 
 // Buckets lists the buckets by id.
-func (m *Model) Buckets() []Bucket {
-	if m.buckets != nil {
-		return m.buckets
-	}
+func (m *Model) Buckets() []Bucket { return m.kept.buckets(wholeSchema{}) }
+
+func (m *Model) findBuckets() []Bucket {
 	all := map[string]Bucket{}
-	if objects := m.catalog.Relations[StorageObjects]; objects != nil {
+	if objects := m.catalog.Relation(StorageObjects); objects != nil {
 		for _, role := range m.Roles() {
 			for _, command := range catalog.RowCommands.Each() {
 				for _, a := range m.Admissions(objects, command, role) {
@@ -50,18 +49,18 @@ func (m *Model) Buckets() []Bucket {
 	for id, public := range m.settings.Buckets {
 		all[id] = Bucket{Declared: true, Public: public}
 	}
-	for id, b := range m.catalog.Buckets {
+	for id, b := range m.catalog.Buckets() {
 		all[id] = Bucket{Declared: true, Public: b.Public, SetAt: b.SetAt}
 	}
-	m.buckets = []Bucket{}
+	buckets := []Bucket{}
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		b := all[id]
 		b.ID, b.Sensitive = id, namedLikePrivateBucket(id) && !namedForEveryone(id)
 		b.Confidential = b.Sensitive && namedLikeConfidential(id)
 		b.Showcase = !b.Sensitive && (namedLikePublicTable(id) || namedForEveryone(id))
-		m.buckets = append(m.buckets, b)
+		buckets = append(buckets, b)
 	}
-	return m.buckets
+	return buckets
 }
 
 // NamedBuckets lists the buckets that an admission is limited to. With none, it covers all.
@@ -84,7 +83,7 @@ func (a *Admission) InBucket(id string) *Admission {
 
 // BucketAdmissions is Admissions for the objects of one bucket.
 func (m *Model) BucketAdmissions(id string, command catalog.Privilege, role string) []*Admission {
-	objects := m.catalog.Relations[StorageObjects]
+	objects := m.catalog.Relation(StorageObjects)
 	if objects == nil {
 		return nil
 	}
@@ -100,7 +99,11 @@ func (m *Model) BucketAdmissions(id string, command catalog.Privilege, role stri
 // BucketReach is Reach for the objects of one storage bucket. It leaves out that
 // a public bucket serves each file to whoever has its URL.
 func (m *Model) BucketReach(id string, command catalog.Privilege, c Caller) Reach {
-	objects := m.catalog.Relations[StorageObjects]
+	return m.kept.bucketReach(request{catalog.Name{Name: id}, command, c})
+}
+
+func (m *Model) findBucketReach(id string, command catalog.Privilege, c Caller) Reach {
+	objects := m.catalog.Relation(StorageObjects)
 	if objects == nil {
 		return Reach{Extent: Unknown}
 	}
@@ -125,7 +128,7 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 	switch {
 	case scoping != nil:
 		evidence = fmt.Sprintf("Policy %q shows that the files have owners", scoping.Name)
-	case NamedForSome(a.Policy.Name) || m.failsOpen(m.catalog.Relations[StorageObjects], command, role, a) && !m.IsAnon(role):
+	case NamedForSome(a.Policy.Name) || m.failsOpen(m.catalog.Relation(StorageObjects), command, role, a) && !m.IsAnon(role):
 		evidence = "The policy reads as if it were a limit"
 	}
 	var h Harm
@@ -141,7 +144,7 @@ func (m *Model) WeighBucket(b Bucket, command catalog.Privilege, role string, a 
 		h = harm(pick(NamedForSome(a.Policy.Name) || !b.Public && b.Sensitive && scoping == nil, finding.Warning, finding.Note), "")
 	default:
 		h = harm(pick(m.IsAnon(role) || evidence != "" || b.Sensitive ||
-			m.sharing().separated > 0, finding.Error, finding.Warning), evidence)
+			m.sharing().separates, finding.Error, finding.Warning), evidence)
 	}
 	return m.forSignedIn(h, role, a, scoping != nil)
 }
@@ -155,7 +158,7 @@ func (m *Model) weighDownloads(b Bucket, a *Admission, evidence string, anon boo
 		return harm(finding.Warning, "The bucket is public, but its name suggests private files")
 	case b.Public, b.Showcase && (meant || !b.Declared) && !NamedForSome(a.Policy.Name), !b.Declared && meant && !b.Sensitive:
 		return harm(finding.Note, "")
-	case !b.Declared && b.Confidential && !meant && m.sharing().separated > 0 && len(a.Filters) == 0:
+	case !b.Declared && b.Confidential && !meant && m.sharing().separates && len(a.Filters) == 0:
 		return harm(finding.Error, "The bucket's name suggests private files, and other policies keep users apart")
 	case !b.Declared && (!b.Sensitive || evidence == ""):
 		return harm(finding.Warning, "No migration says whether the bucket is public")

@@ -13,7 +13,7 @@ import (
 
 // Suggest builds a policy that limits commands to the rows' owners.
 func (m *Model) Suggest(table catalog.Name, commands catalog.Privilege) Suggestion {
-	r := m.catalog.Relations[table]
+	r := m.catalog.Relation(table)
 	if r == nil {
 		return Suggestion{Why: table.String() + " is not in the schema"}
 	}
@@ -97,7 +97,7 @@ func (m *Model) ownerCondition(r *catalog.Relation, alias string, commands catal
 }
 
 func (m *Model) throughParent(l Link, alias string, depth int) string {
-	parent, inner := m.catalog.Relations[l.Table], strings.Repeat("p", depth+1)
+	parent, inner := m.catalog.Relation(l.Table), strings.Repeat("p", depth+1)
 	if parent == nil || depth >= maxParents {
 		return ""
 	}
@@ -112,7 +112,7 @@ func (m *Model) throughParent(l Link, alias string, depth int) string {
 // IsCaller returns the condition that a user column, spelled as given, names the
 // caller. It is "" when nothing shows how the database knows the caller.
 func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) string {
-	if profile := m.catalog.Relations[u.Table]; u.Indirect && profile != nil {
+	if profile := m.catalog.Relation(u.Table); u.Indirect && profile != nil {
 		users := where(m.Ownership(u.Table).UserColumns, func(u UserColumn) bool { return !u.Indirect })
 		if len(users) == 0 {
 			return ""
@@ -150,7 +150,7 @@ func (m *Model) tyingCondition(r *catalog.Relation, column string) string {
 func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 	members := pick(l.RefColumn == "", m.membershipsOn(l.Column), m.Ownership(l.Table).Members)
 	for _, member := range members {
-		table := m.catalog.Relations[member.Table]
+		table := m.catalog.Relation(member.Table)
 		users := where(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
 		if user := m.IsCaller(table, users[0], "m."+sqlast.QuoteIdent(member.UserColumn)); user != "" && table != r {
 			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column),
@@ -167,10 +167,13 @@ func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 // asBefore compares a column with the claim or setting that another policy uses for the purpose.
 func (m *Model) asBefore(spelled string, fits func(*Proof) bool, kind string) string {
 	source := ""
-	m.eachWritten(func(_ *catalog.Relation, _ Clause, a *Admission) {
-		for _, tie := range a.Ties {
-			if source == "" && fits(tie) {
-				source = m.sourceOf(a, tie)
+	m.eachWritten(func(r *catalog.Relation, _ Clause, outline *Admission) {
+		if source != "" || !slices.ContainsFunc(outline.Ties, fits) {
+			return
+		}
+		for _, w := range m.writtenBy(r, outline.Policy) {
+			for _, tie := range where(w.Ties, fits) {
+				source = cmp.Or(source, m.sourceOf(w.Admission, tie))
 			}
 		}
 	})

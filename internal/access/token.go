@@ -16,23 +16,19 @@ type tokenHook struct {
 }
 
 // tokenHooks goes by a function's shape, since a hook is often switched on in the dashboard only.
-func (m *Model) tokenHooks() []tokenHook {
-	if m.hooks != nil {
-		return m.hooks
-	}
-	m.hooks = []tokenHook{}
-	for _, overloads := range m.catalog.Functions {
-		for _, f := range overloads {
-			if f.Returns != "jsonb" || len(f.Inputs()) != 1 || f.Inputs()[0].Type != "jsonb" {
-				continue
-			}
-			words := strings.FieldsFunc(f.Body, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-			if slices.Contains(words, "claims") && slices.Contains(words, "user_id") {
-				m.hooks = append(m.hooks, tokenHook{m.trees.FunctionReads(m.catalog, f).Relations, words})
-			}
+func (m *Model) tokenHooks() []tokenHook { return m.kept.hooks(wholeSchema{}) }
+
+func (m *Model) findTokenHooks() (hooks []tokenHook) {
+	for _, f := range m.catalog.AllFunctions() {
+		if f.Returns != "jsonb" || len(f.Inputs()) != 1 || f.Inputs()[0].Type != "jsonb" {
+			continue
+		}
+		words := strings.FieldsFunc(f.Body, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		if slices.Contains(words, "claims") && slices.Contains(words, "user_id") {
+			hooks = append(hooks, tokenHook{m.trees.FunctionReads(m.catalog, f).Relations, words})
 		}
 	}
-	return m.hooks
+	return hooks
 }
 
 // throughToken finds that a hook copies a column of the writer's profile to a claim that a policy trusts.
@@ -56,7 +52,7 @@ func (m *Model) throughToken(r *catalog.Relation, w Write, column string) *Escal
 	m.eachWritten(func(unlocks *catalog.Relation, _ Clause, a *Admission) {
 		proofs := pick(tenant, a.Ties, a.Standings)
 		if found == nil && a.Unknown == "" && len(a.proofs()) == 1 && len(proofs) == 1 && proofs[0].Holder() == nil &&
-			slices.Contains(m.hooks[at].words, lastPart(proofs[0].Claim)) {
+			slices.Contains(m.tokenHooks()[at].words, lastPart(proofs[0].Claim)) {
 			found = &Escalation{Kind: pick(tenant, TakesLink, TakesValue), Write: w, Column: column, Target: linkOf(r, column).Table,
 				Unlocks: unlocks, By: a.Policy}
 		}

@@ -22,7 +22,7 @@ type reliance struct {
 // A relianceKind is all that the judgement of a reliance depends on. Hundreds of
 // policies may call one helper, and the first of each kind stands for the rest.
 type relianceKind struct {
-	table                     *catalog.Relation
+	table                     catalog.Name
 	column, user, test, tests string
 	scoped, own, tied         bool
 	unknown, reads, adds      bool
@@ -31,7 +31,7 @@ type relianceKind struct {
 func (rel *reliance) kind() relianceKind {
 	commands := rel.admission.Policy.Commands
 	kind := relianceKind{
-		table: rel.row.Table, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests,
+		table: rel.row.Table.Name, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests,
 			func(t Test) bool { return t.row == rel.row })),
 		scoped: len(rel.proof.Columns) > 0, own: rel.proof.Own, tied: len(rel.admission.Ties) > 0,
 		unknown: rel.admission.Unknown != "", reads: commands&catalog.Select != 0, adds: commands == catalog.Insert,
@@ -50,23 +50,56 @@ func (m *Model) openAnyway(r *catalog.Relation, p *catalog.Policy) bool {
 	})
 }
 
-func (m *Model) reliancesOn(table catalog.Name) []*reliance {
-	if m.reliances == nil {
-		m.reliances = map[catalog.Name][]*reliance{}
-		seen := map[relianceKind]bool{}
-		m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
-			if !r.RLS || clause == Check && a.Policy.Using != nil || m.openAnyway(r, a.Policy) {
-				return
-			}
-			for _, proof := range a.proofs() {
-				m.addReliances(r, a, proof, seen)
-			}
-		})
-	}
-	return m.reliances[table]
+func (m *Model) reliancesOn(table catalog.Name) []*reliance { return m.kept.reliancesOn(table) }
+
+// allReliances lists the first of each kind, by the table that is relied on.
+func (m *Model) allReliances() map[catalog.Name][]*reliance {
+	return m.reliances.Get(m.graph, func() map[catalog.Name][]*reliance {
+		var all []*reliance
+		for _, r := range m.Relations() {
+			all = append(all, m.kept.reliancesBy(r)...)
+		}
+		byTable := map[catalog.Name][]*reliance{}
+		for _, rel := range firstOfEachKind(all) {
+			byTable[rel.row.Table.Name] = append(byTable[rel.row.Table.Name], rel)
+		}
+		return byTable
+	})
 }
 
-func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof, seen map[relianceKind]bool) {
+func firstOfEachKind(all []*reliance) (first []*reliance) {
+	seen := map[relianceKind]bool{}
+	for _, rel := range all {
+		if kind := rel.kind(); !seen[kind] {
+			seen[kind], first = true, append(first, rel)
+		}
+	}
+	return first
+}
+
+// reliancesBy lists what the policies of one table rely on.
+func (m *Model) reliancesBy(r *catalog.Relation) (all []*reliance) {
+	for _, p := range r.Policies {
+		if !r.RLS || m.openAnyway(r, p) {
+			continue
+		}
+		for _, w := range m.writtenBy(r, p) {
+			if w.clause == Check && p.Using != nil {
+				continue
+			}
+			for _, proof := range w.proofs() {
+				all = append(all, m.reliancesOf(r, w.Admission, proof)...)
+			}
+		}
+	}
+	all = firstOfEachKind(all)
+	for _, rel := range all {
+		rel.admission = rel.admission.outline()
+	}
+	return all
+}
+
+func (m *Model) reliancesOf(r *catalog.Relation, a *Admission, proof *Proof) (all []*reliance) {
 	add := func(c cell, test *Test) {
 		if c.row == nil || c.row.Inherited {
 			return
@@ -75,9 +108,7 @@ func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof, se
 		if i := slices.IndexFunc(proof.holders, func(h cell) bool { return h.row == c.row }); i >= 0 {
 			rel.user = proof.holders[i].column
 		}
-		if key := rel.kind(); !seen[key] {
-			seen[key], m.reliances[c.row.Table.Name] = true, append(m.reliances[c.row.Table.Name], rel)
-		}
+		all = append(all, rel)
 	}
 	for i, t := range proof.Tests {
 		if !t.Inherited && !m.passesByDefault(t) {
@@ -93,6 +124,7 @@ func (m *Model) addReliances(r *catalog.Relation, a *Admission, proof *Proof, se
 	if len(proof.Columns) == 0 {
 		m.addStandingReliances(a, proof, add)
 	}
+	return all
 }
 
 // addStandingReliances finds what a standing rests on besides its tests: having
@@ -114,19 +146,27 @@ func (m *Model) addStandingReliances(a *Admission, proof *Proof, add func(cell, 
 }
 
 // Trust lists the columns that policies and their helpers rely on.
-func (m *Model) Trust() []Trusted {
-	var all []Trusted
-	for _, r := range m.relations {
-		first := len(all)
-		for _, rel := range m.reliancesOn(r.Name) {
-			at := slices.IndexFunc(all[first:], func(t Trusted) bool { return t.Column == rel.column })
-			if at < 0 {
-				at = len(all) - first
-				all = append(all, Trusted{Table: r.Name, Column: rel.column, Unlocks: rel.unlocks.Name, Policy: rel.admission.Policy})
-			}
-			if rel.test != nil {
-				all[first+at].Values = added(all[first+at].Values, rel.test.Values...)
-			}
+func (m *Model) Trust() (all []Trusted) {
+	for _, r := range m.Relations() {
+		all = append(all, m.TrustIn(r.Name)...)
+	}
+	return all
+}
+
+// TrustIn is Trust for the columns of one table.
+func (m *Model) TrustIn(table catalog.Name) []Trusted { return m.kept.trustIn(table) }
+
+func (m *Model) findTrust(table catalog.Name) (all []Trusted) {
+	if r := m.catalog.Relation(table); r == nil || !isJudgedRelation(r) {
+		return nil
+	}
+	for _, rel := range m.reliancesOn(table) {
+		at := slices.IndexFunc(all, func(t Trusted) bool { return t.Column == rel.column })
+		if at < 0 {
+			at, all = len(all), append(all, Trusted{Table: table, Column: rel.column, Unlocks: rel.unlocks.Name, Policy: rel.admission.Policy})
+		}
+		if rel.test != nil {
+			all[at].Values = added(all[at].Values, rel.test.Values...)
 		}
 	}
 	return all

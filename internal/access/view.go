@@ -94,7 +94,7 @@ func (m *Model) WritesThrough(view *catalog.Relation) (table *catalog.Relation, 
 
 // viewAdmissions describes a view by the first table that it shows.
 func (m *Model) viewAdmissions(view *catalog.Relation, command catalog.Privilege, role string) []*Admission {
-	return remember(&m.admissions, accessKey{view, command, role}, func() []*Admission {
+	return m.admissions.Get(m.graph, accessKey{view, command, role}, func() []*Admission {
 		if m.Privileges(view, role)&command == 0 {
 			return nil
 		}

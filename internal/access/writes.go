@@ -52,7 +52,7 @@ func (m *Model) choose(r *catalog.Relation, w Write, column string, values []str
 
 // keptWays returns the ways in which triggers let a column keep the value that it is given.
 func (m *Model) keptWays(r *catalog.Relation, command catalog.Privilege, role, column string) []*logic.Way {
-	return remember(&m.kept, keptKey{accessKey{r, command, role}, column}, func() []*logic.Way {
+	return m.keptValues.Get(m.graph, keptKey{accessKey{r, command, role}, column}, func() []*logic.Way {
 		return m.evaluator(m.request(role)).Keeps(r, command, column)
 	})
 }
@@ -179,7 +179,11 @@ func (m *Model) Chooses(r *catalog.Relation, w Write, column string) *Admission 
 // CanSet reports whether an ordinary signed-in user can choose a column's value
 // in a row of their own, by insert or update.
 func (m *Model) CanSet(table catalog.Name, column string) bool {
-	r := m.catalog.Relations[table]
+	return m.kept.canSet(columnKey{table, column})
+}
+
+func (m *Model) findCanSet(table catalog.Name, column string) bool {
+	r := m.catalog.Relation(table)
 	if r == nil || !r.IsTable() || !m.Serves(r) || r.Origin == catalog.FromElsewhere && !r.RLS {
 		return false
 	}

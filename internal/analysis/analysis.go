@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/baseline"
 	"github.com/rlsvet/rlsvet/internal/project"
@@ -86,10 +85,9 @@ func (u *Unit) replay(ctx context.Context) (err error) {
 	if u.Replay, err = replay.Run(ctx, u.Tree, u.Project); err != nil {
 		return err
 	}
-	if u.Catalog = u.Replay.Catalog; u.Tree.Cache != nil {
+	if u.resume(); u.Tree.Cache != nil {
 		u.SchemaKey = schemaKey(u.Tree, u.Project)
 	}
-	u.Access = access.Build(u.Catalog, u.Project)
 	return nil
 }
 

@@ -7,8 +7,10 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/replay"
+	"github.com/rlsvet/rlsvet/internal/routine"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -19,8 +21,9 @@ type Unit struct {
 	// Replay is the outcome of the migrations.
 	Replay *replay.Result
 	// Catalog is the replayed catalog, or a live one.
-	Catalog *catalog.Catalog
-	Access  *access.Model
+	Catalog  *catalog.Catalog
+	Access   *access.Model
+	Routines *routine.Analysis
 	// Sources are the code files that belong to the project.
 	Sources []string
 	App     *app.Model
@@ -29,6 +32,8 @@ type Unit struct {
 	// SchemaKey and CodeKey stand for what SchemaOnly and CodeOnly are made from.
 	// A key is zero when nothing made from that part may be cached.
 	SchemaKey, CodeKey cache.Key
+	// answersKey is where the models' answers are kept, if anywhere.
+	answersKey cache.Key
 }
 
 // A History is a project's migrations at one revision.
@@ -61,14 +66,14 @@ func (u *Unit) IsLive() bool { return u.Catalog != u.Replay.Catalog }
 // WithCatalog returns the unit with a live catalog in place of the replayed one.
 func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
 	swapped := *u
-	swapped.Catalog, swapped.Access = live, access.Build(live, u.Project)
-	swapped.SchemaKey = cache.Key{}
+	swapped.model(live, &memo.Graph{})
+	swapped.SchemaKey, swapped.answersKey = cache.Key{}, cache.Key{}
 	return &swapped
 }
 
 // SchemaOnly returns the unit without its code.
 func (u *Unit) SchemaOnly() *Unit {
-	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access}
+	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access, Routines: u.Routines}
 }
 
 // CodeOnly returns the unit without its schema.

@@ -63,6 +63,9 @@ func Open(root string) *Cache {
 // InMemory returns a cache for a server, which calls Flush after each analysis.
 func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[slot]versioned{}} }
 
+// OnDisk reports whether what goes into the cache outlives the process.
+func (c *Cache) OnDisk() bool { return c != nil && c.disk != nil }
+
 // Get returns the value that Put stored under a key.
 func Get[T any](c *Cache, key Key) (value T, found bool) {
 	switch {

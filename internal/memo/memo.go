@@ -114,12 +114,14 @@ func resolve[K, V any](g *Graph, q *query, key K, compute func(K) V) answer[V] {
 	}
 	a := work(g, func() V { return compute(key) })
 	value := codec.EncodeLinked(a.value, g.links)
-	if n.reads, n.state = a.node.reads, changed; q.watched {
+	if n.reads = a.node.reads; q.watched {
 		digest := sha256.Sum256([]byte(value))
 		n.reads, value = nil, string(digest[:16])
 	}
-	if n.value == value {
+	if n.state != changed && n.value == value {
 		n.state = same
+	} else {
+		n.state = changed
 	}
 	n.value, a.node = value, n
 	return a

@@ -32,8 +32,8 @@ func Restore(saved Saved, links codec.Links) *Graph {
 	return g
 }
 
-// Save returns the answers that this run gave or relied on, and whether any of them is new.
-func (g *Graph) Save() (saved Saved, grew bool) {
+// Save returns the answers that this run gave or relied on.
+func (g *Graph) Save() Saved {
 	s := saver{names: map[*query]string{}, positions: map[*node]int32{}}
 	for name, q := range g.queries {
 		s.names[q] = name
@@ -45,14 +45,13 @@ func (g *Graph) Save() (saved Saved, grew bool) {
 			}
 		}
 	}
-	return Saved{s.records}, s.grew
+	return Saved{s.records}
 }
 
 type saver struct {
 	names     map[*query]string
 	positions map[*node]int32
 	records   []record
-	grew      bool
 }
 
 // unsaved is the position of an answer that has no key and read nothing.
@@ -80,6 +79,5 @@ func (s *saver) add(n *node) int32 {
 	default:
 		s.positions[n], s.records = int32(len(s.records)), append(s.records, r)
 	}
-	s.grew = s.grew || n.state == changed
 	return s.positions[n]
 }

@@ -38,6 +38,11 @@ type Project struct {
 // Home returns the folder that holds Dir.
 func (p *Project) Home() string { return path.Dir(p.Dir) }
 
+// Frame returns a copy of the project without its files, which stays the same as they come and go.
+func (p *Project) Frame() *Project {
+	return &Project{Dir: p.Dir, Config: p.Config, Supabase: p.Supabase, Settings: p.Settings, Declarative: p.Declarative}
+}
+
 // A Migration is one SQL file of the history.
 type Migration struct {
 	Path    string

@@ -12,14 +12,11 @@ import (
 
 // trustIn returns what relies on a column, or nil.
 func (a *Analysis) trustIn(table *catalog.Relation, column string) *access.Trusted {
-	if a.trust == nil {
-		a.trust = append([]access.Trusted{}, a.access.Trust()...)
+	trust := a.access.TrustIn(table.Name)
+	if i := slices.IndexFunc(trust, func(t access.Trusted) bool { return t.Column == column }); i >= 0 {
+		return &trust[i]
 	}
-	i := slices.IndexFunc(a.trust, func(t access.Trusted) bool { return t.Table == table.Name && t.Column == column })
-	if i < 0 {
-		return nil
-	}
-	return &a.trust[i]
+	return nil
 }
 
 // isGranting reports whether a column of a user's row says what they may do, or where they belong.

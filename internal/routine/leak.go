@@ -78,17 +78,27 @@ func worse(a, b *Leak) *Leak {
 // Leak returns nil if a function gives its callers nothing that is not theirs.
 // Incomplete says why a part of it was not judged, or is "".
 func (a *Analysis) Leak(f *catalog.Function) (worst *Leak, incomplete string) {
+	answer := a.leaks(f)
+	return answer.worst, answer.incomplete
+}
+
+type leakAnswer struct {
+	worst      *Leak
+	incomplete string
+}
+
+func (a *Analysis) findLeak(f *catalog.Function) leakAnswer {
 	roles := a.Callers(f)
-	if len(roles) == 0 || a.project.Config.Public.Functions.MatchObject(f.Name.String()) {
-		return nil, ""
+	if len(roles) == 0 || a.config.Public.Functions.MatchObject(f.Name.String()) {
+		return leakAnswer{}
 	}
-	leaks := map[string]*Leak{}
+	defer clear(a.runs)
+	var worst *Leak
+	leaks, incomplete := map[string]*Leak{}, ""
 	for _, role := range roles {
 		leaks[role] = a.judge(f, role).worst()
 		incomplete = cmp.Or(incomplete, a.run(f, role).Incomplete, a.run(f, role).unread)
 	}
-	// Traces are large, and no later question is about this function's.
-	defer clear(a.runs)
 	for _, role := range roles {
 		if a.access.IsAnon(role) && leaks[role] != nil {
 			a.compareWithUser(f, leaks[role])
@@ -98,13 +108,13 @@ func (a *Analysis) Leak(f *catalog.Function) (worst *Leak, incomplete string) {
 		}
 	}
 	if worst == nil {
-		return nil, incomplete
+		return leakAnswer{nil, incomplete}
 	}
 	worst.Roles = slices.DeleteFunc(roles, func(role string) bool { return leaks[role] == nil || leaks[role].Severity < worst.Severity })
-	if !a.project.Supabase {
+	if !a.supabase {
 		worst.atMost(finding.Warning, "the application may check the caller before it calls")
 	}
-	return worst, incomplete
+	return leakAnswer{worst, incomplete}
 }
 
 // compareWithUser explains a leak to anon by what the same statement does for a signed-in stranger.

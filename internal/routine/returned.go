@@ -102,7 +102,7 @@ func (j judge) returned(op *eval.Operation) *Leak {
 func (j judge) isForAnybody(s *showing) bool {
 	table := s.row.Table
 	intent := j.model().Intent(table.Name)
-	if intent.Public || j.catalog.Relations[table.Name] == nil {
+	if intent.Public || j.catalog.Relation(table.Name) == nil {
 		return true
 	}
 	return len(j.secretsIn(s)) == 0 && !intent.Private && intent.Published && !j.isPrivate(table) && !j.isServerOnly(table)

@@ -9,12 +9,17 @@
 package routine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/access/eval"
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -23,17 +28,23 @@ import (
 // An Analysis answers questions about the functions of one catalog. It is not
 // safe for concurrent use.
 type Analysis struct {
-	catalog *catalog.Catalog
-	access  *access.Model
-	project *project.Project
+	catalog  *watched.Catalog
+	access   *access.Model
+	settings project.Settings
+	config   *config.Config
+	supabase bool
 
-	runs    map[runKey]*run
-	splices map[*catalog.Function][]Splice
-	trust   []access.Trusted
-	// executing names the functions that have an EXECUTE.
-	executing []string
-	// inPolicies holds the functions that a policy calls.
-	inPolicies map[catalog.ID]bool
+	// runs are the traces of the function that is being judged.
+	runs       map[runKey]*run
+	splices    memo.Recursive[*catalog.Function, []Splice]
+	executes   memo.Table[*catalog.Function, bool]
+	definers   memo.Value[[]*catalog.Function]
+	inPolicies memo.Value[map[catalog.ID]bool]
+
+	// These answers outlast a run.
+	leaks      func(*catalog.Function) leakAnswer
+	injections func(*catalog.Function) *Injection
+	copies     func(*catalog.Relation) []*Copy
 }
 
 type runKey struct {
@@ -41,46 +52,49 @@ type runKey struct {
 	role     string
 }
 
-// New returns the analysis of a catalog.
-func New(c *catalog.Catalog, m *access.Model, p *project.Project) *Analysis {
-	a := &Analysis{
-		catalog: c, access: m, project: p,
-		runs: map[runKey]*run{}, splices: map[*catalog.Function][]Splice{}, inPolicies: map[catalog.ID]bool{},
-	}
-	for _, r := range c.Relations {
-		for _, policy := range r.Policies {
-			for _, expr := range []*catalog.Expr{policy.Using, policy.WithCheck} {
-				if expr != nil {
-					for _, use := range expr.Uses {
-						a.inPolicies[use.Object] = true
-					}
-				}
-			}
-		}
-	}
+// New returns the analysis of a model's catalog.
+func New(m *access.Model, p *project.Project) *Analysis {
+	a := &Analysis{catalog: m.Catalog(), access: m, settings: p.Settings, config: p.Config, supabase: p.Supabase, runs: map[runKey]*run{}}
+	a.leaks = memo.Keep(a.catalog.Graph, "leak", a.findLeak)
+	a.injections = memo.Keep(a.catalog.Graph, "injection", a.findInjection)
+	a.copies = memo.Keep(a.catalog.Graph, "sign-up copies", a.findCopies)
 	return a
 }
 
 // Definers lists the project's SECURITY DEFINER functions by name.
 func (a *Analysis) Definers() []*catalog.Function {
-	return slices.DeleteFunc(a.catalog.SortedFunctions(), func(f *catalog.Function) bool {
-		return !f.SecurityDefiner || f.Origin != catalog.FromProject
+	return a.definers.Get(a.catalog.Graph, func() []*catalog.Function {
+		return lists.Filter(a.catalog.AllFunctions(), func(f *catalog.Function) bool { return f.SecurityDefiner && f.Origin == catalog.FromProject })
 	})
 }
 
 // InPolicy reports whether a policy calls a function, so that callers must keep EXECUTE.
-func (a *Analysis) InPolicy(f *catalog.Function) bool { return a.inPolicies[f.ID] }
+func (a *Analysis) InPolicy(f *catalog.Function) bool {
+	return a.inPolicies.Get(a.catalog.Graph, func() map[catalog.ID]bool {
+		used := map[catalog.ID]bool{}
+		for _, r := range a.catalog.AllRelations() {
+			for _, policy := range r.Policies {
+				for _, expr := range []*catalog.Expr{policy.Using, policy.WithCheck} {
+					for _, use := range cmp.Or(expr, &catalog.Expr{}).Uses {
+						used[use.Object] = true
+					}
+				}
+			}
+		}
+		return used
+	})[f.ID]
+}
 
 // Callers lists the roles whose requests can call a function, those with no user first.
 func (a *Analysis) Callers(f *catalog.Function) []string {
-	if f.IsTrigger() || a.project.Supabase && !servedAsRPC(f) || !a.project.Settings.Exposes(f.Name.Schema) {
+	if f.IsTrigger() || a.supabase && !servedAsRPC(f) || !a.settings.Exposes(f.Name.Schema) {
 		return nil
 	}
-	schema := a.catalog.Schemas[f.Name.Schema]
+	schema := a.catalog.Frame.Schemas[f.Name.Schema]
 	return slices.DeleteFunc(a.access.Roles(), func(role string) bool {
-		usesSchema := schema == nil || schema.Origin == catalog.FromElsewhere || a.catalog.Granted(role, schema.ACL)&catalog.Usage != 0
-		trusted := a.project.Config.Access.StaffOnly && !a.access.IsAnon(role)
-		return !usesSchema || trusted || !a.catalog.CanExecute(role, f)
+		usesSchema := schema == nil || schema.Origin == catalog.FromElsewhere || a.catalog.Frame.Granted(role, schema.ACL)&catalog.Usage != 0
+		trusted := a.config.Access.StaffOnly && !a.access.IsAnon(role)
+		return !usesSchema || trusted || !a.catalog.Frame.CanExecute(role, f)
 	})
 }
 

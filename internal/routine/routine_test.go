@@ -37,7 +37,7 @@ func analyse(t testing.TB, migration string) (*routine.Analysis, *catalog.Catalo
 		t.Fatal(err)
 	}
 	unit := result.Units[0]
-	return routine.New(unit.Catalog, unit.Access, unit.Project), unit.Catalog
+	return unit.Routines, unit.Catalog
 }
 
 func definer(signature, body string) string {

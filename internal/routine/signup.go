@@ -31,10 +31,14 @@ type Copy struct {
 
 // Copies lists the worst copy into each column, for each trigger function.
 func (a *Analysis) Copies() []*Copy {
-	users := a.catalog.Relations[access.AuthUsers]
+	users := a.catalog.Relation(access.AuthUsers)
 	if users == nil {
 		return nil
 	}
+	return a.copies(users)
+}
+
+func (a *Analysis) findCopies(users *catalog.Relation) []*Copy {
 	var all []*Copy
 	seen := map[catalog.Name]bool{}
 	for _, trigger := range users.Triggers {
@@ -42,7 +46,7 @@ func (a *Analysis) Copies() []*Copy {
 			continue
 		}
 		seen[trigger.Function] = true
-		for _, f := range a.catalog.Functions[trigger.Function] {
+		for _, f := range a.catalog.Functions(trigger.Function) {
 			if f.IsTrigger() && f.Origin == catalog.FromProject {
 				all = append(all, a.copiesBy(f, trigger, users)...)
 			}
@@ -100,7 +104,7 @@ func (a *Analysis) copied(op *eval.Operation, flow eval.Flow, r *route) *Copy {
 		return nil
 	case r.unknown != "":
 		found.Severity, found.Unsure = finding.Warning, cmp.Or(found.Unsure, "it could not be worked out whether "+r.unknown+" checks the value")
-	case a.project.Config.Access.StaffOnly || a.signupClosed():
+	case a.config.Access.StaffOnly || a.signupClosed():
 		found.Severity, found.Unsure = finding.Warning, cmp.Or(found.Unsure, "sign-up is closed, so only an administrator may set it")
 	}
 	return found
@@ -120,4 +124,4 @@ func decidingKeys(r *route, constant string) []string {
 	return keys
 }
 
-func (a *Analysis) signupClosed() bool { return !a.project.Settings.SignupOpen }
+func (a *Analysis) signupClosed() bool { return !a.settings.SignupOpen }

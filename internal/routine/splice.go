@@ -12,10 +12,10 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
+	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
 // A Splice is an argument that reaches EXECUTE as SQL.
@@ -36,7 +36,10 @@ type Injection struct {
 }
 
 // Injection returns nil unless a request can make a function run SQL of its own.
-func (a *Analysis) Injection(f *catalog.Function) *Injection {
+func (a *Analysis) Injection(f *catalog.Function) *Injection { return a.injections(f) }
+
+func (a *Analysis) findInjection(f *catalog.Function) *Injection {
+	defer clear(a.runs)
 	roles := a.Callers(f)
 	if len(roles) == 0 {
 		return nil
@@ -63,13 +66,11 @@ func (u *run) reaches(splice Splice) bool {
 	})
 }
 
-var mayExecute = lazy.Compile(`(?i)\bexecute\b`)
-
 func (a *Analysis) splicesOf(f *catalog.Function) []Splice {
-	if splices, done := a.splices[f]; done {
-		return splices
-	}
-	a.splices[f] = nil // ends recursion
+	return a.splices.Get(a.catalog.Graph, f, nil, func() []Splice { return a.findSplices(f) })
+}
+
+func (a *Analysis) findSplices(f *catalog.Function) []Splice {
 	t := &tainter{Analysis: a, function: f, holds: map[string][]string{}}
 	for i, p := range f.Inputs() {
 		if holdsText(p.Type) {
@@ -85,21 +86,32 @@ func (a *Analysis) splicesOf(f *catalog.Function) []Splice {
 	} else if block, err := plpgsql.Parse(f.Body); err == nil && f.Language == "plpgsql" {
 		t.walk(block)
 	}
-	a.splices[f] = t.found
 	return t.found
 }
 
 // mayRunText spares the parse of a body that neither has an EXECUTE nor names a function that has.
 func (a *Analysis) mayRunText(f *catalog.Function) bool {
-	if a.executing == nil {
-		a.executing = []string{}
-		for name, overloads := range a.catalog.Functions {
-			if slices.ContainsFunc(overloads, func(each *catalog.Function) bool { return mayExecute.MatchString(each.Body) }) {
-				a.executing = append(a.executing, name.Name)
-			}
+	if a.hasExecute(f) {
+		return true
+	}
+	path := eval.SearchPath(f, []string{"public"})
+	for schema, name := range sqlast.CalledNames(f.Body) {
+		if slices.ContainsFunc(a.catalog.FindFunctions(schema, name, path), a.hasExecute) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(a.executing, func(name string) bool { return name == f.Name.Name || strings.Contains(f.Body, name) })
+	return false
+}
+
+func (a *Analysis) hasExecute(f *catalog.Function) bool {
+	return a.executes.Get(a.catalog.Graph, f, func() bool {
+		for token := range sqllex.Tokens(f.Body) {
+			if token.Is("execute") {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func holdsText(typ string) bool {

@@ -25,7 +25,7 @@ func (j judge) written(op *eval.Operation) *Leak {
 	if j.hasAnyway(table, op.Command) || j.model().Intent(table.Name).Public && op.Command == catalog.Insert {
 		return nil
 	}
-	unknown := j.catalog.Relations[table.Name] == nil
+	unknown := j.catalog.Relation(table.Name) == nil
 	if unknown && createsTemporary.MatchString(op.In.Body) {
 		return nil
 	}

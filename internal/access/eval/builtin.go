@@ -112,7 +112,7 @@ func (e *Evaluator) hasRole(roles []value, s *scope) value {
 		if t[0].Kind != logic.Constant || t[1].Kind != logic.Constant {
 			return unknown("the function pg_has_role", t...)
 		}
-		return boolean(e.catalog.ActsAs(t[0].Text, t[1].Text))
+		return boolean(e.catalog.Frame.ActsAs(t[0].Text, t[1].Text))
 	})
 }
 

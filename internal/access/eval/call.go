@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -34,7 +35,7 @@ func (e *Evaluator) call(n *pg.FuncCall, s *scope) value {
 		}
 		return e.builtin(name, args, s)
 	}
-	if user := e.currentUser(s); user == e.request.Role && user != f.Owner && e.catalog.Granted(user, f.ACL)&catalog.Execute == 0 {
+	if user := e.currentUser(s); user == e.request.Role && user != f.Owner && e.catalog.Frame.Granted(user, f.ACL)&catalog.Execute == 0 {
 		return raised{}
 	}
 	return e.inline(f, e.arrange(f, n, args), s.frame)
@@ -42,7 +43,7 @@ func (e *Evaluator) call(n *pg.FuncCall, s *scope) value {
 
 // callee returns the project's function that a call means, or nil. Args, which
 // may be nil, tell apart the overloads that take as many arguments.
-func callee(c *catalog.Catalog, n *pg.FuncCall, path []string, args []value) *catalog.Function {
+func callee(c *watched.Catalog, n *pg.FuncCall, path []string, args []value) *catalog.Function {
 	schema, name := sqlast.SplitName(n.GetFuncname())
 	var best *catalog.Function
 	bestScore := 0
@@ -146,7 +147,7 @@ func (e *Evaluator) inline(f *catalog.Function, args []value, caller *frame) val
 	switch {
 	case f.Strict && slices.Contains(args, value(null)):
 		return null
-	case e.heavy[f]:
+	case slices.Contains(e.heavy, f):
 		return opaque("the long function ")
 	case len(e.active) >= maxCallDepth || slices.Contains(e.active, f.ID):
 		return opaque("the recursive or deeply nested function ")
@@ -159,9 +160,10 @@ func (e *Evaluator) inline(f *catalog.Function, args []value, caller *frame) val
 	result := e.body(f, &scope{frame: newFrame(f, args, caller)})
 	if e.steps > maxSteps {
 		// Giving up on this call alone leaves the rest of the condition to be read.
-		e.heavy[f], e.steps = true, before
-		if slices.ContainsFunc(args, func(v value) bool { _, several := v.(*choice); return several }) {
-			e.heavy[f], e.steps = false, before+maxSteps/4 // the arguments may be to blame
+		if e.steps = before; slices.ContainsFunc(args, func(v value) bool { _, several := v.(*choice); return several }) {
+			e.steps += maxSteps / 4 // the arguments may be to blame
+		} else {
+			e.heavy = append(e.heavy, f)
 		}
 		return opaque("the long function ")
 	}

@@ -13,7 +13,9 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/memo"
 )
 
 const (
@@ -37,17 +39,22 @@ type Request struct {
 
 // An Evaluator evaluates conditions for one kind of request.
 type Evaluator struct {
-	catalog  *catalog.Catalog
+	catalog  *watched.Catalog
 	request  Request
 	trees    *Trees
 	expander logic.Expander
 
-	clauses map[clause][]*logic.Way
-	visible map[*catalog.Relation][]*logic.Way
+	clauses memo.Recursive[clause, []*logic.Way]
 	missing map[catalog.Name]*catalog.Relation
-	steps   int
+	task
+}
+
+// A task is the evaluation of one clause, view, trigger or traced function.
+// Nothing of it is left for the next, whose result must not depend on the order.
+type task struct {
+	steps int
 	// heavy holds the functions that have run out of steps, and are not tried again.
-	heavy map[*catalog.Function]bool
+	heavy []*catalog.Function
 	// active holds the functions and views that are being inlined.
 	active []catalog.ID
 	// requested is set while a function that a request calls is traced: no trigger is running.
@@ -56,20 +63,26 @@ type Evaluator struct {
 	askedWho bool
 }
 
+// begin starts a task, maybe in the middle of another. Calling end goes back to that one.
+func (e *Evaluator) begin() (end func()) {
+	outer := e.task
+	e.task = task{}
+	return func() { e.task = outer }
+}
+
+// A clause with no SQL stands for all of a table's SELECT policies together.
 type clause struct {
 	table *catalog.Relation
 	sql   string
 }
 
+// anyRow is what a clause gives while it is being evaluated. Policies that read
+// each other fail in Postgres, which is reported apart.
+var anyRow = []*logic.Way{{}}
+
 // New returns an evaluator. Those of one catalog should share their trees.
-func New(c *catalog.Catalog, request Request, trees *Trees) *Evaluator {
-	e := &Evaluator{
-		catalog: c, request: request, trees: trees,
-		clauses: map[clause][]*logic.Way{},
-		visible: map[*catalog.Relation][]*logic.Way{},
-		heavy:   map[*catalog.Function]bool{},
-		missing: map[catalog.Name]*catalog.Relation{},
-	}
+func New(c *watched.Catalog, request Request, trees *Trees) *Evaluator {
+	e := &Evaluator{catalog: c, request: request, trees: trees}
 	e.expander.Visible = e.readable
 	return e
 }
@@ -85,21 +98,17 @@ func (e *Evaluator) Clause(table *catalog.Relation, expr *catalog.Expr) []*logic
 	if expr == nil {
 		return nil
 	}
-	key := clause{table, expr.SQL}
-	ways, done := e.clauses[key]
-	if !done {
-		ways = e.ways(func() *logic.Formula {
+	return e.clauses.Get(e.catalog.Graph, clause{table, expr.SQL}, anyRow, func() []*logic.Way {
+		return e.ways(func() *logic.Formula {
 			s := &scope{frame: &frame{path: defaultPath}, sources: []*source{e.tableSource(table.Name.Name, Subject(table))}}
 			return e.truthOf(e.text(expr.SQL, s)).yes
 		})
-		e.clauses[key] = ways
-	}
-	return ways
+	})
 }
 
 // ways expands the formula that build makes, within a fresh budget.
 func (e *Evaluator) ways(build func() *logic.Formula) []*logic.Way {
-	e.steps = 0
+	defer e.begin()()
 	return e.expander.Ways(build())
 }
 
@@ -141,22 +150,20 @@ func Privileges(c *catalog.Catalog, role string, r *catalog.Relation) catalog.Pr
 
 // readable returns the ways in which the request sees a row of a table.
 func (e *Evaluator) readable(table *catalog.Relation) []*logic.Way {
-	if ways, done := e.visible[table]; done {
-		return ways
-	}
-	// Policies that read each other fail in Postgres, which is reported apart.
-	e.visible[table] = []*logic.Way{{}}
+	return e.clauses.Get(e.catalog.Graph, clause{table: table}, anyRow, func() []*logic.Way { return e.selectable(table) })
+}
+
+func (e *Evaluator) selectable(table *catalog.Relation) []*logic.Way {
 	var ways []*logic.Way
 	for _, p := range table.Policies {
-		if p.Permissive && Applies(e.catalog, p, e.request.Role, catalog.Select) {
+		if p.Permissive && Applies(e.catalog.Frame, p, e.request.Role, catalog.Select) {
 			ways = logic.Either(ways, e.Clause(table, p.Using))
 		}
 	}
 	for _, p := range table.Policies {
-		if !p.Permissive && p.Using != nil && Applies(e.catalog, p, e.request.Role, catalog.Select) {
+		if !p.Permissive && p.Using != nil && Applies(e.catalog.Frame, p, e.request.Role, catalog.Select) {
 			ways = logic.Both(ways, e.Clause(table, p.Using))
 		}
 	}
-	e.visible[table] = ways
 	return ways
 }

@@ -119,18 +119,18 @@ func (e *Evaluator) relation(n *pg.RangeVar, s *scope) []joining {
 		r = e.standIn(catalog.Name{Schema: cmp.Or(name.Schema, "public"), Name: name.Name})
 	}
 	reader := cmp.Or(s.frame.viewOwner, e.currentUser(s))
-	granted := logic.Bool(reader != e.request.Role || r.Origin == catalog.FromElsewhere || Privileges(e.catalog, reader, r)&catalog.Select != 0)
+	granted := logic.Bool(reader != e.request.Role || r.Origin == catalog.FromElsewhere || Privileges(e.catalog.Frame, reader, r)&catalog.Select != 0)
 	if r.Query != nil {
 		rows := e.view(r, s.frame)
 		return joinings(&set{names: rows.names, rows: rows.under(granted)}, n.GetAlias(), name.Name)
 	}
-	bound := e.expander.NewRow(r, r.Origin != catalog.FromElsewhere && !Bypasses(e.catalog, reader, r) && e.bindsAsCaller(reader))
+	bound := e.expander.NewRow(r, r.Origin != catalog.FromElsewhere && !Bypasses(e.catalog.Frame, reader, r) && e.bindsAsCaller(reader))
 	return []joining{{logic.And(granted, logic.Exists(bound)), []*source{e.tableSource(alias, bound)}}}
 }
 
 // bindsAsCaller reports whether the policies that bind a reader are those of the request.
 func (e *Evaluator) bindsAsCaller(reader string) bool {
-	return reader == e.request.Role || e.catalog.ActsAs(reader, e.request.Role)
+	return reader == e.request.Role || e.catalog.Frame.ActsAs(reader, e.request.Role)
 }
 
 // standIn returns a table for a name that the catalog lacks: one made in the dashboard, say.

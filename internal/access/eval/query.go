@@ -26,11 +26,14 @@ func (e *Evaluator) query(q *pg.SelectStmt, outer *scope) *set {
 	if q == nil {
 		return unknownSet("a statement that is not a query")
 	}
-	if e.exhausted() {
-		return unknownSet(tooLong)
-	}
-	outer = e.withCTEs(q.GetWithClause(), outer)
+	return e.queryBody(q, e.withCTEs(q.GetWithClause(), outer))
+}
+
+// queryBody evaluates a query whose WITH clause is in scope already.
+func (e *Evaluator) queryBody(q *pg.SelectStmt, outer *scope) *set {
 	switch {
+	case e.exhausted():
+		return unknownSet(tooLong)
 	case q.GetOp() == pg.SetOperation_SETOP_UNION:
 		left, right := e.query(q.GetLarg(), outer), e.query(q.GetRarg(), outer)
 		return &set{names: left.names, rows: slices.Concat(left.rows, right.rows)}

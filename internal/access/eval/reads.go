@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -20,21 +21,21 @@ type Reads struct {
 }
 
 // ExprReads returns what a policy's clause names.
-func (t *Trees) ExprReads(c *catalog.Catalog, expr *catalog.Expr) *Reads {
+func (t *Trees) ExprReads(c *watched.Catalog, expr *catalog.Expr) *Reads {
 	if expr == nil {
 		return &Reads{}
 	}
-	return remember(&t.reads, expr.SQL, func() *Reads { return readsOf(c, defaultPath, t.expr(expr.SQL)) })
+	return t.reads.Get(c.Graph, expr.SQL, func() *Reads { return readsOf(c, defaultPath, t.expr(expr.SQL)) })
 }
 
 // ViewReads returns what a view's query names.
-func (t *Trees) ViewReads(c *catalog.Catalog, view *catalog.Relation) *Reads {
-	return remember(&t.reads, view.Query.SQL, func() *Reads { return readsOf(c, defaultPath, t.last(view.Query.SQL)) })
+func (t *Trees) ViewReads(c *watched.Catalog, view *catalog.Relation) *Reads {
+	return t.reads.Get(c.Graph, view.Query.SQL, func() *Reads { return readsOf(c, defaultPath, t.last(view.Query.SQL)) })
 }
 
 // FunctionReads returns what a function's body names.
-func (t *Trees) FunctionReads(c *catalog.Catalog, f *catalog.Function) *Reads {
-	return remember(&t.bodyReads, f, func() *Reads {
+func (t *Trees) FunctionReads(c *watched.Catalog, f *catalog.Function) *Reads {
+	return t.bodyReads.Get(c.Graph, f, func() *Reads {
 		var roots []*pg.Node
 		add := func(sql string) {
 			for _, statement := range t.all(sql) {
@@ -54,7 +55,7 @@ func (t *Trees) FunctionReads(c *catalog.Catalog, f *catalog.Function) *Reads {
 	})
 }
 
-func readsOf(c *catalog.Catalog, path []string, roots ...*pg.Node) *Reads {
+func readsOf(c *watched.Catalog, path []string, roots ...*pg.Node) *Reads {
 	reads := &Reads{}
 	var ctes []string
 	addRelation := func(list *[]*catalog.Relation, n *pg.RangeVar) {
@@ -87,7 +88,7 @@ func readsOf(c *catalog.Catalog, path []string, roots ...*pg.Node) *Reads {
 
 // WritesThrough returns the relation that writes to a view go to, or nil if
 // Postgres cannot update the view by itself.
-func (t *Trees) WritesThrough(c *catalog.Catalog, view *catalog.Relation) *catalog.Relation {
+func (t *Trees) WritesThrough(c *watched.Catalog, view *catalog.Relation) *catalog.Relation {
 	q := t.last(view.Query.SQL).GetSelectStmt()
 	simple := view.Kind == catalog.View && len(q.GetFromClause()) == 1 && q.GetWithClause() == nil &&
 		len(q.GetDistinctClause())+len(q.GetGroupClause()) == 0 && q.GetHavingClause() == nil &&

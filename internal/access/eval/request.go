@@ -101,7 +101,7 @@ func (e *Evaluator) identity(name catalog.Name) *logic.Term {
 		return e.claim(name.Name)
 	case "realtime.topic":
 		// The server sets it to the topic of the messages being sent or read.
-		if messages := e.catalog.Relations[catalog.Name{Schema: "realtime", Name: "messages"}]; messages != nil {
+		if messages := e.catalog.Relation(catalog.Name{Schema: "realtime", Name: "messages"}); messages != nil {
 			return logic.New(logic.Term{Kind: logic.Column, Row: Subject(messages), Text: "topic", NotNull: true})
 		}
 	}
@@ -113,7 +113,7 @@ func (e *Evaluator) keyword(n *pg.SQLValueFunction, s *scope) value {
 	case pg.SQLValueFunctionOp_SVFOP_CURRENT_USER, pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE, pg.SQLValueFunctionOp_SVFOP_USER:
 		return logic.Const(e.currentUser(s))
 	case pg.SQLValueFunctionOp_SVFOP_SESSION_USER:
-		if e.catalog.Roles["authenticator"] != nil {
+		if e.catalog.Frame.Roles["authenticator"] != nil {
 			return logic.Const("authenticator")
 		}
 		return logic.Const(e.request.Role)

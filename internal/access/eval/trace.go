@@ -92,8 +92,8 @@ func (e *Evaluator) Trace(f *catalog.Function, judge Judge) *Trace {
 	if (f.Returns == "boolean" || f.Returns == "void") && (f.Language == "sql" || f.Language == "plpgsql") && !e.behaviourOf(f).acts {
 		return &Trace{}
 	}
+	defer e.begin()()
 	e.requested = true
-	defer func() { e.requested = false }()
 	arguments := Subject(&catalog.Relation{})
 	var given []value
 	for i, p := range f.Inputs() {
@@ -104,6 +104,7 @@ func (e *Evaluator) Trace(f *catalog.Function, judge Judge) *Trace {
 
 // TraceSignup follows a trigger function on the table of accounts, for the user whose row it gets.
 func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, judge Judge) *Trace {
+	defer e.begin()()
 	account := &source{open: true, column: func(name string) value {
 		switch name {
 		case "id":
@@ -126,9 +127,8 @@ func (e *Evaluator) TraceSignup(f *catalog.Function, users *catalog.Relation, ju
 
 func (e *Evaluator) trace(entry *frame, judge Judge) *Trace {
 	shared := &tracing{Trace: &Trace{}, judge: judge}
-	e.askedWho = false
 	e.follow(shared, entry, &Path{}, true)
-	shared.Blind = !e.askedWho && e.catalog.Roles[entry.definer] != nil && e.catalog.Roles[entry.definer].BypassRLS
+	shared.Blind = !e.askedWho && e.catalog.Frame.Roles[entry.definer] != nil && e.catalog.Frame.Roles[entry.definer].BypassRLS
 	return shared.Trace
 }
 

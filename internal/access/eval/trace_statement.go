@@ -95,12 +95,9 @@ func (t *walker) define(with *pg.WithClause, s *scope) *scope {
 }
 
 func (t *walker) read(q *pg.SelectStmt, s *scope) *set {
-	with := q.GetWithClause()
-	s = t.define(with, s)
-	q.WithClause = nil
-	defer func() { q.WithClause = with }()
+	s = t.define(q.GetWithClause(), s)
 	t.callsIn(q, s)
-	return t.query(q, s)
+	return t.queryBody(q, s)
 }
 
 // level returns the rows of a FROM clause that pass a condition.
@@ -222,7 +219,7 @@ type skimmed struct {
 }
 
 func (e *Evaluator) skim(f *catalog.Function) (behaviour, []*catalog.Function) {
-	found := remember(&e.trees.skimmed, f, func() (found skimmed) {
+	found := e.trees.skimmed.Get(e.catalog.Graph, f, func() (found skimmed) {
 		var previous sqllex.Token
 		for token := range sqllex.Tokens(f.Body) {
 			switch {

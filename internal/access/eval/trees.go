@@ -7,7 +7,9 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -16,12 +18,15 @@ import (
 type Trees struct {
 	statements map[string][]*pg.RawStmt
 	blocks     map[string]*plpgsql.Block
-	domains    map[*catalog.Column][]string
-	reads      map[string]*Reads
-	bodyReads  map[*catalog.Function]*Reads
-	skimmed    map[*catalog.Function]skimmed
+
+	// These read the catalog.
+	domains   memo.Table[*catalog.Column, []string]
+	reads     memo.Table[string, *Reads]
+	bodyReads memo.Table[*catalog.Function, *Reads]
+	skimmed   memo.Table[*catalog.Function, skimmed]
 }
 
+// remember is for what does not read the catalog.
 func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {
 	v, done := (*cache)[key]
 	if !done {
@@ -71,8 +76,8 @@ func (t *Trees) block(body string) *plpgsql.Block {
 }
 
 // Domain lists the values that a column's type or a check allows, or returns nil.
-func (t *Trees) Domain(c *catalog.Catalog, table *catalog.Relation, column *catalog.Column) []string {
-	return remember(&t.domains, column, func() []string {
+func (t *Trees) Domain(c *watched.Catalog, table *catalog.Relation, column *catalog.Column) []string {
+	return t.domains.Get(c.Graph, column, func() []string {
 		if column.Type == "boolean" {
 			return []string{"true", "false"}
 		}
@@ -87,9 +92,9 @@ func (t *Trees) Domain(c *catalog.Catalog, table *catalog.Relation, column *cata
 	})
 }
 
-func enumLabels(c *catalog.Catalog, column *catalog.Column) []string {
+func enumLabels(c *watched.Catalog, column *catalog.Column) []string {
 	schema, name, _ := strings.Cut(strings.ReplaceAll(column.Type, `"`, ""), ".")
-	if enum := c.Types[catalog.Name{Schema: schema, Name: name}]; enum != nil && len(enum.Labels) > 0 {
+	if enum := c.Type(catalog.Name{Schema: schema, Name: name}); enum != nil && len(enum.Labels) > 0 {
 		return enum.Labels
 	}
 	return nil

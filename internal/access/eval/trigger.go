@@ -29,7 +29,7 @@ func (e *Evaluator) Keeps(table *catalog.Relation, command catalog.Privilege, co
 }
 
 func (e *Evaluator) keptBy(t *catalog.Trigger, table *catalog.Relation, command catalog.Privilege, column string) *logic.Formula {
-	overloads := e.catalog.Functions[t.Function]
+	overloads := e.catalog.Functions(t.Function)
 	at := slices.IndexFunc(overloads, (*catalog.Function).IsTrigger)
 	if at < 0 || overloads[at].Origin != catalog.FromProject {
 		// The insert_username module of contrib is the only common one that names a user.

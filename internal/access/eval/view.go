@@ -20,7 +20,7 @@ type Output struct {
 
 // Outputs lists the table rows whose values a view shows to the request.
 func (e *Evaluator) Outputs(view *catalog.Relation) []*Output {
-	e.steps = 0
+	defer e.begin()()
 	t := &tracer{Evaluator: e, shown: map[*logic.Row][]*logic.Formula{}}
 	for _, r := range e.view(view, &frame{}).rows {
 		for _, v := range r.values {

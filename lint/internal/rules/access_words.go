@@ -1,13 +1,11 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
@@ -66,21 +64,6 @@ func quotedList(names []string) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// migrationOrder numbers the files in the order in which they run.
-type migrationOrder map[string]int
-
-// runsAfter reports whether one statement runs later than another. The platform's run first.
-func runsAfter(p *Pass, a, b source.Span) bool {
-	order := shared(p, func(p *Pass) migrationOrder {
-		order := migrationOrder{}
-		for i, m := range p.Project.Migrations {
-			order[m.Path] = i + 1
-		}
-		return order
-	})
-	return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.Start, b.Start)) > 0
 }
 
 func keepIf[T any](items []T, keep func(T) bool) []T {

@@ -60,29 +60,50 @@ func byDefault(p *Pass, table *catalog.Relation, role string) catalog.Privilege 
 }
 
 func checkAnonGrant(p *Pass) {
-	var repeats []*tableGrant
-	anon := p.Access.Anon().Role
+	var repeats []*catalog.Relation
+	var at source.Span
 	for _, table := range p.Access.Relations() {
-		for _, g := range explicitGrants(table, catalog.RowCommands) {
-			if g.grantee != catalog.Public && !p.Access.IsAnon(g.grantee) || table.Origin == catalog.FromPlatform {
-				continue
-			}
-			f := describeAnonGrant(p, g, anon)
-			if f.Severity == finding.Note && g.grantee != catalog.Public && g.privileges&^byDefault(p, table, anon) == 0 &&
-				isGenerated(p, g) {
-				repeats = append(repeats, g)
-			} else {
-				p.Report(f)
-			}
+		verdict := perTable(p, table, judgeAnonGrants)
+		for _, f := range verdict.findings {
+			p.Report(f)
+		}
+		if len(repeats) == 0 {
+			at = verdict.defaultsAt
+		}
+		if verdict.repeatsDefaults {
+			repeats = append(repeats, table)
 		}
 	}
-	if len(repeats) > 0 {
+	if anon := p.Access.Anon().Role; len(repeats) > 0 {
 		p.Report(finding.Finding{
-			Severity: finding.Note, At: repeats[0].entries[0].At, Identity: finding.Identity{Detail: "defaults", Callers: []string{anon}},
+			Severity: finding.Note, At: at, Identity: finding.Identity{Detail: "defaults", Callers: []string{anon}},
 			Message: fmt.Sprintf("The grants to %s on %s only repeat the platform's defaults, so row level security decides", anon,
 				countTables(repeats)),
 		})
 	}
+}
+
+type anonVerdict struct {
+	findings []finding.Finding
+	// repeatsDefaults says that the grant at defaultsAt is not worth a finding of its own.
+	repeatsDefaults bool
+	defaultsAt      source.Span
+}
+
+func judgeAnonGrants(p *Pass, table *catalog.Relation) (verdict anonVerdict) {
+	anon := p.Access.Anon().Role
+	for _, g := range explicitGrants(table, catalog.RowCommands) {
+		if g.grantee != catalog.Public && !p.Access.IsAnon(g.grantee) || table.Origin == catalog.FromPlatform {
+			continue
+		}
+		f := describeAnonGrant(p, g, anon)
+		if f.Severity != finding.Note || g.grantee == catalog.Public || g.privileges&^byDefault(p, table, anon) != 0 || !isGenerated(p, g) {
+			verdict.findings = append(verdict.findings, f)
+		} else if !verdict.repeatsDefaults {
+			verdict.repeatsDefaults, verdict.defaultsAt = true, g.entries[0].At
+		}
+	}
+	return verdict
 }
 
 // isGenerated reports whether a grant is one of those that a dump or a schema diff
@@ -99,16 +120,14 @@ func isGenerated(p *Pass, g *tableGrant) bool {
 	}) {
 		return true
 	}
-	text, _ := p.Tree.Text(last.At.File) // replay has read it
-	return last.At.End <= len(text) && strings.Contains(text[last.At.Start:last.At.End], `"`+g.grantee+`"`)
+	return strings.Contains(textAt(p, last.At), `"`+g.grantee+`"`)
 }
 
-func countTables(grants []*tableGrant) string {
-	tables := slices.CompactFunc(slices.Clone(grants), func(a, b *tableGrant) bool { return a.table == b.table })
+func countTables(tables []*catalog.Relation) string {
 	if len(tables) == 1 {
-		return tables[0].table.Name.String()
+		return tables[0].Name.String()
 	}
-	if slices.ContainsFunc(tables, func(g *tableGrant) bool { return g.table.Query != nil }) {
+	if slices.ContainsFunc(tables, func(table *catalog.Relation) bool { return table.Query != nil }) {
 		return fmt.Sprintf("%d tables and views", len(tables))
 	}
 	return fmt.Sprintf("%d tables", len(tables))

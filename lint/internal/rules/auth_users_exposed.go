@@ -9,22 +9,20 @@ import (
 )
 
 var authUsersExposed = &Rule{ID: finding.AuthUsersExposed, Severity: finding.Error,
-	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkAuthUsersExposed}
+	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: eachTable(checkAuthUsersExposed)}
 
-func checkAuthUsersExposed(p *Pass) {
-	for _, view := range p.Access.Relations() {
-		leak := shared(p, findViewLeaks)[view]
-		if leak == nil || leak.Table.Name != access.AuthUsers {
-			continue
-		}
-		f := viewFinding(p, view, leak)
-		f.Message += ", which shows " + access.InWords(leak.Shown[:min(len(leak.Shown), 5)])
-		if leak.Why != "" && leak.Severity < finding.Error {
-			f.Message += ". " + leak.Why
-		}
-		f.Fold = "views expose auth.users"
-		f.Help = "copy what others may see to a profile table with policies, or limit the view to id = auth.uid()"
-		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
-		p.Report(f)
+func checkAuthUsersExposed(p *Pass, view *catalog.Relation) {
+	leak := ownLeak(p, view)
+	if leak == nil || leak.Table.Name != access.AuthUsers {
+		return
 	}
+	f := viewFinding(p, view, leak)
+	f.Message += ", which shows " + access.InWords(leak.Shown[:min(len(leak.Shown), 5)])
+	if leak.Why != "" && leak.Severity < finding.Error {
+		f.Message += ". " + leak.Why
+	}
+	f.Fold = "views expose auth.users"
+	f.Help = "copy what others may see to a profile table with policies, or limit the view to id = auth.uid()"
+	f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+	p.Report(f)
 }

@@ -10,7 +10,7 @@ import (
 var definerSearchPath = &Rule{ID: finding.DefinerSearchPath, Severity: finding.Warning, ReliesOn: catalog.AspectDefinition, Run: checkDefinerSearchPath}
 
 func checkDefinerSearchPath(p *Pass) {
-	for _, function := range routines(p).Definers() {
+	for _, function := range p.Routines.Definers() {
 		// A BEGIN ATOMIC or RETURN body binds its names when it is created.
 		if _, pinned := function.Settings["search_path"]; pinned || function.BodyIsBound {
 			continue

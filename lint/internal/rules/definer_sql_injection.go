@@ -12,8 +12,8 @@ var definerSQLInjection = &Rule{
 }
 
 func checkDefinerSQLInjection(p *Pass) {
-	for _, function := range routines(p).Definers() {
-		injection := routines(p).Injection(function)
+	for _, function := range p.Routines.Definers() {
+		injection := p.Routines.Injection(function)
 		if injection == nil {
 			continue
 		}

@@ -15,11 +15,11 @@ var definerUnguarded = &Rule{
 }
 
 func checkDefinerUnguarded(p *Pass) {
-	for _, function := range routines(p).Definers() {
-		if injection := routines(p).Injection(function); injection != nil && injection.Severity == finding.Error {
+	for _, function := range p.Routines.Definers() {
+		if injection := p.Routines.Injection(function); injection != nil && injection.Severity == finding.Error {
 			continue
 		}
-		leak, incomplete := routines(p).Leak(function)
+		leak, incomplete := p.Routines.Leak(function)
 		if leak == nil {
 			if incomplete != "" {
 				p.Gap(finding.Gap{At: function.DefinedAt, Reason: function.Name.String() + " runs as its owner and was not judged in full: " + incomplete})
@@ -105,7 +105,7 @@ func deedOf(leak *routine.Leak) string {
 // function that a policy or the code calls, unless signed-in users can keep it.
 func closingSQL(p *Pass, f *catalog.Function, leak *routine.Leak) string {
 	onlyAnon := !slices.ContainsFunc(leak.Roles, func(role string) bool { return !p.Access.IsAnon(role) })
-	if routines(p).InPolicy(f) || leak.Severity == finding.Note || !onlyAnon && p.code.called[f.Name] {
+	if p.Routines.InPolicy(f) || leak.Severity == finding.Note || !onlyAnon && p.code.called[f.Name] {
 		return ""
 	}
 	sql := fmt.Sprintf("revoke execute on %s from %s;", quotedFunction(f), quotedList(append([]string{catalog.Public}, leak.Roles...)))

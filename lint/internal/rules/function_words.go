@@ -6,12 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/routine"
 )
-
-func routines(p *Pass) *routine.Analysis {
-	return shared(p, func(p *Pass) *routine.Analysis { return routine.New(p.Catalog, p.Access, p.Project) })
-}
 
 func functionIdentity(f *catalog.Function, callers []string) finding.Identity {
 	return finding.Identity{Object: f.Name.String(), Signature: f.Signature(), Callers: callers}

@@ -13,7 +13,20 @@ var grantMissing = &Rule{ID: finding.GrantMissing, Severity: finding.Warning, Re
 	Run: checkGrantMissing}
 
 func checkGrantMissing(p *Pass) {
-	for _, c := range shared(p, judgePolicies).cases {
+	warned := map[[2]string]bool{}
+	for _, f := range findingsByTable(p, reportMissingGrants) {
+		// One grant on a helper, which Detail names, mends every policy that uses it.
+		key := [2]string{f.Detail, f.Callers[0]}
+		if f.Detail != "" && warned[key] {
+			f.Severity = finding.Note
+		}
+		warned[key] = true
+		p.Report(f)
+	}
+}
+
+func reportMissingGrants(p *Pass, table *catalog.Relation) {
+	for _, c := range casesOn(p, table) {
 		// A policy with no TO was written for whichever roles it can admit.
 		roles := keepIf(p.Access.Roles(), func(role string) bool {
 			return p.Access.Applies(c.policy, role, c.policy.Commands) && (slices.Contains(c.policy.Roles, role) || !p.Access.IsAnon(role))
@@ -66,9 +79,6 @@ func reportUngranted(c *policyCase, roles []string) {
 	c.Report(f)
 }
 
-// unusableHelpers are those that a warning has named, each with its role.
-type unusableHelpers map[[2]string]bool
-
 // reportUnusableHelper finds a policy that fails every query, for want of a grant on what it uses.
 func reportUnusableHelper(c *policyCase, role string) {
 	function, table := c.Access.Forbidden(c.policy, role)
@@ -89,11 +99,5 @@ func reportUnusableHelper(c *policyCase, role string) {
 	default:
 		return
 	}
-	// One grant mends every policy that uses it.
-	warned, key := shared(c.Pass, func(*Pass) unusableHelpers { return unusableHelpers{} }), [2]string{f.Detail, role}
-	if warned[key] {
-		f.Severity = finding.Note
-	}
-	warned[key] = true
 	c.Report(f)
 }

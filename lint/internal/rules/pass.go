@@ -13,8 +13,10 @@ import (
 type Pass struct {
 	*analysis.Unit
 
-	// code is set for the rules about the schema, which have no app model.
-	code     reliance
+	// code and schema are set for the rules about the schema, which have no app model.
+	code   reliance
+	schema *watchedSchema
+	// rule is nil in the narrow pass of perTable, whose findings are completed later.
 	rule     *Rule
 	findings []finding.Finding
 	gaps     []finding.Gap
@@ -23,6 +25,10 @@ type Pass struct {
 
 // Report adds a finding of the running rule.
 func (p *Pass) Report(f finding.Finding) {
+	if p.rule == nil {
+		p.findings = append(p.findings, f)
+		return
+	}
 	f.Rule = p.rule.ID
 	if f.Severity == 0 {
 		f.Severity = p.rule.Severity

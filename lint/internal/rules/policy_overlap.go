@@ -9,14 +9,14 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var policyOverlap = &Rule{ID: finding.PolicyOverlap, Severity: finding.Warning, ReliesOn: catalog.AspectPolicies, Run: checkPolicyOverlap}
+var policyOverlap = &Rule{ID: finding.PolicyOverlap, Severity: finding.Warning, ReliesOn: catalog.AspectPolicies, Run: eachTable(checkPolicyOverlap)}
 
-func checkPolicyOverlap(p *Pass) {
-	verdicts := shared(p, judgePolicies)
+func checkPolicyOverlap(p *Pass, table *catalog.Relation) {
+	verdicts := perTable(p, table, judgePolicies)
 	faulty := func(policy *catalog.Policy) bool {
 		return verdicts.findings[policy] != nil && verdicts.findings[policy].Severity > finding.Note
 	}
-	for _, c := range verdicts.cases {
+	for _, c := range casesOn(p, table) {
 		if verdicts.findings[c.policy] != nil || !c.policy.Permissive {
 			continue
 		}

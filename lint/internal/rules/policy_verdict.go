@@ -34,10 +34,10 @@ var policyJudges = []struct {
 	{finding.PolicyForgedOwner, judgeForgedOwner},
 }
 
-// policyVerdicts holds the one finding that each policy gets, if any.
+// policyVerdicts holds the one finding that each policy of a table gets, if any.
 type policyVerdicts struct {
-	cases    []*policyCase
 	findings map[*catalog.Policy]*finding.Finding
+	gaps     []finding.Gap
 }
 
 func policyRule(id finding.RuleID, run func(*Pass)) *Rule {
@@ -46,31 +46,50 @@ func policyRule(id finding.RuleID, run func(*Pass)) *Rule {
 
 // reportVerdicts reports the findings that fell to the running rule.
 func reportVerdicts(p *Pass) {
-	verdicts := shared(p, judgePolicies)
-	for _, c := range verdicts.cases {
-		if f := verdicts.findings[c.policy]; f != nil && f.Rule == p.rule.ID {
+	for _, f := range shared(p, allVerdicts) {
+		if f.Rule == p.rule.ID {
 			p.Report(*f)
 		}
 	}
 }
 
-func judgePolicies(p *Pass) policyVerdicts {
-	verdicts := policyVerdicts{findings: map[*catalog.Policy]*finding.Finding{}}
+type policyFindings []*finding.Finding
+
+func allVerdicts(p *Pass) (all policyFindings) {
 	for _, table := range p.Access.Relations() {
-		if !access.HasRLS(table) || !p.Access.Serves(table) {
-			continue
-		}
+		verdicts := perTable(p, table, judgePolicies)
 		for _, policy := range table.Policies {
-			c := &policyCase{p, table, policy}
-			verdicts.cases = append(verdicts.cases, c)
-			if f := c.verdict(); f != nil {
-				verdicts.findings[policy] = f
-			} else {
-				c.recordGap()
+			if f := verdicts.findings[policy]; f != nil {
+				all = append(all, f)
 			}
 		}
+		for _, gap := range verdicts.gaps {
+			p.Gap(gap)
+		}
 	}
-	return verdicts
+	return all
+}
+
+// casesOn lists the policies that are in force on a table.
+func casesOn(p *Pass, table *catalog.Relation) (cases []*policyCase) {
+	if access.HasRLS(table) && p.Access.Serves(table) {
+		for _, policy := range table.Policies {
+			cases = append(cases, &policyCase{p, table, policy})
+		}
+	}
+	return cases
+}
+
+func judgePolicies(p *Pass, table *catalog.Relation) policyVerdicts {
+	findings := map[*catalog.Policy]*finding.Finding{}
+	for _, c := range casesOn(p, table) {
+		if f := c.verdict(); f != nil {
+			findings[c.policy] = f
+		} else {
+			c.recordGap()
+		}
+	}
+	return policyVerdicts{findings, p.gaps}
 }
 
 // verdict returns the worst finding, and of those the first.

@@ -10,24 +10,21 @@ import (
 )
 
 var rlsDisabled = &Rule{ID: finding.RLSDisabled, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectGrants,
-	Run: checkRLSDisabled}
+	Run: eachTable(checkRLSDisabled)}
 
 // checkRLSDisabled judges the schema left by the last migration, because a table
 // is often created in one file and protected in a later one.
-func checkRLSDisabled(p *Pass) {
-	for _, t := range p.Access.Relations() {
-		// A table that was made elsewhere may have had RLS from the start.
-		if t.Query != nil || !p.Access.Serves(t) || t.Origin != catalog.FromProject && !t.RLSSetAt.IsValid() {
-			continue
-		}
-		// Postgres checks grants before policies: no grant, no rows.
-		roles := keepIf(p.Access.Roles(), func(role string) bool {
-			return p.Access.Bypasses(t, role) && p.Access.Privileges(t, role)&catalog.RowCommands != 0
-		})
-		if len(roles) > 0 {
-			f := describeDisabled(p, t, roles)
-			p.Report(f)
-		}
+func checkRLSDisabled(p *Pass, t *catalog.Relation) {
+	// A table that was made elsewhere may have had RLS from the start.
+	if t.Query != nil || !p.Access.Serves(t) || t.Origin != catalog.FromProject && !t.RLSSetAt.IsValid() {
+		return
+	}
+	// Postgres checks grants before policies: no grant, no rows.
+	roles := keepIf(p.Access.Roles(), func(role string) bool {
+		return p.Access.Bypasses(t, role) && p.Access.Privileges(t, role)&catalog.RowCommands != 0
+	})
+	if len(roles) > 0 {
+		p.Report(describeDisabled(p, t, roles))
 	}
 }
 

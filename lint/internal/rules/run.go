@@ -30,12 +30,16 @@ func Run(unit *analysis.Unit, first bool) Outcome {
 		}
 		return nil
 	}))
-	relied := relianceOf(unit.App)
+	relied, judged := relianceOf(unit.App), false
 	schema = cached(unit, unit.SchemaKey, "schema rules "+relied.String(), func() Outcome {
-		return apply(&Pass{Unit: unit.SchemaOnly(), code: relied}, schemaRules)
+		judged = true
+		return apply(&Pass{Unit: unit.SchemaOnly(), code: relied, schema: watchSchema(unit, relied)}, schemaRules)
 	})
 	schema.Findings = withUses(schema.Findings, unit.App)
 	both = apply(&Pass{Unit: unit, findings: schema.Findings}, joinedRules)
+	if judged { // or else most answers went unused, and would be dropped
+		unit.SaveAnswers()
+	}
 	if err := others.Wait(); err != nil {
 		panic(err) // here the caller can recover from it
 	}

@@ -10,7 +10,7 @@ import (
 var signupMetadataTrust = &Rule{ID: finding.SignupMetadataTrust, Severity: finding.Error, ReliesOn: catalog.AspectDefinition, Run: checkSignupMetadata}
 
 func checkSignupMetadata(p *Pass) {
-	for _, copied := range routines(p).Copies() {
+	for _, copied := range p.Routines.Copies() {
 		from := "raw_user_meta_data"
 		if copied.Key != "" {
 			from = fmt.Sprintf("the key %q of %s", copied.Key, from)

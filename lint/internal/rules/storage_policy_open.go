@@ -15,7 +15,7 @@ import (
 
 var storagePolicyOpen = policyRule(finding.StoragePolicyOpen, func(p *Pass) {
 	reportVerdicts(p)
-	reportPublicBuckets(p)
+	eachTable(reportPublicBuckets)(p)
 })
 
 type bucketOpening struct {
@@ -82,7 +82,10 @@ func bucketOpenings(c *policyCase) []bucketOpening {
 }
 
 // reportPublicBuckets finds the read policies that a public bucket makes pointless.
-func reportPublicBuckets(p *Pass) {
+func reportPublicBuckets(p *Pass, table *catalog.Relation) {
+	if table.Name != access.StorageObjects {
+		return
+	}
 	for _, bucket := range p.Access.Buckets() {
 		reads := p.Access.BucketAdmissions(bucket.ID, catalog.Select, p.Access.Stranger().Role)
 		at := slices.IndexFunc(reads, func(a *access.Admission) bool {

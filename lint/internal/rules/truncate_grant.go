@@ -12,37 +12,48 @@ import (
 var truncateGrant = &Rule{ID: finding.TruncateGrant, Severity: finding.Warning, ReliesOn: catalog.AspectGrants, Run: checkTruncateGrant}
 
 func checkTruncateGrant(p *Pass) {
-	var byDefaults []*tableGrant
+	var byDefaults []*catalog.Relation
 	for _, table := range p.Access.Relations() {
-		roles := keepIf(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
-		if !table.IsTable() || !table.RLS || table.Origin != catalog.FromProject || len(roles) == 0 {
+		if !table.IsTable() || !table.RLS || table.Origin != catalog.FromProject || len(truncating(p, table)) == 0 {
 			continue
 		}
-		written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
-			return slices.ContainsFunc(roles, func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g)
-		})
-		if len(written) == 0 {
-			byDefaults = append(byDefaults, &tableGrant{table: table})
-			continue
+		if f := perTable(p, table, judgeTruncateGrants); f != nil {
+			p.Report(*f)
+		} else {
+			byDefaults = append(byDefaults, table)
 		}
-		var grantees []string
-		for _, g := range written {
-			grantees = append(grantees, g.grantee)
-		}
-		p.Report(finding.Finding{
-			At: written[0].place(catalog.Truncate), Fold: "tables can be truncated by an API role",
-			Identity: finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
-			Message: fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it",
-				access.InWords(grantees), table.Name),
-			Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
-			SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
-		})
 	}
 	if len(byDefaults) > 0 {
 		p.Report(finding.Finding{
-			Severity: finding.Note, At: byDefaults[0].table.CreatedAt, Identity: finding.Identity{Detail: "defaults"},
+			Severity: finding.Note, At: byDefaults[0].CreatedAt, Identity: finding.Identity{Detail: "defaults"},
 			Message: fmt.Sprintf("The API roles hold TRUNCATE on %s, as the platform grants by default; the API cannot run it",
 				countTables(byDefaults)),
 		})
+	}
+}
+
+func truncating(p *Pass, table *catalog.Relation) []string {
+	return keepIf(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
+}
+
+// judgeTruncateGrants returns nil if no person wrote the grant.
+func judgeTruncateGrants(p *Pass, table *catalog.Relation) *finding.Finding {
+	written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
+		return slices.ContainsFunc(truncating(p, table), func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g)
+	})
+	if len(written) == 0 {
+		return nil
+	}
+	var grantees []string
+	for _, g := range written {
+		grantees = append(grantees, g.grantee)
+	}
+	return &finding.Finding{
+		At: written[0].place(catalog.Truncate), Fold: "tables can be truncated by an API role",
+		Identity: finding.Identity{Object: table.Name.String(), Callers: grantees, Commands: catalog.Truncate.Names()},
+		Message: fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it",
+			access.InWords(grantees), table.Name),
+		Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
+		SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
 	}
 }

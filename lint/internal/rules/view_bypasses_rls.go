@@ -10,61 +10,53 @@ import (
 )
 
 var viewBypassesRLS = &Rule{ID: finding.ViewBypassesRLS, Severity: finding.Error,
-	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: checkViews}
+	ReliesOn: catalog.AspectDefinition | catalog.AspectGrants, Run: eachTable(checkViews)}
 
-// viewLeaks holds the worst leak of each view that has one of its own.
-type viewLeaks map[*catalog.Relation]*access.ViewLeak
-
-func findViewLeaks(p *Pass) viewLeaks {
-	all := viewLeaks{}
-	for _, view := range p.Access.Relations() {
-		if view.Query != nil && p.Access.Serves(view) {
-			all[view] = p.Access.WorstLeak(view)
+// ownLeak returns the worst leak of a view, unless it only passes on that of another.
+func ownLeak(p *Pass, view *catalog.Relation) *access.ViewLeak {
+	leakOf := func(r *catalog.Relation) *access.ViewLeak {
+		if r.Query == nil || !p.Access.Serves(r) {
+			return nil
 		}
+		return perTable(p, r, worstLeak)
 	}
-	own := viewLeaks{}
-	for view, leak := range all {
-		// A view that runs as the caller only passes on the leak of one that does not.
-		passedOn := view.SecurityInvoker && slices.ContainsFunc(p.Access.ViewReads(view), func(inner *catalog.Relation) bool {
-			return all[inner] != nil
-		})
-		if leak != nil && !passedOn {
-			own[view] = leak
-		}
+	leak := leakOf(view)
+	if leak != nil && view.SecurityInvoker && slices.ContainsFunc(p.Access.ViewReads(view), func(inner *catalog.Relation) bool { return leakOf(inner) != nil }) {
+		return nil
 	}
-	return own
+	return leak
 }
 
-func checkViews(p *Pass) {
-	for _, view := range p.Access.Relations() {
-		leak := shared(p, findViewLeaks)[view]
-		if leak == nil || leak.Table.Name == access.AuthUsers {
-			continue
-		}
-		f := viewFinding(p, view, leak)
-		f.Fold = "views get around the policies of their tables"
-		switch {
-		case view.Kind == catalog.MaterializedView:
-			f.Message += ": a materialized view cannot have row level security"
-			f.Help = "revoke it from the API roles, and serve it through a view or a function that scopes it"
-			f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
-		case view.SecurityInvoker:
-			f.Message += ": a view beneath it runs as its owner"
-			f.Help = "set security_invoker on the views that it reads"
-		case leak.Commands&catalog.Select == 0:
-			f.Message += ": the view is writable, and runs as its owner"
-			f.Help = "a view of one table takes writes, and the default grants allow them"
-			f.SuggestedSQL = fmt.Sprintf("revoke insert, update, delete on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
-		default:
-			f.Message += ": the view runs as its owner"
-			f.Help = "make it run as the caller; CREATE OR REPLACE VIEW clears the option, so repeat it there"
-			f.SuggestedSQL = fmt.Sprintf("alter view %s set (security_invoker = true);", quotedName(view.Name))
-		}
-		if leak.Why != "" {
-			f.Message += ". " + leak.Why
-		}
-		p.Report(f)
+func worstLeak(p *Pass, view *catalog.Relation) *access.ViewLeak { return p.Access.WorstLeak(view) }
+
+func checkViews(p *Pass, view *catalog.Relation) {
+	leak := ownLeak(p, view)
+	if leak == nil || leak.Table.Name == access.AuthUsers {
+		return
 	}
+	f := viewFinding(p, view, leak)
+	f.Fold = "views get around the policies of their tables"
+	switch {
+	case view.Kind == catalog.MaterializedView:
+		f.Message += ": a materialized view cannot have row level security"
+		f.Help = "revoke it from the API roles, and serve it through a view or a function that scopes it"
+		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+	case view.SecurityInvoker:
+		f.Message += ": a view beneath it runs as its owner"
+		f.Help = "set security_invoker on the views that it reads"
+	case leak.Commands&catalog.Select == 0:
+		f.Message += ": the view is writable, and runs as its owner"
+		f.Help = "a view of one table takes writes, and the default grants allow them"
+		f.SuggestedSQL = fmt.Sprintf("revoke insert, update, delete on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+	default:
+		f.Message += ": the view runs as its owner"
+		f.Help = "make it run as the caller; CREATE OR REPLACE VIEW clears the option, so repeat it there"
+		f.SuggestedSQL = fmt.Sprintf("alter view %s set (security_invoker = true);", quotedName(view.Name))
+	}
+	if leak.Why != "" {
+		f.Message += ". " + leak.Why
+	}
+	p.Report(f)
 }
 
 func viewFinding(p *Pass, view *catalog.Relation, leak *access.ViewLeak) finding.Finding {

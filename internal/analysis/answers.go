@@ -1,0 +1,51 @@
+package analysis
+
+import (
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/access/watched"
+	"github.com/rlsvet/rlsvet/internal/cache"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/codec"
+	"github.com/rlsvet/rlsvet/internal/memo"
+	"github.com/rlsvet/rlsvet/internal/routine"
+)
+
+// model gives the unit a catalog, and the models that answer questions about it.
+func (u *Unit) model(c *catalog.Catalog, g *memo.Graph) {
+	u.Catalog, u.Access = c, access.Resume(c, u.Project, g)
+	u.Routines = routine.New(u.Access, u.Project)
+}
+
+// resume models the replayed catalog, with the answers of the project's last run.
+func (u *Unit) resume() {
+	c := u.Replay.Catalog
+	if u.Tree.Cache == nil || len(u.Project.Migrations) == 0 {
+		u.model(c, &memo.Graph{})
+		return
+	}
+	u.answersKey = u.frameKey()
+	saved, _ := cache.Get[memo.Saved](u.Tree.Cache, u.answersKey)
+	u.model(c, memo.Restore(saved, watched.Links(c)))
+}
+
+// frameKey stands for all that an answer may read without the graph's noting it.
+func (u *Unit) frameKey() cache.Key {
+	p := u.Project.Frame()
+	config := p.Config.Path
+	if p.Config = nil; config != "" {
+		config += u.Tree.Digest(config)
+	}
+	key := cache.KeyOf("answers", config, codec.EncodeLinked(p, nil), codec.EncodeLinked(watched.FrameOf(u.Replay.Catalog), nil))
+	if u.Tree.Cache.OnDisk() {
+		// The key encrypts the answers, so it must take some of the project's text to know it.
+		key = key.With(u.Tree.Digest(u.Project.Migrations[0].Path))
+	}
+	return key
+}
+
+// SaveAnswers keeps for the next run what the models have been asked so far.
+func (u *Unit) SaveAnswers() {
+	if u.answersKey != (cache.Key{}) {
+		cache.Put(u.Tree.Cache, u.answersKey, u.Access.Catalog().Graph.Save())
+	}
+}
