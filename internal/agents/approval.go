@@ -89,7 +89,7 @@ func (s *Setup) serversOf(c client) []*Server {
 func (s *Setup) addClientApprovals(c *clientConfig, rules permissions) {
 	blanket := func(key string) {
 		for _, server := range s.serversOf(c.client) {
-			s.approve(server, c.findText(key), key, func(tool string) bool { return c.client != claude || !rules.holdsBack(server, tool) })
+			s.approve(server, c.findText(key, 0), key, func(tool string) bool { return c.client != claude || !rules.holdsBack(server, tool) })
 		}
 	}
 	switch c.client {
@@ -99,7 +99,7 @@ func (s *Setup) addClientApprovals(c *clientConfig, rules permissions) {
 			blanket("bypassPermissions")
 		}
 		for _, rule := range c.values.child("permissions").strings("allow") {
-			s.allowRule(rule, c.findText(`"`+rule+`"`), s.serversOf(claude), rules)
+			s.allowRule(rule, c.findText(`"`+rule+`"`, 0), s.serversOf(claude), rules)
 		}
 	case codex:
 		if c.values["approval_policy"] == "never" {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -137,9 +136,9 @@ func (s *Setup) addServers(c *clientConfig) {
 		server.Name, server.client = name, c.client
 		server.included = entry.strings("includeTools", "enabled_tools")
 		server.excluded = entry.strings("excludeTools", "disabled_tools", "disabledTools")
-		start := c.find(c.entryKey(name), 0)
-		if server.At = c.find(serverPackage(), start.End); server.url != "" {
-			server.At = c.find(hostedURL(), start.End)
+		start := c.entryStart(name)
+		if server.At = c.find(serverPackage().FindStringIndex, start); server.url != "" {
+			server.At = c.find(hostedURL().FindStringIndex, start)
 		}
 		s.Servers = append(s.Servers, server)
 
@@ -147,34 +146,55 @@ func (s *Setup) addServers(c *clientConfig) {
 		if entry["trust"] == true {
 			approved = []string{"*"}
 		}
-		s.approve(server, c.find(approvalKey(), start.End), "this setting", func(tool string) bool {
+		s.approve(server, c.find(approvalKey().FindStringIndex, start), "this setting", func(tool string) bool {
 			return slices.Contains(approved, tool) || slices.Contains(approved, "*")
 		})
 	}
 }
 
-var approvalKey = lazy.Compile(`"(trust|alwaysAllow|autoApprove)"`)
+var (
+	approvalKey = lazy.Compile(`"(trust|alwaysAllow|autoApprove)"`)
+	// These match what follows the name of a server where its entry starts.
+	afterJSONName = lazy.Compile(`^"\s*:\s*\{`)
+	afterTOMLName = lazy.Compile(`^["']?\s*[\]=]`)
+)
 
-func (c *clientConfig) entryKey(name string) *regexp.Regexp {
+// entryStart returns the offset just past the name of a server's entry, or 0.
+func (c *clientConfig) entryStart(name string) int {
+	key, follows := `"`+name, afterJSONName
 	if c.client == codex {
-		return regexp.MustCompile(regexp.QuoteMeta(name) + `["']?\s*[\]=]`)
+		key, follows = name, afterTOMLName
 	}
-	return regexp.MustCompile(`"` + regexp.QuoteMeta(name) + `"\s*:\s*\{`)
+	for at := c.findText(key, 0); at.End > at.Start; at = c.findText(key, at.End) {
+		if follows.MatchString(c.text[at.End:]) {
+			return at.End
+		}
+	}
+	return 0
 }
 
 // find returns the first match from an offset that is not in a comment line, or
-// else the offset itself.
-func (c *clientConfig) find(pattern *regexp.Regexp, from int) source.Span {
-	for _, m := range pattern.FindAllStringIndex(c.text[from:], -1) {
-		if start := from + m[0]; !isComment(c.text[strings.LastIndexByte(c.text[:start], '\n')+1 : start]) {
-			return source.Span{File: c.path, Start: start, End: from + m[1]}
+// else the offset itself. A search gives the bounds of its first match, or nil.
+func (c *clientConfig) find(search func(text string) []int, from int) source.Span {
+	for offset := from; ; {
+		m := search(c.text[offset:])
+		if m == nil || m[0] == m[1] {
+			return source.Span{File: c.path, Start: from, End: from}
 		}
+		if start := offset + m[0]; !isComment(c.text[strings.LastIndexByte(c.text[:start], '\n')+1 : start]) {
+			return source.Span{File: c.path, Start: start, End: offset + m[1]}
+		}
+		offset += m[1]
 	}
-	return source.Span{File: c.path, Start: from, End: from}
 }
 
-func (c *clientConfig) findText(text string) source.Span {
-	return c.find(regexp.MustCompile(regexp.QuoteMeta(text)), 0)
+func (c *clientConfig) findText(wanted string, from int) source.Span {
+	return c.find(func(text string) []int {
+		if i := strings.Index(text, wanted); i >= 0 {
+			return []int{i, i + len(wanted)}
+		}
+		return nil
+	}, from)
 }
 
 func isComment(line string) bool {

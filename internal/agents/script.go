@@ -34,6 +34,7 @@ var bypasses = []struct {
 var (
 	continuation = lazy.Compile(`\\\r?\n`)
 	toolList     = lazy.Compile(`(?i)(dis)?allowed[-_]?tools|mcp__[\w*-]+`)
+	allowWord    = lazy.Compile(`(?i)allow`)
 	configFlag   = lazy.Compile(`(?:--mcp-config[ =]|mcp_config:)\s*["']?([\w./-]+\.json)`)
 	// inlineName finds the name in `claude mcp add NAME` or in `"NAME": {`.
 	inlineName = lazy.Compile(`mcp add(?:-json)?(?:\s+-[\w-]+[ =]\S+)*\s+([\w-]+)|"([\w-]+)\\?"\s*:\s*\{`)
@@ -59,14 +60,14 @@ func (s *Setup) readScript(file string, rules permissions) {
 
 	servers := map[client][]*Server{claude: s.claudeServers(text, inline)}
 	var allowed []source.Span
-	denying := false
+	denying, firstAllow := false, allowWord().FindStringIndex(text)
 	for _, m := range toolList().FindAllStringSubmatchIndex(text, -1) {
 		switch word := text[m[0]:m[1]]; {
 		case !strings.HasPrefix(word, "mcp__"):
 			denying = m[2] >= 0
 		case denying:
 			rules.deny = append(slices.Clip(rules.deny), word)
-		case strings.Contains(strings.ToLower(text[:m[0]]), "allow"):
+		case firstAllow != nil && firstAllow[1] <= m[0]:
 			allowed = append(allowed, span(m[0], m[1]))
 		}
 	}

@@ -60,7 +60,9 @@ func (r *replayer) write(node *pg.Node) {
 
 // bulkRows takes a write that was not parsed.
 func (r *replayer) bulkRows(sql string, at source.Span) {
-	r.guarded(statement{text: sql, at: at}, false, func() { r.ranCode(r.code.Write(sql, at)) })
+	if problem := r.guarded(statement{text: sql, at: at}, false, func() { r.ranCode(r.code.Write(sql, at)) }); problem != nil {
+		r.report(*problem)
+	}
 }
 
 // withoutVariables leaves out the names that may be those of PL/pgSQL variables.
