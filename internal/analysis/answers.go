@@ -24,9 +24,11 @@ func (u *Unit) resume() {
 		return
 	}
 	u.answersKey = u.frameKey()
-	saved, _ := cache.Get[memo.Saved](u.Tree.Cache, u.answersKey)
+	saved, _ := cache.Kept[memo.Saved](u.Tree.Cache, u.answersName(), u.answersKey)
 	u.model(c, memo.Restore(saved, watched.Links(c)))
 }
+
+func (u *Unit) answersName() string { return "answers about " + u.Project.Dir }
 
 // frameKey stands for all that an answer may read without the graph's noting it.
 func (u *Unit) frameKey() cache.Key {
@@ -35,7 +37,7 @@ func (u *Unit) frameKey() cache.Key {
 	if p.Config = nil; config != "" {
 		config += u.Tree.Digest(config)
 	}
-	key := cache.KeyOf("answers", config, codec.EncodeLinked(p, nil), codec.EncodeLinked(watched.FrameOf(u.Replay.Catalog), nil))
+	key := cache.KeyOf(config, codec.EncodeLinked(p, nil), codec.EncodeLinked(watched.FrameOf(u.Replay.Catalog), nil))
 	if u.Tree.Cache.OnDisk() {
 		// The key encrypts the answers, so it must take some of the project's text to know it.
 		key = key.With(u.Tree.Digest(u.Project.Migrations[0].Path))
@@ -46,6 +48,6 @@ func (u *Unit) frameKey() cache.Key {
 // SaveAnswers keeps for the next run what the models have been asked so far.
 func (u *Unit) SaveAnswers() {
 	if u.answersKey != (cache.Key{}) {
-		cache.Put(u.Tree.Cache, u.answersKey, u.Access.Catalog().Graph.Save())
+		cache.Keep(u.Tree.Cache, u.answersName(), u.answersKey, u.Access.Catalog().Graph.Save())
 	}
 }
