@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/ledger"
@@ -110,15 +111,17 @@ func newProgram(ctx context.Context, in Input) *program {
 }
 
 func newResolver(in Input) *modules.Resolver {
-	importMaps := map[string]string{}
-	for _, p := range in.Projects {
-		for name, function := range p.Settings.Functions {
-			if function.ImportMap != "" {
-				importMaps[path.Join(p.Dir, "functions", name)] = function.ImportMap
+	return cache.Resident(in.Tree.Cache, "resolver", "", in.Layout.String, func() *modules.Resolver {
+		importMaps := map[string]string{}
+		for _, p := range in.Projects {
+			for name, function := range p.Settings.Functions {
+				if function.ImportMap != "" {
+					importMaps[path.Join(p.Dir, "functions", name)] = function.ImportMap
+				}
 			}
 		}
-	}
-	return modules.New(in.Tree, importMaps)
+		return modules.New(in.Tree, importMaps)
+	})
 }
 
 // parseAhead keeps a second core busy while jobs are planned: the files with call sites are all needed.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // EdgeFunctions is the Framework of a Supabase edge function.
@@ -53,7 +54,7 @@ func (s *setup) edgeFunction(file string) (name string, settings project.EdgeFun
 	if ok {
 		return name, settings, true
 	}
-	folder := path.Dir(file)
+	folder := source.Dir(file)
 	name = path.Base(folder)
 	if stem(path.Base(file)) != "index" || !strings.HasSuffix(path.Dir(folder), "supabase/functions") || strings.HasPrefix(name, "_") {
 		return "", settings, false

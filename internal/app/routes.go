@@ -114,6 +114,9 @@ func (p *urlPattern) respond(m *machine, call *invocation) value {
 // under splits a file at a routing folder, such as "app" or "src/routes". The
 // folder is the first of that name in the file's package.
 func (s *setup) under(file, folder string) (root, rest string, ok bool) {
+	if !strings.Contains(file, folder) {
+		return "", "", false
+	}
 	home := ""
 	if pkg := s.manifests.PackageOf(file); pkg != nil && pkg.Dir != "." {
 		home = pkg.Dir + "/"

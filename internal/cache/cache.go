@@ -48,6 +48,8 @@ type Cache struct {
 	// latest holds the one value of each file and each slot that a server keeps.
 	latest map[slot]versioned
 	packs  map[string]*pack
+	// written is closed, for each name, when what Keep was last given is on disk.
+	written map[string]chan struct{}
 }
 
 // Open returns the user's cache, for the repository at root. It is nil when
@@ -57,7 +59,7 @@ func Open(root string) *Cache {
 	if disk == nil {
 		return nil
 	}
-	return &Cache{disk: disk, packs: map[string]*pack{}}
+	return &Cache{disk: disk, packs: map[string]*pack{}, written: map[string]chan struct{}{}}
 }
 
 // InMemory returns a cache for a server, which calls Flush after each analysis.
@@ -133,6 +135,9 @@ func (c *Cache) Flush() {
 	for kind, p := range c.packs {
 		p.save()
 		delete(c.packs, kind)
+	}
+	for _, done := range c.written {
+		<-done
 	}
 	c.disk.trim()
 }

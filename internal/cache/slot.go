@@ -12,11 +12,32 @@ type versioned struct {
 // Keep stores the latest of a series of values, which need not be made from
 // the same inputs. Whoever gets it back must check what still holds.
 func Keep[T any](c *Cache, name string, key Key, value T) {
-	if c != nil && c.disk == nil {
+	switch {
+	case c == nil:
+	case c.disk == nil:
 		c.fill(slot{name: name}, key.String(), value)
-	} else if c != nil {
-		Put(c, c.disk.root.With(name, key.String()), value)
+	default:
+		// The run goes on while it is written.
+		earlier, done := c.writing(name), make(chan struct{})
+		c.mu.Lock()
+		c.written[name] = done
+		c.mu.Unlock()
+		go func() {
+			defer close(done)
+			earlier()
+			Put(c, c.disk.root.With(name, key.String()), value)
+		}()
 	}
+}
+
+// writing returns a function that waits until what Keep has been given under a name is written.
+func (c *Cache) writing(name string) (wait func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if done := c.written[name]; done != nil {
+		return func() { <-done }
+	}
+	return func() {}
 }
 
 // Kept returns the value that Keep last stored under a name, if it had this key.
@@ -26,9 +47,25 @@ func Kept[T any](c *Cache, name string, key Key) (value T, found bool) {
 	case c.disk == nil:
 		value, found = c.held(slot{name: name}, key.String()).(T)
 	default:
+		c.writing(name)()
 		value, found = Get[T](c, c.disk.root.With(name, key.String()))
 	}
 	return value, found
+}
+
+// Resident returns what build makes. A server keeps it for as long as the
+// version stays the same, and it is never written to disk.
+func Resident[T any](c *Cache, kind, name string, version func() string, build func() T) T {
+	if c == nil || c.disk != nil {
+		return build()
+	}
+	current := version()
+	value, found := c.held(slot{kind, name}, current).(T)
+	if !found {
+		value = build()
+		c.fill(slot{kind, name}, current, value)
+	}
+	return value
 }
 
 func (c *Cache) held(s slot, version string) any {

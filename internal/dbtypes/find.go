@@ -5,21 +5,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
-// likelyName spares reading every source file: the generator has no default
+// isLikelyName spares reading every source file: the generator has no default
 // name, but people give its output one of these words.
-var likelyName = lazy.Compile(`(?i)(type|database|supabase|schema|db|gen|definition|model)[^/]*(/index)?(\.d)?\.ts$|(types?|generated)/[^/]+\.ts$`)
+func isLikelyName(file string) bool {
+	stem, isTypeScript := strings.CutSuffix(strings.ToLower(file), ".ts")
+	if !isTypeScript {
+		return false
+	}
+	folder, name := path.Base(source.Dir(stem)), strings.TrimSuffix(path.Base(stem), ".d")
+	if name == "index" {
+		name = folder
+	}
+	return slices.ContainsFunc([]string{"type", "database", "supabase", "schema", "db", "gen", "definition", "model"}, func(word string) bool { return strings.Contains(name, word) }) ||
+		slices.ContainsFunc([]string{"type", "types", "generated"}, func(word string) bool { return strings.HasSuffix(folder, word) })
+}
 
 // Find returns the Database types among some source files, and in the
 // declaration files of the same top folders.
 func Find(tree *source.Tree, sources []string) []*File {
 	folders := map[string]bool{}
 	for _, file := range sources {
-		for dir := path.Dir(file); !folders[dir]; dir = path.Dir(dir) {
+		for dir := source.Dir(file); !folders[dir]; dir = source.Dir(dir) {
 			folders[dir] = true
 		}
 	}
@@ -31,7 +41,7 @@ func Find(tree *source.Tree, sources []string) []*File {
 	}
 	var found []*File
 	for _, file := range candidates {
-		if !strings.HasSuffix(file, ".ts") || !likelyName.MatchString(path.Join(path.Base(path.Dir(file)), path.Base(file))) {
+		if !isLikelyName(file) {
 			continue
 		}
 		// The app model reports a source file that cannot be read.

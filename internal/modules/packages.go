@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Package is a folder with a package.json.
@@ -43,11 +45,11 @@ func (p *Package) Version(name string) (string, bool) {
 }
 
 // PackageOf returns the nearest package at or above a file, or nil.
-func (r *Resolver) PackageOf(file string) *Package { return r.packageAt(path.Dir(file)) }
+func (r *Resolver) PackageOf(file string) *Package { return r.packageAt(source.Dir(file)) }
 
 // DependsOn reports whether a file's package, or one above it, lists a
 // dependency. Workspaces often install shared ones at the root.
-func (r *Resolver) DependsOn(file, name string) bool { return r.declares(path.Dir(file), name) }
+func (r *Resolver) DependsOn(file, name string) bool { return r.declares(source.Dir(file), name) }
 
 func (r *Resolver) declares(dir, name string) bool {
 	_, ok := r.version(dir, name)

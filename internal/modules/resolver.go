@@ -59,7 +59,7 @@ func New(tree *source.Tree, importMaps map[string]string) *Resolver {
 
 // Resolve finds what a specifier in the file from refers to.
 func (r *Resolver) Resolve(from, specifier string) Target {
-	return r.targets.get(request{path.Dir(from), specifier}, r.resolve)
+	return r.targets.get(request{source.Dir(from), specifier}, r.resolve)
 }
 
 func (r *Resolver) resolve(req request) Target {

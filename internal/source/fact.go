@@ -4,6 +4,9 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
+	"sync/atomic"
+	"time"
 
 	"github.com/rlsvet/rlsvet/internal/cache"
 )
@@ -25,9 +28,23 @@ func (t *Tree) Digest(path string) string {
 	if digest, known := t.digests.Load(path); known {
 		return digest.(string)
 	}
-	data, err := t.read(path)
-	digest, _ := t.digests.LoadOrStore(path, digestOf(data, err))
+	read := cache.Resident(t.Cache, "digest", path, func() string { return t.stamp(path) }, func() string { return digestOf(t.read(path)) })
+	digest, _ := t.digests.LoadOrStore(path, read)
 	return digest.(string)
+}
+
+// coarsestClock is the longest time within which two writes may leave a file the same modification time.
+const coarsestClock = 2 * time.Second
+
+var unsettledFiles atomic.Int64
+
+// stamp changes whenever a file may have, so that a server need not read them all at each save.
+func (t *Tree) stamp(path string) string {
+	info, err := fs.Stat(t.fsys, path)
+	if err != nil || info.ModTime().IsZero() || time.Since(info.ModTime()) < coarsestClock {
+		return fmt.Sprint("unsettled ", unsettledFiles.Add(1))
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size(), info.Mode())
 }
 
 // digestOf gives the name that git would, so that a file keeps its cache

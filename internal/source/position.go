@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rlsvet/rlsvet/internal/cache"
 )
 
 // A Position is a place in a file, as people and editors count it.
@@ -76,7 +78,15 @@ func (t *Tree) lineIndex(path string) *lineIndex {
 	if index, ok := t.lines.Load(path); ok {
 		return index.(*lineIndex)
 	}
-	text, _ := t.Text(path) // whichever stage needed the file has reported the error
+	index := cache.Resident(t.Cache, "lines", path, func() string { return t.Digest(path) }, func() *lineIndex {
+		text, _ := t.Text(path) // whichever stage needed the file has reported the error
+		return indexLines(text)
+	})
+	t.lines.Store(path, index)
+	return index
+}
+
+func indexLines(text string) *lineIndex {
 	index := &lineIndex{text: text, starts: []int{0}, before: []width{{}}}
 	for rest := text; len(rest) >= blockSize; rest = rest[blockSize:] {
 		index.before = append(index.before, index.before[len(index.before)-1].plus(rest[:blockSize]))
@@ -86,6 +96,5 @@ func (t *Tree) lineIndex(path string) *lineIndex {
 			index.starts = append(index.starts, i+1)
 		}
 	}
-	t.lines.Store(path, index)
 	return index
 }
