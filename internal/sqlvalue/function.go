@@ -42,9 +42,13 @@ func (a arguments) int(i int) int {
 	return int(max(math.MinInt32, min(n, math.MaxInt32)))
 }
 
+func families() []map[string]builtin {
+	return []map[string]builtin{textFunctions, patternFunctions, arrayFunctions, jsonFunctions, timeFunctions, numberFunctions}
+}
+
 // Call applies a built-in function. It reports false if there is none of that name.
 func Call(name string, args []Value) (Value, bool) {
-	for _, family := range []map[string]builtin{textFunctions, patternFunctions, arrayFunctions, jsonFunctions, timeFunctions, numberFunctions} {
+	for _, family := range families() {
 		if f, ok := family[name]; ok && len(args) >= f.required {
 			return f.call(args), true
 		}

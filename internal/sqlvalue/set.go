@@ -1,6 +1,7 @@
 package sqlvalue
 
 import (
+	"cmp"
 	"strings"
 )
 
@@ -103,23 +104,40 @@ func unnest(arrays []Value) *Table {
 }
 
 func series(a arguments) any {
-	current, step := a[0], Of(1)
+	current, end, step := a[0], a[1], Of(1)
 	if len(a) > 2 {
 		step = a[2]
 	}
-	if _, isCount := current.Int(); !isCount {
+	if _, isNumber := current.float(); !isNumber {
 		if t, ok := current.Datum.(Time); !ok || t.typeName == "date" {
 			current = Cast(current, "timestamptz")
 		}
+		end = Cast(end, "timestamptz")
 	}
-	direction := Compare(Operate("+", current, step), current)
-	rows := Array{}
-	for ; current.Cause == nil && Compare(current, a[1])*direction <= 0; current = Operate("+", current, step) {
-		if rows = append(rows, current); len(rows) > maxSeries {
+	first, firstOK := current.onLine()
+	second, secondOK := Operate("+", current, step).onLine()
+	last, lastOK := end.onLine()
+	switch {
+	case !firstOK || !secondOK || !lastOK || first == second:
+		return Unsupported("this series")
+	case (last-first)/(second-first) > maxSeries:
+		return tooLarge
+	}
+	rows, direction := Array{}, cmp.Compare(second, first)
+	for ; current.Cause == nil && Compare(current, end)*direction <= 0; current = Operate("+", current, step) {
+		if rows = append(rows, current); len(rows) > maxSeries { // months differ in length
 			return tooLarge
 		}
 	}
 	return Of(rows).With(current.Cause)
+}
+
+// onLine places a number or a time on the number line.
+func (v Value) onLine() (float64, bool) {
+	if t, ok := v.Datum.(Time); ok {
+		return float64(t.UnixMicro()), true
+	}
+	return v.float()
 }
 
 func jsonValue(document JSON, asText bool) Value {

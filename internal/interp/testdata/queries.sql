@@ -73,3 +73,4 @@ select distinct v.relname from pg_depend d join pg_rewrite r on r.oid = d.objid 
 select string_to_array('abc', null), string_to_array('a,x', ',', 'x'), string_to_array(null, ','), array_to_string(array['a', null], ',', null);
 select concat_ws(null, 'a'), array_remove(null::int[], 1), (null::int[])[1:2], array[1, null] && array[null::int], array[1, null] @> array[null::int];
 select split_part('a,b,c', ',', -1), split_part('a,b', ',', 3), split_part('a,b', '', 1), split_part('a,b', ',', -3), 'tr'::boolean, 'of'::boolean;
+select generate_series(0.5, 2), generate_series(5, 1, -2), generate_series('2026-01-31'::date, '2026-04-01', '1 month'::interval)::date;
