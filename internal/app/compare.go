@@ -17,7 +17,7 @@ func (m *machine) split(v value) (truthy, falsy value) {
 				truthy = append(truthy, value{o}.given(facts{test})...)
 			}
 			if !m.facts.has(test) {
-				falsy = append(falsy, value{o}.given(facts{test.opposite})...)
+				falsy = append(falsy, value{o}.given(facts{test.opposite}.and(m.nobodys(s)))...)
 			}
 		case o.thing == anything, o.thing == computed:
 			truthy, falsy = append(truthy, o), append(falsy, o)
@@ -87,6 +87,12 @@ func (m *machine) compare(operator string, left, right value, at place) value {
 	}
 	m.testAt = at
 	left, right = m.possible(left), m.possible(right)
+	if !left.any(isNullish) && !right.any(isNullish) || len(left) > 1 && len(right) > 1 {
+		examine(left, right)
+	}
+	if operator[0] == '=' {
+		left, right = asManyAs(left, right), asManyAs(right, left)
+	}
 	// A lookup that found nothing is not taken to match a key that is there.
 	isLookup := left.any(is[*symbol]) && right.any(is[*symbol]) && operator[0] == '='
 	result := m.flatMap(left, func(a thing) value {
@@ -111,6 +117,15 @@ func (m *machine) compare(operator string, left, right value, at place) value {
 		})
 	})
 	return m.possible(result)
+}
+
+// asManyAs takes a count of rows that equals a count of keys to be above zero.
+// With no keys, what follows has no row to act on.
+func asManyAs(count, other value) value {
+	if len(other) != 1 || other[0].thing != computed || !count.may(positive) {
+		return count
+	}
+	return count.filter(func(t thing) bool { return t != zero })
 }
 
 func (m *machine) equal(a, b thing) value {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
@@ -24,6 +25,8 @@ type execution struct {
 	aboutCaller bool
 	// in is the function that sends it.
 	in *script.Node
+	// doubt is why the paths that leave out its filter may be safe.
+	doubt finding.Place
 	// exposed says that use.Guard is that of a place where the rows got out.
 	exposed bool
 }
@@ -35,7 +38,7 @@ func (e *execution) holdsSecrets() bool {
 
 // execute sends a query, and returns its { data, error }.
 func (m *machine) execute(q *query) value {
-	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command}
+	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command, Selected: q.selected}
 	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object)}
 	if m.frame.function != nil {
 		e.in = m.frame.function.node
@@ -54,6 +57,7 @@ func (m *machine) execute(q *query) value {
 	}
 	found := m.provedByRows(q, e, byToken)
 	e.own = e.own || use.createsRows()
+	use.NearMiss = m.nearMiss(use, known)
 	return m.resultOf(q, e, found)
 }
 
@@ -86,11 +90,17 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 	}
 	for _, f := range q.filters {
 		if v := m.possible(m.get(&f.cell)); v.any(func(t thing) bool { return t != absent }) {
-			use.Filters = append(use.Filters, pick(f.column, v))
+			b := pick(f.column, v)
+			b.Exact = !f.loose && !v.may(absent)
+			use.Filters = append(use.Filters, b)
 		}
 	}
 	if scoped := m.possible(m.get(&q.scoped)); m.origin(scoped, known) == OriginCaller {
 		use.Scope = OriginCaller
+	} else if len(scoped) > 1 {
+		// Some paths filter by the caller. The others may be those of staff.
+		e.doubt = m.common(scoped.filter(func(t thing) bool { return t == absent })).guard().Doubt
+		use.Guard.Doubt = cmp.Or(use.Guard.Doubt, e.doubt)
 	}
 	names, columns := m.written(q.payload, use)
 	for _, name := range names {
@@ -119,6 +129,9 @@ func (m *machine) isToken(e *execution, column string, v value) bool {
 		// These are as often a country's, an order's or a setting's.
 		return tokenTable.has(name)
 	}
+	if e.kind == RPCCall && predicateName.has(name) && !notAGate.has(name) && m.carries((*symbol).isPassword, v) {
+		return true
+	}
 	return unguessable.has(column) || (tokenTable.has(name) || e.kind != TableCall && gateName.has(name)) && m.carries((*symbol).isCredential, v)
 }
 
@@ -144,6 +157,9 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 			for _, key := range o.keys {
 				set(key, m.get(&o.fields[key].cell).given(row.given))
 			}
+		}
+		if filled, ok := first[*list](rest); ok && filled.anyKey {
+			use.Whole = true
 		}
 		for _, body := range rest.filter(isRawInput) {
 			use.Whole = true
@@ -178,7 +194,7 @@ func (m *machine) filterOrigin(v value, known facts) Origin {
 }
 
 func (m *machine) binding(name string, v value, known facts) Binding {
-	b := Binding{Name: name, Origin: m.filterOrigin(v, known)}
+	b := Binding{Name: name, Origin: m.filterOrigin(v, known), Makeup: m.makeup(v)}
 	if len(v) == 1 && isConstant(v[0].thing) {
 		if b.Constant, _ = keyName(v[0].thing); b.Constant == "" && is[literal](v[0].thing) {
 			b.Constant = string(v[0].thing.(literal))
@@ -203,7 +219,7 @@ func (m *machine) binding(name string, v value, known facts) Binding {
 func (m *machine) provedByRows(q *query, e *execution, byToken bool) (found facts) {
 	use, at := e.use, q.site.At
 	if !e.own {
-		return nil
+		return m.askedForStaff(e)
 	}
 	var voucher catalog.Name
 	if use.Scope != OriginCaller && e.kind == TableCall && use.IsRead() {
@@ -227,6 +243,15 @@ func (m *machine) provedByRows(q *query, e *execution, byToken bool) (found fact
 		found = found.and(m.proof(Guard{Kind: GuardRole, At: at, On: Column{e.object, column}}))
 	}
 	return found
+}
+
+// askedForStaff takes a function such as is_admin(), which is given nothing, at
+// its word. Past RLS it finds no user, and so lets nobody through.
+func (m *machine) askedForStaff(e *execution) facts {
+	if _, ok := e.picksStaff(); !ok || e.kind != RPCCall || len(e.keys) > 0 || !predicateName.has(e.object.Name) {
+		return nil
+	}
+	return m.proof(Guard{Kind: GuardRole, At: e.use.Call.At})
 }
 
 // picksStaff reports whether a query finds rows for staff alone, and by which column.
@@ -274,56 +299,6 @@ func (m *machine) resultOf(q *query, e *execution, found facts) value {
 	outcome := record(map[string]value{"data": data, "error": errors, "count": {{positive, passed}, {zero, missed}}})
 	outcome.rest.initial = one(computed)
 	return one(outcome)
-}
-
-// expose notes that the rows in some values get out, unless they are the caller's by now.
-func (m *machine) expose(how Exposure, values ...value) {
-	if m.request == nil || m.dead {
-		return
-	}
-	for _, v := range values {
-		m.symbols(v, func(s *symbol, given facts) {
-			known := m.facts.and(given).and(m.request.recovering)
-			for _, row := range append([]*symbol{s}, s.parts...) {
-				if row.provenance == fromRow && !m.facts.contradicts(given) && m.originOf(row, known) != OriginCaller {
-					m.noteEffect()
-					row.query.expose(row.travels(how, s), row.shownIn(s), known.guard())
-				}
-			}
-		})
-	}
-}
-
-// travels tells a row that gets out from a figure that was computed from one of its columns.
-func (s *symbol) travels(how Exposure, in *symbol) Exposure {
-	if s != in && s.parent != nil && in.pattern == "" {
-		return Tested
-	}
-	return how
-}
-
-// shownIn names the column of a row that gets out in a symbol, or gives "*".
-func (s *symbol) shownIn(in *symbol) string {
-	if s.parent == nil && in.parent != nil {
-		return snakeCase(in.name) // a field of what the row was mapped to
-	}
-	return cmp.Or(s.column(), "*")
-}
-
-func (e *execution) expose(how Exposure, column string, guard Guard) {
-	use := e.use
-	if how < use.Exposure || how == Tested {
-		return
-	}
-	if how > use.Exposure {
-		use.Exposure, use.Exposed, e.exposed = how, nil, false
-	}
-	if !slices.Contains(use.Exposed, column) {
-		use.Exposed = append(use.Exposed, column)
-	}
-	if use.IsRead() && (!e.exposed || use.Guard.outranks(guard)) {
-		use.Guard, e.exposed = guard, true
-	}
 }
 
 // recovering runs a catch block. Its queries are judged by what the try block

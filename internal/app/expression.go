@@ -243,11 +243,19 @@ func (m *machine) binary(n *script.Node, operator string) value {
 	right := m.eval(n.Kids[1])
 	switch operator {
 	case "+":
-		return m.concat(left, right)
+		if left.any(isString) || right.any(isString) {
+			return m.concat(left, right)
+		}
 	case "==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof":
 		return m.compare(operator, left, right, m.here(n))
 	}
 	return m.blend(left, right)
+}
+
+// isString reports whether a thing is known to be one. Adding any others may be a sum.
+func isString(t thing) bool {
+	s, ok := t.(*symbol)
+	return is[text](t) || ok && (s.parent == nil && s.pattern != "" || s.serialized != nil || s.isSetting())
 }
 
 func (m *machine) logical(operator string, left value, right *script.Node) value {

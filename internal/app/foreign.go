@@ -45,7 +45,7 @@ func (l library) find(s *symbol) behaviour {
 // purePackages compute their results from their arguments, and send nothing anywhere.
 var purePackages = strings.Fields(`zod valibot yup joi arktype superstruct @sinclair/typebox zod-form-data lodash lodash-es ramda es-toolkit
 	date-fns date-fns-tz dayjs moment luxon uuid nanoid ulid @paralleldrive/cuid2 slugify clsx cookie qs validator superjson
-	papaparse xlsx exceljs jszip pdf-lib jspdf sharp marked dompurify isomorphic-dompurify sanitize-html tiny-invariant crypto-js
+	papaparse csv csv-stringify json2csv @json2csv/plainjs json-2-csv fast-csv js-yaml yaml xlsx exceljs jszip pdf-lib jspdf sharp marked dompurify isomorphic-dompurify sanitize-html tiny-invariant crypto-js
 	jwt-decode js-base64 crypto buffer path url util querystring`)
 
 func isPure(module string) bool {
@@ -89,6 +89,7 @@ func (m *machine) callUnknown(call *invocation) value {
 		return v
 	}
 	inputs := append([]value{call.this}, call.args...)
+	examine(inputs...)
 	result := m.blend(inputs...)
 	if call.this == nil || call.this.may(anything) {
 		m.expose(Forwarded, call.args...)
@@ -126,10 +127,18 @@ func (c *invocation) callbacks() (functions value) {
 func (m *machine) callPure(s *symbol, call *invocation) value {
 	inputs := append([]value{one(s)}, call.args...)
 	inputs = append(inputs, m.runCallbacks(call, m.blend(inputs...)))
+	examine(call.args...)
 	if parts := m.sources(inputs...); len(parts) > 0 {
-		return one(newSymbol(root{parts: parts}))
+		return one(newSymbol(root{parts: parts, converted: converter.has(s.module+" "+s.path()) || isConverted(inputs)}))
 	}
 	return one(s.result(call))
+}
+
+func isConverted(values []value) bool {
+	return slices.ContainsFunc(values, func(v value) bool {
+		s, ok := first[*symbol](v)
+		return ok && s.converted
+	})
 }
 
 // result makes the symbol that calling a package's export gives.

@@ -10,6 +10,8 @@ func expressFramework() framework {
 			l.add("express", "Router", func(m *machine, call *invocation) value { return m.newRouter(d, call, true) })
 			l.add("express-async-handler", "default", firstArgument)
 			l.add("express-jwt express-oauth2-jwt-bearer", "expressjwt auth default", requiresToken("auth"))
+			l.add("express-session cookie-session", "default", keepsSession)
+			l.add("passport", "session", passportSession)
 		},
 		jobs: func(p *program) []job { return p.routerJobs(d, p.marked(words...)) },
 	}
@@ -28,4 +30,22 @@ func requiresToken(field string) behaviour {
 			return m.invoke(call.callbacks(), call)
 		})
 	}
+}
+
+// keepsSession makes middleware that gives a request the values that the server
+// stored for it, under a signed cookie.
+func keepsSession(_ *machine, made *invocation) value {
+	return function(func(m *machine, call *invocation) value {
+		m.store(call.arg(0), "session", one(fieldsOfSession(m, made)), made.place)
+		return m.invoke(call.callbacks(), call)
+	})
+}
+
+func passportSession(_ *machine, made *invocation) value {
+	return function(func(m *machine, call *invocation) value {
+		user := verifiesOrNull(m, made)
+		m.store(call.arg(0), "user", user, made.place)
+		m.store(call.arg(0), "isAuthenticated", function(gives(m.toBoolean(user))), made.place)
+		return m.invoke(call.callbacks(), call)
+	})
 }

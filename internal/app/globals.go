@@ -157,7 +157,7 @@ func addObjectFunctions(l library) {
 	l.add("", "Object.entries", func(m *machine, call *invocation) value {
 		o, ok := first[*object](call.arg(0))
 		if !ok || len(call.arg(0)) > 1 || len(m.get(&o.rest)) > 0 {
-			return someOf(one(m.listOf(m.blend(call.arg(0)), m.union(m.valuesOf(call.arg(0)), nothing))))
+			return someOf(one(m.listOf(m.keysOfSymbol(call.arg(0)), m.union(m.valuesOf(call.arg(0)), nothing))))
 		}
 		var pairs []value
 		for _, key := range o.keys {
@@ -238,10 +238,13 @@ func newURL(m *machine, call *invocation) value {
 
 // fetch asks another service, which may be checking the caller's token.
 func fetch(m *machine, call *invocation) value {
+	address, _ := spell(call.arg(0))
+	if strings.HasSuffix(address[0], "/auth/v1/user") && m.request != nil {
+		return asksAuthServer(m, call)
+	}
 	m.expose(Forwarded, call.args...)
 	answer := m.packageNamed("fetch", "").result(call)
 	answer.parts = slices.DeleteFunc(m.sources(call.args...), func(s *symbol) bool { return !s.isInput() })
-	address, _ := spell(call.arg(0))
 	if m.carries((*symbol).isCredential, call.args...) && !notAGate.has(address[0]) && !strings.Contains(address[0], "siteverify") {
 		return m.passGate(answer, "fetch", call, false)
 	}

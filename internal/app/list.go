@@ -18,6 +18,8 @@ type list struct {
 	exact    bool
 	// keyed marks a Map, or the part of an object that computed keys have filled.
 	keyed bool
+	// anyKey says that the request chose such a key freely.
+	anyKey bool
 	// isResult marks the rows of raw SQL, which some drivers put in a rows field.
 	isResult bool
 }
@@ -179,7 +181,9 @@ func (m *machine) containerMethod(l *list, call *invocation) value {
 	case "set":
 		m.push(l, call.arg(1))
 		return call.this
-	case "get", "at", "pop", "shift":
+	case "get":
+		return m.lookUp(items, call.arg(0))
+	case "at", "pop", "shift":
 		return m.union(items, nothing)
 	case "slice", "splice", "values":
 		return someOf(items)
@@ -197,14 +201,15 @@ func (m *machine) containerMethod(l *list, call *invocation) value {
 }
 
 func (m *machine) includes(call *invocation) value {
-	return m.anyItem(call.this, func(item value) value { return m.compare("===", item, call.arg(0), call.place) })
+	found := m.anyItem(call.this, func(item value) value { return m.compare("===", item, call.arg(0), call.place) })
+	return m.doubtList(found, call)
 }
 
 func (m *machine) join(call *invocation) value {
 	elements, ok := m.elements(call.this)
 	if !ok {
 		// Whatever lies between them, the items are there to be read.
-		return m.concat(m.blend(call.this), one(computed))
+		return m.concat(m.union(m.items(call.this), one(computed)), one(computed))
 	}
 	separator := call.arg(0)
 	if len(call.args) == 0 {

@@ -268,6 +268,7 @@ func (m *machine) regexMethod(r regex, call *invocation) value {
 	if call.method != "test" {
 		return m.blend(call.args...)
 	}
+	examine(call.arg(0))
 	return m.flatMap(call.arg(0), func(t thing) value {
 		if s, ok := t.(*symbol); ok && s.sample != "" {
 			return m.matches(r, s.sample)
@@ -275,9 +276,17 @@ func (m *machine) regexMethod(r regex, call *invocation) value {
 		if s, ok := t.(text); ok {
 			return m.matches(r, string(s))
 		}
+		if s, ok := t.(*symbol); ok {
+			if v := m.matchesStaff(r, s); v != nil {
+				return v
+			}
+		}
 		return trueOrFalse
 	})
 }
+
+// openSchemas keep the keys that they do not name.
+var openSchemas = []string{"passthrough()", "loose()", "looseObject()", "any()", "unknown()"}
 
 // validation runs a schema's parse method, which gives back what it was given
 // without the keys that the schema does not name.
@@ -290,11 +299,15 @@ func (m *machine) validation(call *invocation) value {
 	if s, ok := first[*symbol](data); ok && s.module == "valibot" {
 		data = call.arg(1)
 	}
+	pass := m.validated
+	if schema, ok := first[*symbol](call.this); ok && slices.Contains(openSchemas, schema.callee) {
+		pass = func(v value) value { return v }
+	}
 	switch call.method {
 	case "parse", "parseAsync", "validateSync", "validateAsync", "cast":
-		return m.validated(data)
+		return pass(data)
 	case "safeParse", "safeParseAsync":
-		data = m.validated(data)
+		data = pass(data)
 		return one(record(map[string]value{"success": trueOrFalse, "data": data, "output": data, "error": one(computed), "issues": one(computed)}))
 	}
 	return nil
@@ -324,5 +337,6 @@ func (s *symbol) validatedTwin() *symbol {
 	if s.members == nil {
 		s.members = map[string]*symbol{}
 	}
+	s.validated = true
 	return (&symbol{root: s.root, parent: s, members: s.members, unvalidated: s}).like(s)
 }

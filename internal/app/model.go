@@ -84,8 +84,14 @@ type Use struct {
 	// Exposure is how far its result travels. For a read, Guard and Scope are as
 	// they stand when it gets there.
 	Exposure Exposure
-	// Exposed lists the columns that travel, or holds "*".
+	// Exposed lists the columns that travel, or holds "*" or Reworked.
 	Exposed []string
+	// Summarized lists the columns from which something in the response is computed.
+	Summarized []string
+	// LookedUp says that its rows are put in a map, from which some are then taken.
+	LookedUp bool
+	// NearMiss is a check before it that does not tie its rows, and says why.
+	NearMiss finding.Place
 	// CheckedLater says that on some path its rows are then shown to be the caller's.
 	CheckedLater bool
 	// CheckedIn is the comparison that does so, if it lies in another function.
@@ -98,16 +104,24 @@ type Use struct {
 	// and Command is what it does: select, insert, update or delete.
 	Tables  []catalog.Name
 	Command string
+	// Selected lists the columns in raw SQL's select list. It is empty if that has a *.
+	Selected []string
 }
+
+// Reworked stands among the exposed columns for what code that was not followed made of whole rows.
+const Reworked = "?"
 
 // A Binding is a column or an argument, and where its value comes from.
 type Binding struct {
 	Name   string
 	Origin Origin
+	Makeup Makeup
 	// Constant is the value, when it is a single constant.
 	Constant string
 	// From is the stored column that the value was read from, if it was.
 	From Column
+	// Exact says that a filter matches this value alone, and on every path.
+	Exact bool
 	// Compared says that on some path it was compared with something of the caller's.
 	Compared bool
 	// Verbatim says that the value is that column, with nothing added.
@@ -120,6 +134,21 @@ type Binding struct {
 	// SessionAt is the getSession() call behind a value of OriginSession.
 	SessionAt source.Span
 }
+
+// A Makeup says how much say the request has in what a value is.
+type Makeup uint8
+
+// The makeups.
+const (
+	// Fixed is one of some constants, or is not known.
+	Fixed Makeup = iota
+	// Derived is worked out by the server, from stored rows or the time.
+	Derived
+	// Sent holds something that the request sent.
+	Sent
+	// Raw is a part of the request, at which no schema or test has looked.
+	Raw
+)
 
 // A Column names a column of a table.
 type Column struct {

@@ -19,18 +19,35 @@ var (
 	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|magic|otp|password|passcode|` +
 		`(invite|invitation|access|verification|confirmation|reset|share|join|auth|activation|claim|pairing|device|login|secret)_code|^code$|^state$`)
 	tokenTable     = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
-	staffTable     = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?`)
+	staffTable     = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?|(allow|white)_?list|(allowed|authori[sz]ed)_(users|emails)`)
 	comparisonName = vocabulary(`timing_safe_(equals?|compare)|constant_time_(equals?|compare)|(safe|secure)_(compare|equals?)`)
 	answerName     = vocabulary(`allow(ed)?|granted|enabled|^(is|can|has)`)
 	// assertionName is that of a function which raises an error rather than return false.
 	assertionName = vocabulary(`^(assert|ensure|require)`)
 	// roleName holds one of several roles; staffFlag is true for staff alone.
-	roleName       = vocabulary(`roles?|permissions?|privileges?|get_(my_|user_)?claims|(user|account|profile|member)_type|access_level|scopes?|groups|perfil|papel|cargo|rol|tipo(_usuario)?`)
+	roleName = vocabulary(`roles?|permissions?|privileges?|get_(my_|user_)?claims|(user|account|profile|member)_type|access_level|scopes?|groups|` +
+		`perfil|papel|papeis|cargo|rol|tipo(_usuario)?|funcao|nivel(_acesso)?|permis(os?|soes|sao)|ruolo|rolle|rola|fonction|vai_tro|quyen|peran|jabatan|yetki`)
 	permissionName = vocabulary(`permissions?|privileges?|capabilities|rights`)
-	staffFlag      = vocabulary(`admins?|administrator|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
+	staffFlag      = vocabulary(`admins?|administrat[a-z]+|administrador[a-z]*|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
 	// ordinaryRole is held by users who are not staff.
 	ordinaryRole = vocabulary(`^(|user|member|authenticated|anon|anonymous|viewer|guest|customer|client|student|free|basic|none|banned|blocked|suspended|pending)$`)
-	lowestRole   = vocabulary(`^(user|customer|client|student)$`)
+	lowestRole   = vocabulary(`^(user|customer|client|student|patient|buyer|guest|employee|cliente|usuario|aluno|alumno|paciente)$`)
+	// predicateName answers yes or no. everydayState is what any user may come to be.
+	predicateName = vocabulary(`^(is|has|es|eh|ist|est|la|tem|tiene|check|verify|user_(is|has))_[a-z]+`)
+	everydayState = vocabulary(`status|state|estado|plan|plano|tier|subscri[a-z]+|billing|trial[a-z]*|pro|premium|paid|credits?|quota|usage|balance|` +
+		`active|activo|ativo|enabled|verified|confirmed|complete[d]?|onboard[a-z]*|banned|blocked|deleted|anonymous|public|private|default|` +
+		`locale|language|currency|country|theme|gender|provider|aud|iss|typ|mode|event|object|access|refresh|session|email`)
+	rankName = vocabulary(`level|rank|clearance|hierarchy`)
+	// ownerName says whose a row is.
+	ownerName    = vocabulary(`^(user|owner|author|org|organi[sz]ation|tenant|workspace|company|team|account)_id$|^created_by$`)
+	passwordName = vocabulary(`^((admin|master|staff)_(key|code|pin|password|secret)|password|passcode|pin|senha|secret|secret_key)$`)
+	// approval is what a payment or identity service answers when it agrees, and vouches is a flag for the same.
+	approval = vocabulary(`^(success|successful|approved|paid|verified|valid|confirmed|captured|settlement)$`)
+	vouches  = vocabulary(`^(is_)?(valid|verified|paid|approved|authori[sz]ed)$`)
+	// optIn switches on what is otherwise refused.
+	optIn = vocabulary(`^allow|^enable_(seed|reset|setup|bootstrap|migrat[a-z]+)`)
+	// converter turns data into a file or a text.
+	converter = vocabulary(`papaparse|csv|json2csv|xlsx|exceljs|jszip|pdf|jspdf|yaml|superjson|marked|dompurify|sanitize|lodash|toolkit|ramda`)
 	// gateName suggests that code which cannot be read may check the caller.
 	gateName = vocabulary(`auth[a-z]*|o_?auth|session|verify|verified|guard|protect(ed)?|permissions?|permit|jwt|jwks|token|signature|require[sd]?|ensure|assert|` +
 		`access|admin|roles?|can|allowed|login|logged|signed|user|passport|clerk|kinde|lucia|unkey|member(ship)?|api_?key|webhooks?|acl|rbac`)

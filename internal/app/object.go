@@ -199,6 +199,9 @@ const anyKey = "*"
 func (m *machine) anyMember(t, key thing) value {
 	switch t := t.(type) {
 	case *list:
+		if t.keyed {
+			return m.lookUp(m.get(&t.items), one(key))
+		}
 		return m.union(m.get(&t.items), nothing)
 	case *symbol:
 		if t.provenance == fromRow && t.holdsRole() {
@@ -273,7 +276,7 @@ func (m *machine) storeAt(target, key, v value, at place) {
 		for _, o := range target {
 			switch t := o.thing.(type) {
 			case *object:
-				m.set(&t.rest, m.union(m.get(&t.rest), one(&list{items: cell{initial: v}, keyed: true})))
+				m.set(&t.rest, m.union(m.get(&t.rest), one(&list{items: cell{initial: v}, keyed: true, anyKey: isUnexamined(k.thing)})))
 			case *list:
 				m.push(t, v)
 			}

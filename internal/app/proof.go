@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +28,9 @@ func (m *machine) testOf(s *symbol, constant thing) *fact {
 	}
 	if s.provenance == fromRow && !slices.Contains(s.query.use.Inspected, s.name) {
 		s.query.use.Inspected = append(s.query.use.Inspected, s.name)
+	}
+	if m.request != nil && s.isInput() && selfDeclared.has(s.top.name) && (constant != nil && (s.holdsRole() || s.namesCaller()) || staffFlag.has(s.name)) {
+		m.request.selfDeclared = cmp.Or(m.testAt.span(), m.request.entry.At)
 	}
 	test := m.opaqueTest(s)
 	if test == nil {
@@ -55,6 +59,10 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 	if isText && len(spelled) >= minSecretLength && s.draws(func(s *symbol) bool { return s.isCredential() && secretHeader.has(s.name) }) {
 		return &Guard{Kind: GuardSecret, At: m.testAt.span()}
 	}
+	if unless := s.mayAdmit(constant); unless != "" && m.request != nil {
+		doubt := doubtful(cmp.Or(s.at, m.testAt.span()), unless)
+		return &doubt
+	}
 	if s.provenance == fromIdentity && s.name == "role" && spelled == "service_role" {
 		return &Guard{Kind: GuardSecret, At: m.testAt.span()}
 	}
@@ -64,50 +72,27 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 		isText && s.holdsRole() && !ordinaryRole.has(string(spelled)),
 		isText && staffFlag.has(string(spelled)),
 		isNumber && s.holdsRole(),
-		isText && s.namesCaller() && spelled != "":
+		isText && s.namesCaller() && spelled != "",
+		isText && strings.Contains(string(spelled), ".") && s.draws((*symbol).namesCaller):
 		return m.staff(s)
 	}
-	return nil
+	return m.mayBeRole(s, constant)
 }
 
-// holdsPermissions reports whether each member of a symbol is a right that can be had or not.
-func (s *symbol) holdsPermissions() bool {
-	return permissionName.has(s.name) || s.parent != nil && s.parent.holdsPermissions()
-}
-
-func (s *symbol) holdsRole() bool {
-	for ; s != nil; s = s.parent {
-		if roleName.has(s.name) || s.parent == nil && s.query != nil && roleName.has(s.query.object.Name) && s.query.kind == RPCCall {
-			return true
-		}
+// mayAdmit says how a test that proves nothing of who calls may still keep
+// strangers out, and completes "unless". It is "" for any other test.
+func (s *symbol) mayAdmit(constant thing) string {
+	spelled, isText := constant.(text)
+	switch {
+	case spelled != "" && s.isInput() && passwordName.has(s.name):
+		return "the password, which is written into the code, cannot be guessed"
+	case s.isSetting() && optIn.has(s.name) && (constant == nil || spelled == "true" || spelled == "1"):
+		return s.name + " is off in production"
+	case s.provenance == fromPackage && s.parent != nil && s.draws((*symbol).isInput) && (isText && approval.has(string(spelled)) || constant == nil && vouches.has(s.name)):
+		return "the service that is asked first vouches for the request"
 	}
-	return false
+	return ""
 }
-
-// namesCaller reports whether a symbol picks out one user, so that comparing it
-// with a constant or a setting is a list of staff.
-func (s *symbol) namesCaller() bool {
-	return s.name == "email" || s.provenance == fromIdentity && slices.Contains([]string{"id", "sub", "userId"}, s.name)
-}
-
-// staff returns the guard for a role that a symbol shows, if it is the verified
-// caller's own and does not hold only in a tenant that the request picked.
-func (m *machine) staff(s *symbol) *Guard {
-	m.noteEffect()
-	for _, source := range append([]*symbol{s}, s.parts...) {
-		switch {
-		case source.provenance == fromIdentity && !isTenantClaim(source), source.provenance == fromSession && m.facts.proves(GuardUser):
-			m.attempted = max(m.attempted, GuardRole)
-			return &Guard{Kind: GuardRole, At: source.at}
-		case source.provenance == fromRow && source.query.aboutCaller:
-			m.attempted = max(m.attempted, GuardRole)
-			return &Guard{Kind: GuardRole, At: source.at, On: Column{source.query.object, source.column()}}
-		}
-	}
-	return nil
-}
-
-func isTenantClaim(s *symbol) bool { return s.name == "orgRole" || s.name == "org_role" }
 
 // opaqueTest returns a fact for testing a value that was computed in a way that
 // is not modelled, if the test could be a guard.
@@ -127,6 +112,9 @@ func (m *machine) opaqueTest(s *symbol) *fact {
 				return m.eitherWay(*guard)
 			}
 		}
+		if rankName.has(part.name) && m.staff(part) != nil {
+			return m.eitherWay(doubtful(part.at, fmt.Sprintf("the test of the caller's %s lets only staff through", part.name)))
+		}
 		if part.gate != nil {
 			return m.eitherWay(*part.gate)
 		}
@@ -144,6 +132,11 @@ func (s *symbol) isSecret() bool {
 }
 
 func (s *symbol) isSetting() bool { return s.provenance == fromEnv }
+
+// isPassword reports whether a symbol is a part of the request that is named as a secret is.
+func (s *symbol) isPassword() bool {
+	return s.isInput() && (passwordName.has(s.name) || s.credential && (secretHeader.has(s.name) || secretVariable.has(s.name)))
+}
 
 func (s *symbol) isStoredSecret() bool {
 	return s.provenance == fromRow && (unguessable.has(s.name) || s.query.holdsSecrets())
@@ -166,10 +159,10 @@ func (m *machine) match(a, b *symbol) value {
 		case a.draws((*symbol).isSetting) && (b.draws((*symbol).namesCaller) || b.holdsRole()) && m.staff(b) != nil:
 			proved = proved.and(m.proof(*m.staff(b)))
 		case m.originOf(a, m.facts) == OriginCaller:
-			proved = proved.and(m.tie(b))
+			proved = proved.and(m.tie(b)).and(m.amongStaff(b))
 		case a.isSetting() && strings.Contains(a.name, "SECRET") && b.draws((*symbol).isInput):
 			proved = proved.and(m.proof(doubtful(at, a.name+", which has a public prefix, never reaches a browser")))
-		case a.provenance == fromPackage && len(a.parts) == 0 && b.draws((*symbol).isCredential):
+		case a.provenance == fromPackage && len(a.parts) == 0 && b.draws((*symbol).isCredential), a.isRow() && b.isPassword():
 			proved = proved.and(m.proof(m.unsureSecret()))
 		case a.gate != nil:
 			proved = proved.and(m.proof(*a.gate))
@@ -196,6 +189,19 @@ func (m *machine) tie(s *symbol) facts {
 		}
 	}
 	return tied
+}
+
+// nobodys returns what follows from a symbol being empty, if it says whose a row
+// is. Such a row is not another user's, and such a filter matches none.
+func (m *machine) nobodys(s *symbol) facts {
+	if m.request == nil || !s.isInput() && !s.isRow() || !ownerName.has(s.name) || !m.facts.proves(GuardUser) {
+		return nil
+	}
+	if s.isRow() {
+		// This is no check of the rows that do have an owner.
+		defer func(before bool) { s.query.use.CheckedLater = before }(s.query.use.CheckedLater)
+	}
+	return m.tieThrough(s, s.top.vouchedBy)
 }
 
 // tieThrough is tie when the evidence is only that RLS shows a row of a table.

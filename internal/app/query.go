@@ -29,15 +29,18 @@ type query struct {
 	// single says that no row is an error, and atMostOne that a row is not in an array.
 	single, atMostOne, throws bool
 	// These are raw SQL's. The subject is its first table, or else its function.
-	subject catalog.Name
-	tables  []catalog.Name
-	command string
+	subject  catalog.Name
+	tables   []catalog.Name
+	command  string
+	selected []string
 }
 
 // A filter picks the rows in which a column equals a value.
 type filter struct {
 	column string
 	cell
+	// loose says that the value is a pattern.
+	loose bool
 }
 
 func (m *machine) newQuery(c *client, site Call, call *invocation) *query {
@@ -147,6 +150,7 @@ func (m *machine) columnFilter(q *query, call *invocation) {
 	}
 	if column, _ := call.arg(0).text(); picks && !q.onlyTrimsEmbed(column) {
 		m.addFilter(q, column, operand)
+		q.filters[len(q.filters)-1].loose = strings.HasSuffix(call.method, "like")
 	}
 }
 
@@ -223,7 +227,7 @@ func alternatives(conditions string) []string {
 }
 
 func (m *machine) addFilter(q *query, column string, operand value) {
-	f := &filter{column, cell{initial: one(absent), owner: &q.made}}
+	f := &filter{column: column, cell: cell{initial: one(absent), owner: &q.made}}
 	q.filters = append(q.filters, f)
 	m.set(&f.cell, operand)
 	if m.origin(operand, m.facts) == OriginCaller {

@@ -109,6 +109,7 @@ func isRows(t thing) bool {
 func (m *machine) describeSQL(q *query, sql string, params []value) {
 	shape := remembered(&m.statements, sql, shapeOf)
 	q.tables, q.command, q.subject = shape.tables, shape.command, shape.function
+	q.selected = shape.selected
 	if len(q.tables) > 0 {
 		q.subject = q.tables[0]
 	}
@@ -128,6 +129,7 @@ type sqlShape struct {
 	tables            []catalog.Name
 	function          catalog.Name
 	command           string
+	selected          []string
 	compared, written map[int]string
 	// ignored are those of LIMIT and OFFSET.
 	ignored map[int]bool
@@ -139,6 +141,7 @@ func shapeOf(sql string) sqlShape {
 	if err != nil {
 		return shape
 	}
+	shape.selected = selectedBy(statement.GetSelectStmt())
 	var subqueries []string
 	sqlast.Walk(statement, func(node any) bool {
 		switch n := node.(type) {
@@ -160,6 +163,24 @@ func shapeOf(sql string) sqlShape {
 	})
 	shape.tables = slices.DeleteFunc(shape.tables, func(name catalog.Name) bool { return name.Name == "hole" || slices.Contains(subqueries, name.Name) })
 	return shape
+}
+
+// selectedBy lists the columns that a select list names, or none if it has a *.
+func selectedBy(query *pg.SelectStmt) (columns []string) {
+	whole := false
+	for _, target := range query.GetTargetList() {
+		sqlast.Walk(target, func(node any) bool {
+			if ref, ok := node.(*pg.ColumnRef); ok {
+				last := ref.GetFields()[len(ref.GetFields())-1]
+				whole, columns = whole || last.GetAStar() != nil, append(columns, last.GetString_().GetSval())
+			}
+			return true
+		})
+	}
+	if whole {
+		return nil
+	}
+	return columns
 }
 
 func (s *sqlShape) noteWrite(node any) {

@@ -48,6 +48,8 @@ type request struct {
 	// avoidable is the strongest guard that may have run, but need not have.
 	avoidable Guard
 	actions   []inlineAction
+	// selfDeclared is a test of a right that users can give themselves.
+	selfDeclared source.Span
 	// event is the framework's own object for the request, if its code can ask for it.
 	event value
 }

@@ -29,10 +29,29 @@ type router struct {
 }
 
 type registry struct {
-	id     routerID
-	layers []layer
+	id         routerID
+	layers     []layer
+	parameters []parameterCheck
 	// mounted says that another router serves this one; partial, that it is meant to be.
 	mounted, partial bool
+}
+
+// A parameterCheck runs before each route of its router that has the parameter.
+type parameterCheck struct {
+	name string
+	run  value
+}
+
+// withChecks puts before a route's handlers those of its parameters.
+func (r *registry) withChecks(route layer) layer {
+	for _, check := range slices.Backward(r.parameters) {
+		if slices.Contains(routeParameter.FindAllString(route.path, -1), ":"+check.name) {
+			route.handlers = slices.Insert(slices.Clone(route.handlers), 0, function(func(m *machine, call *invocation) value {
+				return m.invoke(check.run, call, call.arg(0), call.arg(1), call.arg(2), m.request.sent("params", check.name))
+			}))
+		}
+	}
+	return route
 }
 
 // A layer is one call of use, get, post and their kin.
@@ -45,6 +64,8 @@ type layer struct {
 	// pathKnown is false for middleware whose path is not a constant.
 	pathKnown bool
 	handlers  []value
+	// chained marks the all() of route(path).all(check).get(handler).
+	chained bool
 }
 
 // A routerID finds a router again on another machine.
@@ -97,6 +118,8 @@ func (r *router) respond(m *machine, call *invocation) value {
 		method, _ := m.member(call.arg(0), "method").text()
 		args := slices.Concat([]value{m.member(call.arg(0), "path"), m.member(call.arg(0), "middleware").filter(is[*list])}, call.args[1:min(2, len(call.args))])
 		r.register(m, strings.ToUpper(method), args, call.place)
+	case call.method == "param" && prefix != "":
+		r.parameters = append(r.parameters, parameterCheck{prefix, call.arg(1)})
 	case call.method == "all":
 		r.register(m, "ANY", call.args, call.place)
 	case slices.Contains(httpMethods, method):
@@ -130,7 +153,7 @@ func (r *router) register(m *machine, method string, args []value, at place) {
 		if method == "" && p == "" {
 			p = "*"
 		}
-		r.layers = append(r.layers, layer{at, m.rootPlace(at).File, method, path.Join("/", r.base, p), known, handlers})
+		r.layers = append(r.layers, layer{at, m.rootPlace(at).File, method, path.Join("/", r.base, p), known, handlers, method == "ANY" && p == ""})
 	}
 }
 
@@ -200,12 +223,12 @@ func (m *machine) routesOf(top *router) (routes []endpoint, roots []string) {
 		for _, l := range r.layers {
 			l.path, roots = path.Join(prefix, l.path), append(roots, l.root)
 			if l.method != "" && !m.passesOn(l) {
-				routes = append(routes, endpoint{l, before})
+				routes = append(routes, endpoint{r.withChecks(l), before})
 				continue
 			}
 			for _, handler := range l.handlers {
 				if inner, ok := first[*router](handler); !ok {
-					before = append(slices.Clip(before), layer{l.at, l.root, l.method, l.path, l.pathKnown, []value{handler}})
+					before = append(slices.Clip(before), layer{l.at, l.root, l.method, l.path, l.pathKnown, []value{handler}, false})
 				} else if depth < maxNesting {
 					// The inner router's middleware also runs for what is registered after it.
 					before = visit(inner, strings.TrimSuffix(l.path, "*"), before, depth+1)
@@ -231,7 +254,7 @@ func (m *machine) verifiesTokens(top *router) bool {
 
 // passesOn reports whether a route is only middleware, as app.all("/admin/*", check) is.
 func (m *machine) passesOn(l layer) bool {
-	if len(l.handlers) == 0 || !strings.HasSuffix(l.path, "*") {
+	if len(l.handlers) == 0 || !strings.HasSuffix(l.path, "*") && !l.chained {
 		return len(l.handlers) == 0
 	}
 	c, ok := first[*closure](l.handlers[len(l.handlers)-1])

@@ -45,6 +45,8 @@ type symbol struct {
 	sample string
 	// unvalidated is the input that this one is a schema's copy of.
 	unvalidated *symbol
+	// validated says that it has such a copy.
+	validated bool
 
 	members map[string]*symbol
 	// assigned holds the members that the code has set.
@@ -54,6 +56,8 @@ type symbol struct {
 	tie   *fact
 	// compared says that on some path it was compared with something of the caller's.
 	compared bool
+	// examined says that the code has compared it with something, or handed it to what may.
+	examined bool
 	// vouchedBy is the table whose RLS is all that ties it, if so.
 	vouchedBy catalog.Name
 }
@@ -68,6 +72,10 @@ type root struct {
 	// pattern is the known part of a computed string, with a Hole for each of holes.
 	pattern string
 	holes   []value
+	// converted says that it is its parts in another format, such as CSV.
+	converted bool
+	// keyOf says that it is one of the keys of its part.
+	keyOf bool
 	// serialized is the value whose JSON this is.
 	serialized value
 	// query is what gave a row.

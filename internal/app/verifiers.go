@@ -74,6 +74,18 @@ func addVerifiers(l library) {
 	addClerk(l)
 }
 
+// asksAuthServer is the request that getUser() makes, written by hand.
+func asksAuthServer(m *machine, call *invocation) value {
+	test, proved, user := m.verification(GuardUser, call)
+	passed, failed := facts{test}.and(proved), facts{test.opposite}
+	answer := record(map[string]value{
+		"ok": verdict(test, proved), "status": {{literal("200"), passed}, {literal("401"), failed}},
+		"json": function(gives(append(user.given(passed), option{&object{}, failed}))),
+	})
+	answer.rest.initial = one(computed)
+	return one(answer)
+}
+
 // wrapsWith makes a wrapper that runs a check before the handler that it is given.
 func wrapsWith(check behaviour) behaviour {
 	return func(_ *machine, wrapping *invocation) value {

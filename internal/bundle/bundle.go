@@ -34,6 +34,8 @@ type Analysis struct {
 	mentions  map[*script.Node][]mention
 	roots     []root
 	variables []keyVariable
+	// importedBy is filled when it is first needed.
+	importedBy map[string][]importer
 }
 
 // New finds where browser code starts. The rest is done when it is asked for.

@@ -14,10 +14,12 @@ import (
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/reference"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A Judge weighs the calls of one project. It is not safe for concurrent use.
 type Judge struct {
+	Tree            *source.Tree
 	Catalog         *catalog.Catalog
 	Access          *access.Model
 	PublicFunctions config.Patterns
@@ -40,6 +42,24 @@ type Stake struct {
 	Caveat string
 	// Commands are the row commands that it runs.
 	Commands catalog.Privilege
+	// Harm orders the stakes of one entry point, so that it is told by its worst.
+	Harm Harm
+}
+
+// A Harm is how much is lost through a stake.
+type Harm uint8
+
+// The harms, least first.
+const (
+	harmIncidental Harm = iota
+	harmRows
+	harmSensitive
+	harmAccounts
+)
+
+// Outweighs reports whether a stake is the one to tell of two.
+func (s Stake) Outweighs(other Stake) bool {
+	return s.Severity > other.Severity || s.Severity == other.Severity && s.Harm > other.Harm
 }
 
 // AtMost lowers a stake, and says why if that is the first reason.
@@ -103,10 +123,13 @@ func (j *Judge) Scope(use *app.Use) app.Origin {
 func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 	// With the public key alone, a table whose RLS is open is all that is at stake.
 	asAnon := use.Client.Role == app.RoleAnon && use.Call.Kind == app.TableCall && caller.Kind == access.Anon
-	if !Bypasses(use) && !asAnon || use.IsRead() && use.Exposure == app.Tested {
+	if !Bypasses(use) && !asAnon {
 		return Stake{}
 	}
 	c := weighing{j, use, caller, j.Scope(use)}
+	if use.IsRead() && use.Exposure == app.Tested {
+		return c.summary()
+	}
 	if c.scope == app.OriginCaller && asAnon {
 		return Stake{}
 	} else if c.scope == app.OriginCaller {
@@ -117,6 +140,7 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 		if c.scope == app.OriginServer || use.CheckedLater || use.InMiddleware || stake.Severity < finding.Error || !c.forwardsMuch() {
 			return Stake{}
 		}
+		stake.Harm = harmIncidental
 		stake = stake.AtMost(finding.Warning, "the service that is given the result does no harm with it")
 	}
 	if use.IsRead() && use.CheckedIn.IsValid() {
@@ -132,7 +156,7 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 func (c weighing) forwardsMuch() bool {
 	intent := c.Access.Intent(c.use.Call.Object)
 	return slices.ContainsFunc(c.use.Exposed, func(column string) bool {
-		return column == "*" || slices.Contains(intent.Secret, column) || slices.Contains(intent.Personal, column)
+		return column == "*" || column == app.Reworked || slices.Contains(intent.Secret, column) || slices.Contains(intent.Personal, column)
 	}) || len(c.use.Exposed) > 2
 }
 

@@ -17,7 +17,7 @@ func (c weighing) storage() Stake {
 	if call.Bucket != "" {
 		where = "the bucket " + call.Bucket
 	}
-	stake := Stake{Severity: finding.Error, Object: access.StorageObjects.String(), Action: "read any file in " + where, Commands: catalog.Select}
+	stake := Stake{Severity: finding.Error, Object: access.StorageObjects.String(), Action: "read any file in " + where, Commands: catalog.Select, Harm: harmRows}
 	switch call.Operation {
 	case "exists", "info":
 		return Stake{}
@@ -39,7 +39,7 @@ func (c weighing) storage() Stake {
 	switch {
 	case c.use.IsRead() && (bucket.Public || c.scope == app.OriginServer && call.Operation != "list"),
 		c.scope == app.OriginServer && !c.isAnon(),
-		call.Bucket != "" && c.Access.BucketReach(call.Bucket, stake.Commands, c.caller).Extent == access.All && stake.Commands&(catalog.Select|catalog.Insert) != 0:
+		c.policiesAllow(stake.Commands) && (!c.isAnon() || stake.Commands&(catalog.Select|catalog.Insert) != 0):
 		return Stake{}
 	case c.scope == app.OriginServer:
 		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
@@ -49,17 +49,31 @@ func (c weighing) storage() Stake {
 	return stake
 }
 
+// policiesAllow reports whether the caller's own client could do the same in the
+// call's bucket or, when that is not known, in every bucket.
+func (c weighing) policiesAllow(command catalog.Privilege) bool {
+	refuses := func(bucket string) bool { return c.Access.BucketReach(bucket, command, c.caller).Extent != access.All }
+	if bucket := c.use.Call.Bucket; bucket != "" {
+		return !refuses(bucket)
+	}
+	buckets := c.Access.Buckets()
+	return len(buckets) > 0 && !slices.ContainsFunc(buckets, func(b access.Bucket) bool { return refuses(b.ID) })
+}
+
 func (c weighing) authAdmin() Stake {
-	stake := Stake{Severity: finding.Error, Object: access.AuthUsers.String(), Commands: catalog.Select}
+	stake := Stake{Severity: finding.Error, Object: access.AuthUsers.String(), Commands: catalog.Select, Harm: harmAccounts}
 	switch c.use.Call.Operation {
 	case "deleteUser":
 		stake.Action, stake.Commands = "delete any account", catalog.Delete
 	case "updateUserById", "signOut":
 		stake.Action, stake.Commands = "change any account", catalog.Update
 	case "getUserById":
-		stake.Action = "read any account"
+		stake.Action, stake.Harm = "read any account", harmSensitive
 	case "listUsers":
-		stake.Action = "list every account"
+		if stake.Action, stake.Harm = "list every account", harmSensitive; c.use.LookedUp {
+			stake.Action, stake.Harm = "read accounts", harmIncidental
+			return stake.AtMost(finding.Warning, "only those that the caller may see are looked up")
+		}
 	case "generateLink":
 		if stake.Action = "get a sign-in link for any account"; c.use.Exposure != app.Returned {
 			return Stake{} // it is sent to the account's own address
@@ -102,7 +116,7 @@ func (c weighing) function() Stake {
 	if name.Name == "" || tally.MatchString(name.Name) || c.PublicFunctions.MatchObject(name.String()) || !picks && !c.isAnon() {
 		return Stake{}
 	}
-	stake := Stake{Severity: finding.Error, Object: name.String(), Action: "call " + name.String()}
+	stake := Stake{Severity: finding.Error, Object: name.String(), Action: "call " + name.String(), Harm: harmRows}
 	overloads := c.Catalog.Functions[name]
 	if len(overloads) == 0 {
 		if !picks && c.use.Exposure != app.Returned {
@@ -119,7 +133,7 @@ func (c weighing) function() Stake {
 			stake = stake.AtMost(finding.Warning, "the job is harmless however often it runs")
 		}
 	case does.reads.Name != "" && c.use.Exposure == app.Returned && f.Returns != "boolean":
-		stake.Action += ", which reads " + does.reads.String()
+		stake.Action, stake.Commands = stake.Action+", which reads "+does.reads.String(), catalog.Select
 		if !picks {
 			stake = stake.AtMost(finding.Warning, "what it returns is meant to be public")
 		}

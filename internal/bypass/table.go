@@ -8,22 +8,12 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 )
 
-var (
-	// publication names a column by which an owner shows a row to everybody.
-	publication = lazy.Compile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
-	// inbox names a table that takes what visitors send, or what the server notes of them.
-	inbox = lazy.Compile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
-		`(^|_)(logs?|stats|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
-	// form names a table that visitors often add to, in a tenant's name.
-	form = lazy.Compile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report`)
-	// serverOnly names a table that has no policy because only the server is to read it.
-	serverOnly = lazy.Compile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
-	// showcase names a column that identifies a person or a tenant to others.
-	showcase = lazy.Compile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
-)
+// maxNamed bounds the columns that a message lists.
+const maxNamed = 3
 
 func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 	if name.Name == "" {
@@ -60,7 +50,27 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 	if !Bypasses(c.use) {
 		return Stake{}
 	}
+	if !c.isAnon() && commands != catalog.Delete && stake.Harm < harmSensitive && (c.isCommon(name) || c.inFixedTenant(name)) {
+		return stake.AtMost(finding.Warning, "all users are meant to share these rows, as in a tool for one team")
+	}
 	return stake
+}
+
+// isCommon reports whether nothing shows that a table's rows are kept from some
+// users: it has no policy, and its columns at most record who made a row.
+func (c weighing) isCommon(name catalog.Name) bool {
+	o := c.Access.Ownership(name)
+	if len(c.Catalog.Relations[name].Policies) > 0 || len(o.TenantColumns)+len(o.Members) > 0 || o.IsProfile || o.Parent != nil {
+		return false
+	}
+	return len(o.UserColumns) > 0 && !slices.ContainsFunc(o.UserColumns, func(u access.UserColumn) bool { return !strings.HasSuffix(u.Column, "_by") })
+}
+
+// inFixedTenant reports whether the server names the one tenant whose rows it serves.
+func (c weighing) inFixedTenant(name catalog.Name) bool {
+	return c.scope == app.OriginServer && slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool {
+		return b.After == nil && c.isTenantColumn(name, b.Name)
+	})
 }
 
 // showsSensitive is false when the columns that make a table private are left out.
@@ -80,109 +90,19 @@ func (j *Judge) isTenantData(name catalog.Name) bool {
 // isShared reports whether policies, and not a lack of them, open a table.
 func (c weighing) isShared(name catalog.Name) bool { return c.Catalog.Relations[name].RLS }
 
-func (c weighing) read(name catalog.Name, stake Stake) Stake {
-	stake.Action = "read any row of " + stake.Object
-	if c.Catalog.Relations[name] == nil {
-		if inbox.MatchString(name.Name) && c.scope != app.OriginServer || c.isPublished(name) {
-			return Stake{}
-		}
-		return stake
-	}
-	intent, owned := c.Access.Intent(name), c.Access.Ownership(name).Owned()
-	shown := c.shownColumns(name)
-	if i := slices.IndexFunc(intent.Secret, func(column string) bool { return slices.Contains(shown, column) }); i >= 0 && !intent.Public {
-		stake.Action += ", with its " + intent.Secret[i]
-		if !owned && c.scope == app.OriginServer && !c.isAnon() {
-			return stake.AtMost(finding.Warning, "the server only uses it as a setting")
-		}
-		if !c.isPublished(name) {
-			return stake
-		}
-		return stake.AtMost(finding.Warning, "it is meant to be published with the row")
-	}
-	personal := slices.ContainsFunc(intent.Personal, func(column string) bool { return slices.Contains(shown, column) })
-	switch {
-	case intent.Public, c.isPublished(name):
-		return Stake{}
-	case !personal && len(shown) > 0 && !slices.ContainsFunc(shown, func(column string) bool { return !showcase.MatchString(column) }):
-		if intent.Private && c.scope != app.OriginServer && slices.Contains(shown, "title") {
-			return stake
-		}
-		return stake.AtMost(finding.Note, "they are meant to be seen: only "+strings.Join(shown, ", ")+" get out")
-	case !personal && c.picksOneFixedRow():
-		return stake.AtMost(finding.Warning, "that one row, which the server picks, is meant to be public")
-	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
-		return stake
-	case !c.isAnon() && !owned:
-		return Stake{}
-	case serverOnly.MatchString(name.Name) && len(c.Catalog.Relations[name].Policies) == 0:
-		return stake
-	case intent.Published:
-		return stake.AtMost(c.publishedSeverity(name), "the rows are meant to be public")
-	}
-	return stake.AtMost(finding.Warning, "the rows are meant to be public")
-}
-
-func (c weighing) picksOneFixedRow() bool {
-	return c.scope == app.OriginServer && slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return b.Name == "id" && b.After == nil })
-}
-
-// publishedSeverity weighs a read of rows that look public, but that the API refuses.
-func (c weighing) publishedSeverity(name catalog.Name) finding.Severity {
-	if c.Access.Reach(name, catalog.Select, c.Access.Stranger()).Extent == access.All {
-		return finding.Note
-	}
-	return finding.Warning
-}
-
-// isPublished reports whether the code asks if a row is public, as a policy would.
-func (c weighing) isPublished(name catalog.Name) bool {
-	asked := slices.Clone(c.use.Inspected)
-	for _, filter := range c.use.Call.Filters {
-		asked = append(asked, filter.Value)
-	}
-	for _, b := range c.use.Filters {
-		if b.Origin == app.OriginServer {
-			asked = append(asked, b.Name, b.Constant)
-		}
-	}
-	var conditions string
-	for _, part := range c.Access.Reach(name, catalog.Select, c.caller).Parts {
-		if part.Extent == access.Matching {
-			conditions += " " + part.Condition
-		}
-	}
-	named := strings.FieldsFunc(conditions, func(r rune) bool { return strings.ContainsRune(` ()."'=<>,`, r) })
-	return slices.ContainsFunc(asked, func(column string) bool {
-		return publication.MatchString(column) && !strings.HasSuffix(column, "_id") || column != "id" && slices.Contains(named, column)
-	})
-}
-
-// shownColumns lists the columns that get out. It is empty if they are not known.
-func (c weighing) shownColumns(name catalog.Name) []string {
-	if !slices.Contains(c.use.Exposed, "*") && c.use.Call.Kind == app.TableCall {
-		return c.use.Exposed
-	}
-	var columns []string
-	if selected := c.use.Call.Select; selected != nil && !strings.ContainsAny(selected.Value, "*("+app.Hole) {
-		for item := range strings.SplitSeq(selected.Value, ",") {
-			columns = append(columns, strings.TrimSpace(item[strings.LastIndexByte(item, ':')+1:]))
-		}
-		return columns
-	}
-	if selected := c.use.Call.Select; selected == nil || strings.Contains(selected.Value, "*") {
-		for _, column := range c.Catalog.Relations[name].Columns {
-			columns = append(columns, column.Name)
-		}
-		return columns
-	}
-	return strings.FieldsFunc(c.use.Call.Select.Value, func(r rune) bool { return strings.ContainsRune(", \n\t():!", r) })
-}
-
 // change weighs an update or a delete.
 func (c weighing) change(name catalog.Name, stake Stake) Stake {
-	stake.Action = stake.Commands.String() + " any row of " + stake.Object
+	stake.Action, stake.Harm = stake.Commands.String()+" any row of "+stake.Object, harmSensitive
 	owned := c.Access.Ownership(name).Owned() || c.Access.Intent(name).Private
+	// What a body or an untraced object sets is not known.
+	listed := stake.Commands == catalog.Update && !c.use.Whole && !c.use.Call.MoreColumns && len(c.use.Values) > 0
+	changes := lists.Filter(c.use.Values, isSubstantial)
+	if listed && len(changes) > 0 {
+		stake.Action = "set " + phrase.List(namesOf(changes), maxNamed) + " in any row of " + stake.Object
+	}
+	if listed && !slices.ContainsFunc(changes, isSent) {
+		stake.Harm = harmRows
+	}
 	switch {
 	case !owned && inbox.MatchString(name.Name):
 		return stake.AtMost(finding.Note, "the table only keeps track of visitors")
@@ -191,24 +111,47 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 		if !c.isAnon() {
 			return Stake{}
 		}
-		if stake.Commands == catalog.Delete && owned {
+		if stake.Commands == catalog.Delete && owned && !c.clearsExpired() {
 			return stake
 		}
 		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
-	case c.isAnon() && stake.Commands == catalog.Update && c.followsUp():
-		return stake.AtMost(finding.Warning, "the server only brings the row up to date")
+	case listed && len(changes) == 0:
+		return stake.AtMost(finding.Note, "it only counts or stamps a visit")
+	case listed && !slices.ContainsFunc(changes, isDecisive) && !owned:
+		return stake.AtMost(finding.Note, "that does no harm, since the server works the values out itself")
+	case listed && !slices.ContainsFunc(changes, isDecisive):
+		return stake.AtMost(finding.Warning, "that does no harm, since the server works the values out itself")
+	case stake.Commands == catalog.Delete && c.followsOwnTable(name):
+		stake.Action, stake.Harm = "make the server delete rows of "+stake.Object, harmIncidental
 	case !owned && !c.isAnon():
 		return stake.AtMost(finding.Warning, "every user is meant to, since its rows have no owner")
-	case stake.Commands == catalog.Update && !c.use.Whole && len(c.use.Values) > 0 && !slices.ContainsFunc(c.use.Values, isSubstantial):
-		return stake.AtMost(finding.Note, "it only counts or stamps a visit")
 	}
 	return stake
 }
 
-// followsUp reports whether an update is of a row that was just read, with values of the server's own.
-func (c weighing) followsUp() bool {
-	return !c.use.Whole && !slices.ContainsFunc(c.use.Values, isChosen) &&
-		!slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return isChosen(b) && b.After == nil })
+// clearsExpired reports whether a job deletes by age, which it would soon do anyway.
+func (c weighing) clearsExpired() bool {
+	return slices.ContainsFunc(c.use.Call.Filters, func(filter app.Text) bool { return timestamp.MatchString(filter.Value) })
+}
+
+// followsOwnTable reports whether the rows are some of those that the server has just read.
+func (c weighing) followsOwnTable(name catalog.Name) bool {
+	return len(c.use.Filters) > 0 && !slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return b.From.Table != name || b.Name == "id" })
+}
+
+// isDecisive reports whether writing a value is the caller's act, and not the
+// server's record of its own work.
+func isDecisive(b app.Binding) bool {
+	return b.Makeup != app.Derived || b.Origin == app.OriginCaller || access.NamedLikePrivilege(b.Name) || milestone.MatchString(b.Name)
+}
+
+func isSent(b app.Binding) bool { return b.Makeup >= app.Sent }
+
+func namesOf(bindings []app.Binding) (names []string) {
+	for _, b := range bindings {
+		names = append(names, b.Name)
+	}
+	return names
 }
 
 // move weighs a write to the caller's own rows, which may hand them to another tenant.
@@ -226,18 +169,21 @@ func (c weighing) move() Stake {
 	return Stake{}
 }
 
-var bookkeeping = lazy.Compile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|(viewed|opened|clicked|accessed|seen)_at)$`)
-
-func isSubstantial(b app.Binding) bool { return !bookkeeping.MatchString(b.Name) }
+func isSubstantial(b app.Binding) bool {
+	return !bookkeeping.MatchString(b.Name) && (b.Makeup != app.Derived || !strings.HasSuffix(b.Name, "_count"))
+}
 
 // insert weighs an insert or an upsert, by whose the new row is said to be.
 func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 	if column, ok := c.chosenOwner(name, stake.Commands); ok {
-		stake.Action = "write rows of " + stake.Object + " under any " + column
+		stake.Action, stake.Harm = "write rows of "+stake.Object+" under any "+column, harmRows
+		if c.Access.Ownership(name).Membership != nil {
+			stake.Harm = harmSensitive
+		}
 		if inbox.MatchString(name.Name) && stake.Commands == catalog.Insert {
 			return stake.AtMost(finding.Note, "the table is there to take what visitors send")
 		}
-		if c.isAnon() && stake.Commands == catalog.Insert && !c.namesUser(name, column) && form.MatchString(name.Name) {
+		if c.isAnon() && stake.Commands == catalog.Insert && c.takesVisitors(name, column) {
 			return stake.AtMost(finding.Warning, "it is a public form")
 		}
 		return stake
@@ -276,8 +222,19 @@ func (c weighing) chosenLink(name catalog.Name) (access.Link, bool) {
 	return access.Link{}, false
 }
 
-func (c weighing) namesUser(table catalog.Name, column string) bool {
-	return slices.ContainsFunc(c.Access.Ownership(table).UserColumns, func(u access.UserColumn) bool { return u.Column == column })
+// takesVisitors reports whether a column says whom a visitor's row is for, and
+// not whose it is.
+func (c weighing) takesVisitors(table catalog.Name, column string) bool {
+	if author.MatchString(column) || c.Access.Ownership(table).Membership != nil {
+		return false
+	}
+	r := c.Catalog.Relations[table]
+	isOptional := r != nil && r.Column(column) != nil && !r.Column(column).NotNull && len(c.Access.Intent(table).Secret) == 0 && !c.isTenantColumn(table, column)
+	return isOptional || form.MatchString(table.Name)
+}
+
+func (c weighing) isTenantColumn(table catalog.Name, column string) bool {
+	return slices.ContainsFunc(c.Access.Ownership(table).TenantColumns, func(l access.Link) bool { return l.Column == column })
 }
 
 // chosenOwner returns a column that says whose a row is, and that the caller sets at will.

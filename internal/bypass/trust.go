@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // Assignable lists the columns that a body which is written whole can set, and
@@ -29,6 +30,35 @@ func (j *Judge) Assignable(use *app.Use, code *app.Model) (trusted, suspect []st
 		}
 	}
 	return trusted, suspect
+}
+
+// staffRole matches the roles that nobody is meant to choose for themselves.
+var staffRole = lazy.Compile(`(?i)admin|staff|superuser`)
+
+// SelfGranted weighs a write that sets, to whatever the request likes, a column
+// that says what the caller may do.
+func (j *Judge) SelfGranted(use *app.Use) Stake {
+	table := use.Call.Object
+	isOwn := func(b app.Binding) bool { return b.Origin == app.OriginCaller }
+	if use.Call.Kind != app.TableCall || use.Scope != app.OriginCaller && !slices.ContainsFunc(use.Values, isOwn) {
+		return Stake{}
+	}
+	var stake Stake
+	for _, b := range use.Values {
+		if b.Makeup != app.Raw || !access.NamedLikePrivilege(b.Name) || j.Access.Ownership(table).Membership != nil && !j.Access.Ownership(table).IsProfile {
+			continue
+		}
+		found := Stake{Severity: finding.Error, Object: table.String(), Action: "set their own " + b.Name + " in " + table.String(), Commands: CommandsOf(use)}
+		if slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
+			return t.Table == table && t.Column == b.Name && (staffRole.MatchString(b.Name) || slices.ContainsFunc(t.Values, staffRole.MatchString))
+		}) {
+			return found
+		}
+		if stake.Severity == 0 && j.Access.Ownership(table).IsProfile {
+			stake = found.AtMost(finding.Warning, "callers are meant to choose that")
+		}
+	}
+	return stake
 }
 
 func (j *Judge) reliedOn(table catalog.Name, code *app.Model) []string {
@@ -109,25 +139,6 @@ func (j *Judge) WeighForged(use *app.Use) Stake {
 		stake.Severity, stake.Caveat = finding.Warning, "nothing depends on whose row it is"
 	}
 	return stake
-}
-
-// ByRandomKey reports whether a read picks its rows by nothing but a uuid or a
-// slug, which a link that is sent to somebody may be meant to give away.
-func (j *Judge) ByRandomKey(use *app.Use) bool {
-	r := j.Catalog.Relations[use.Call.Object]
-	if r == nil || !use.IsRead() {
-		return false
-	}
-	return slices.ContainsFunc(use.Filters, func(b app.Binding) bool {
-		if !isChosen(b) {
-			return false
-		}
-		if o := j.Access.Ownership(b.From.Table); b.After != nil {
-			// It follows such a row, unless that is a whole tenant's or user's.
-			return b.From.Name == "id" && !o.IsProfile && len(o.Members) == 0
-		}
-		return b.Name == "slug" || b.Name == "id" && r.Column("id") != nil && r.Column("id").Type == "uuid"
-	})
 }
 
 // Unconstrained reports whether no check or trigger could limit a column's values.

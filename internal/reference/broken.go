@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/postgrest"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -22,6 +23,8 @@ type Broken struct {
 	// Shared says that a helper in another file adds the filter, perhaps only to
 	// the queries on other tables.
 	Shared bool
+	// Unsent says that the column is a key whose value may be undefined, which JSON leaves out.
+	Unsent bool
 }
 
 // Arguments says how a call differs from the overload that fits it best.
@@ -54,6 +57,11 @@ func (b *Binder) Broken(calls []*app.Call) []Broken {
 	return found
 }
 
+// formValue follows a key whose value is asked of a form by name. The form may have no such field.
+var formValue = lazy.Compile(`^["']?\s*:\s*(\w+\.)?(getValues|getFieldValue|watch)\(["']\w+["']\)\s*[,}]`)
+
+const maxFormValue = 120
+
 func (b *Binder) judge(call *app.Call, ref Ref) (broken Broken, isBroken bool) {
 	broken = Broken{Ref: ref, Call: call}
 	switch {
@@ -61,6 +69,7 @@ func (b *Binder) judge(call *app.Call, ref Ref) (broken Broken, isBroken bool) {
 		at := func(text app.Text) bool { return text.At == ref.At }
 		broken.Removal = b.Removal(ref)
 		broken.Shared = ref.At.File != call.At.File && slices.ContainsFunc(call.Filters, at)
+		broken.Unsent = slices.ContainsFunc(call.Columns, at) && formValue.MatchString(b.tree.Slice(source.Span{File: ref.At.File, Start: ref.At.End, End: ref.At.End + maxFormValue}))
 		// A key that is not spelt where it is said to be was worked out from other objects.
 		return broken, !slices.ContainsFunc(call.Columns, at) || b.locator(ref.At).find(ref.Column)
 	case call.Kind == app.RPCCall && !ref.Missing:

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/reference"
 )
 
@@ -21,6 +22,9 @@ var deniedPurposes = map[reference.Purpose]string{
 	reference.ForEmbed:     ", which the select string embeds",
 }
 
+// probe matches a script that tests the policies, and so expects to be refused.
+var probe = lazy.Compile(`(?i)(^|/)scripts?/(.*[-_/.])?(tests?|verify|check|smoke|probe|audit|rls|e2e)[-_/.]`)
+
 func checkQueryDenied(p *Pass) {
 	if !p.SchemaKnown() || !p.Project.Supabase {
 		return
@@ -32,6 +36,9 @@ func checkQueryDenied(p *Pass) {
 	var findings causes
 	for _, call := range p.App.Calls {
 		denial := gate.Denial(call)
+		if denial != nil && probe.MatchString(call.At.File) {
+			continue
+		}
 		if denial == nil {
 			addOutOfReach(p, &findings, call)
 			continue
@@ -40,6 +47,9 @@ func checkQueryDenied(p *Pass) {
 		if denial.Refusal == access.NoPolicy && (madeElsewhere || call.Kind == app.StorageCall) && !p.IsLive() {
 			f.Severity = finding.Warning
 			f.Message += " (unless a policy was made in the dashboard)"
+		}
+		if f.Severity == 0 {
+			weighFailure(p, &f, call)
 		}
 		findings.add(call.At.File+f.Message, f)
 	}
@@ -118,7 +128,7 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 func lastRevoke(p *Pass, d *reference.Denial) []finding.Place {
 	objects := p.objectsNamed(d.Name.String())
 	for _, r := range slices.Backward(p.Catalog.Revokes) {
-		if slices.Contains(objects, r.Object) && r.Privileges&d.Command != 0 && p.Catalog.ActsAs(d.Role, r.Grantee) {
+		if slices.Contains(objects, r.Object) && r.Column == "" && r.Privileges&d.Command != 0 && p.Catalog.ActsAs(d.Role, r.Grantee) {
 			return []finding.Place{{At: r.At, Message: "revoked here"}}
 		}
 	}

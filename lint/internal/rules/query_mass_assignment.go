@@ -17,8 +17,14 @@ func checkQueryMassAssignment(p *Pass) {
 	var found worstAt
 	for _, e := range p.App.Entries {
 		for _, use := range e.Uses {
-			if !use.Whole || !bypass.Bypasses(use) || judge.Guard(use).Kind >= app.GuardRole {
+			if use.IsRead() || !bypass.Bypasses(use) || judge.Guard(use).Kind >= app.GuardRole {
 				continue
+			}
+			if stake := judge.SelfGranted(use); stake.Severity > 0 && !use.Whole {
+				f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can %s: the value is written as it was sent, with %s",
+					entryName(e), stake.Action, clientName(use)))
+				f.Help = "set it on the server, or check it against the values that callers may choose"
+				found.add(f)
 			}
 			trusted, suspect := judge.Assignable(use, p.App)
 			columns := slices.Concat(trusted, suspect)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -57,11 +58,21 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 		return finding.Finding{} // query-mass-assignment has the same cause
 	}
 	stake := judge.Weigh(use, p.Access.Stranger())
+	if stake.Severity < finding.Warning || servesAnybody(e, use.Call) {
+		return finding.Finding{}
+	}
+	stake = judge.PurposeOf(e).ExcuseForUsers(use, stake)
 	if guard.Kind == app.GuardToken {
 		stake = stake.AtMost(finding.Warning, "every token is meant to reach them all")
 	}
-	f := codeFinding(e, use, stake, guard,
-		fmt.Sprintf("%s can %s through %s: it uses %s, and nothing ties the rows to the caller", who, stake.Action, entryName(e), clientName(use)))
+	if use.NearMiss.Message != "" && !use.NearMiss.At.IsValid() && guard.Kind == app.GuardUser {
+		who = "A signed-in user"
+	}
+	cause := cmp.Or(use.NearMiss.Message, "nothing ties the rows to the caller")
+	f := codeFinding(e, use, stake, guard, fmt.Sprintf("%s can %s through %s: it uses %s, and %s", who, stake.Action, entryName(e), clientName(use), cause))
+	if use.NearMiss.At.IsValid() {
+		f.Related = append(f.Related, finding.Place{At: use.NearMiss.At, Message: "any user can pass this check"})
+	}
 	f.Related = append(f.Related, finding.Place{At: guard.At, Message: "this proves who the caller is, but not that the rows are theirs"})
 	f.Help = scopeAdvice(p, use)
 	if f.Severity == finding.Error {
@@ -70,6 +81,14 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 		f.Fold = "queries are not tied to the caller, unless " + guard.Doubt.Message
 	}
 	return f
+}
+
+// servesAnybody reports whether an entry point also makes a call with no check
+// at all, which route-unguarded judges.
+func servesAnybody(e *app.Entry, call *app.Call) bool {
+	return slices.ContainsFunc(e.Uses, func(use *app.Use) bool {
+		return use.Call == call && use.Guard.Kind == app.GuardNone && use.Scope == app.OriginRequest && (!use.IsRead() || use.Exposure == app.Returned)
+	})
 }
 
 func scopeAdvice(p *Pass, use *app.Use) string {

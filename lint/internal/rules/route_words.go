@@ -14,7 +14,7 @@ import (
 
 func bypassJudge(p *Pass) *bypass.Judge {
 	return &bypass.Judge{
-		Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
+		Tree: p.Tree, Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
 		Binder: func() *reference.Binder { return referenceBinder(p) },
 	}
 }

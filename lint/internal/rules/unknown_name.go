@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -27,12 +26,14 @@ func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, refer
 			blameRemoval(p, &f, broken)
 		}
 		if broken.Doubt != nil {
-			f.Severity = finding.Warning
+			f.Severity = min(f.Severity, finding.Warning)
 			f.Message += " (unless a statement that could not be replayed made it)"
 			f.Related = append(f.Related, finding.Place{At: broken.Doubt.At, Message: "not replayed: " + broken.Doubt.Reason})
 		}
 		key := f.Subject()
-		if f.Severity == finding.Error {
+		if f.Severity == finding.Note {
+			key += " retired"
+		} else if f.Severity == finding.Error {
 			key += fmt.Sprint(broken.Call.At)
 		}
 		findings.add(key, f)
@@ -75,12 +76,12 @@ func blameRemoval(p *Pass, f *finding.Finding, broken reference.Broken) {
 	switch {
 	case len(broken.Call.Clients) == 0:
 		f.Message += " (unless the client, which could not be resolved, is another database's)"
-	case slices.Contains(strings.Split(broken.At.File, "/"), "scripts"):
-		f.Message += " (unless this script has done its job)"
+	case broken.Unsent:
+		f.Message += " (unless the value is always undefined, which leaves the key out)"
 	case broken.Shared:
 		f.Message += " (unless this helper leaves the filter off that table's queries)"
 	default:
-		f.Severity = finding.Error
+		weighFailure(p, f, broken.Call)
 	}
 }
 

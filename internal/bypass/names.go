@@ -1,0 +1,34 @@
+package bypass
+
+import "github.com/rlsvet/rlsvet/internal/lazy"
+
+// Names say what a table or a column is for, where its structure does not.
+var (
+	// publication names a column by which an owner shows a row to everybody.
+	publication = lazy.Compile(`(^|_)(public|published|publish|visibility|visible|shared|sharing|share|listed|private|approved)(_|$)`)
+	// inbox names a table that takes what visitors send, or what the server notes of them.
+	inbox = lazy.Compile(`contact|wait_?list|subscriber|newsletter|feedback|lead|inquir|enquir|signup|request|submission|response|application|` +
+		`(^|_)(logs?|stats|events?|views?|visits?|clicks?|hits?|errors?|attempts?|otps?|codes?|nonces?|states?|challenges?)$|analytic|audit|telemetry|metric|usage|rate_?limit|cache|verification`)
+	// form names a table that visitors often add to, in a tenant's name.
+	form = lazy.Compile(`booking|appointment|reservation|order|checkout|review|comment|rating|rsvp|registration|vote|ticket|quote|donation|customer|session|message|report|payment|transaction|signature|entry|entries|attempt|answer`)
+	// serverOnly names a table that has no policy because only the server is to read it.
+	serverOnly = lazy.Compile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
+	// showcase names a column that identifies a person or a tenant to others.
+	showcase = lazy.Compile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
+	// label names a column that says little of a row but which it is.
+	label = lazy.Compile(`(^|_)(id|ids|uuid|domain|subdomain|colou?r|theme|locale|language|timezone|currency|size|hash|status|type|count|version)$|^(is|has)_`)
+	// confidential names a table whose rows nobody publishes.
+	confidential = lazy.Compile(`(^|_)(invoice|payment|payout|payroll|salar(y|ie)|transaction|wallet|billing|conversation|message|patient|medical|contract|` +
+		`note|document|task|todo|journal|expense|ledger|order|ticket|customer|client|lead|contact|invitation|notification|subscription|matter|time_entrie|employee|student)s?$|` +
+		`(^|_)(private|audit|secret)`)
+	// substance names a column of which even a total or an excerpt tells much.
+	substance = lazy.Compile(`(^|_)(amount|total|balance|revenue|salary|pay|cost|body|content|text|transcript)(_|$)`)
+	// bookkeeping names a column in which the server notes that something was seen or tried.
+	bookkeeping = lazy.Compile(`^(updated_at|last_\w+|\w*(views?|clicks?|visits?|downloads?|opens?|access|hits?|scans?)(_count)?|` +
+		`(viewed|opened|clicked|accessed|seen|synced|checked)_at|\w*sync_(status|error)|error_message|(\w+_)?(sha|checksum|etag)|(\w+_)?(attempts|failures))$`)
+	// milestone names a time whose being set changes what a row means.
+	milestone = lazy.Compile(`(deleted|archived|paid|revoked|cancell?ed|approved|accepted|verified|confirmed|banned|suspended|published|refunded|completed|resolved|closed|ended|signed)_?[aA]t$`)
+	timestamp = lazy.Compile(`_at$|expir`)
+	// author names the user in whose name a row is made.
+	author = lazy.Compile(`^(id|(user|owner|author|sender|profile|account|buyer)(_id)?|userId|\w+_by)$`)
+)
