@@ -1,8 +1,9 @@
 package hooks
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 const (
@@ -15,10 +16,10 @@ const (
 )
 
 var (
-	block        = regexp.MustCompile(`(?ms)^# >>> rlsvet .*?^# <<< rlsvet\r?\n?`)
-	shellShebang = regexp.MustCompile(`^#!\s*\S*/(env\s+)?(ba|da|z|k)?sh\b`)
+	block        = lazy.Compile(`(?ms)^# >>> rlsvet .*?^# <<< rlsvet\r?\n?`)
+	shellShebang = lazy.Compile(`^#!\s*\S*/(env\s+)?(ba|da|z|k)?sh\b`)
 	// husky 8's first line runs the script again, so ours would run twice above it.
-	preamble = regexp.MustCompile(`^(#!.*\n)?(\s*\. .*husky\.sh"?\r?\n)?`)
+	preamble = lazy.Compile(`^(#!.*\n)?(\s*\. .*husky\.sh"?\r?\n)?`)
 )
 
 // isShell counts a text file with no shebang too, since git hands that to sh.
@@ -27,7 +28,7 @@ func isShell(script string) bool {
 		!strings.HasPrefix(script, "#!") && !strings.Contains(script, "\x00")
 }
 
-func withoutBlock(script string) string { return block.ReplaceAllString(script, "") }
+func withoutBlock(script string) string { return block().ReplaceAllString(script, "") }
 
 // withBlock puts our lines first, because many hooks end in exit or exec.
 func withBlock(script, fallbackProgram string) string {
@@ -36,6 +37,6 @@ func withBlock(script, fallbackProgram string) string {
 		fallback = "echo '" + strings.ReplaceAll(fallbackProgram, "'", `'\''`) + "'"
 	}
 	command := `"$(command -v node_modules/.bin/rlsvet || command -v rlsvet || ` + fallback + `)" check --staged || exit $?` + "\n"
-	at := len(preamble.FindString(script))
+	at := len(preamble().FindString(script))
 	return script[:at] + blockStart + command + blockEnd + script[at:]
 }

@@ -1,10 +1,10 @@
 package sqlparse
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
@@ -43,7 +43,7 @@ func (r *reader) recover(s *Statement) {
 }
 
 // closingDollars matches the end of a body, however it is quoted, and of its statement.
-var closingDollars = regexp.MustCompile(`\$(?:\s[^;$']*)?;`)
+var closingDollars = lazy.Compile(`\$(?:\s[^;$']*)?;`)
 
 // bodyEnd finds the end of a statement whose body opens, at offset, with $ in
 // place of $$. The body's statements are not the migration's. It returns 0 for any other error.
@@ -56,7 +56,7 @@ func (r *reader) bodyEnd(offset int) int {
 	if strings.Contains(text[offset:body], ";") {
 		return 0
 	}
-	if match := closingDollars.FindStringIndex(text[body:]); match != nil {
+	if match := closingDollars().FindStringIndex(text[body:]); match != nil {
 		return body + match[1]
 	}
 	r.rescanLeft -= len(text) - body

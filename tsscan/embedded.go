@@ -2,16 +2,16 @@ package tsscan
 
 import (
 	"path"
-	"regexp"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
 var (
 	// An attribute may hold ">", as in generics="T extends Row<string>".
-	scriptOrComment  = regexp.MustCompile(`(?is)<!--.*?-->|<script(\s(?:"[^"]*"|'[^']*'|[^>"'])*)?>(.*?)</script\s*>`)
-	dataScript       = regexp.MustCompile(`(?i)type\s*=\s*["'][^"']*(json|importmap|template)`)
-	astroFrontmatter = regexp.MustCompile(`(?s)\A\s*---(.*?\n)---`)
+	scriptOrComment  = lazy.Compile(`(?is)<!--.*?-->|<script(\s(?:"[^"]*"|'[^']*'|[^>"'])*)?>(.*?)</script\s*>`)
+	dataScript       = lazy.Compile(`(?i)type\s*=\s*["'][^"']*(json|importmap|template)`)
+	astroFrontmatter = lazy.Compile(`(?s)\A\s*---(.*?\n)---`)
 )
 
 // scriptsOf blanks the markup of a component, so that its scripts can be parsed
@@ -30,11 +30,11 @@ func scriptsOf(name, text string) (code string, frontmatter script.Range) {
 		out = append(append(out, text[start:end]...), "\n;"...)
 	}
 	markup := 0
-	if m := astroFrontmatter.FindStringSubmatchIndex(text); ext == ".astro" && m != nil {
+	if m := astroFrontmatter().FindStringSubmatchIndex(text); ext == ".astro" && m != nil {
 		keep(m[2], m[3])
 		frontmatter, markup = script.Range{Start: int32(m[2]), End: int32(m[3])}, m[1]
 	}
-	for _, m := range scriptOrComment.FindAllStringSubmatchIndex(text[markup:], -1) {
+	for _, m := range scriptOrComment().FindAllStringSubmatchIndex(text[markup:], -1) {
 		isScript := m[4] >= 0
 		if isScript && (m[2] < 0 || !dataScript.MatchString(text[markup+m[2]:markup+m[3]])) {
 			keep(markup+m[4], markup+m[5])

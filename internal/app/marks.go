@@ -2,11 +2,11 @@ package app
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -48,7 +48,7 @@ type mention struct {
 }
 
 var (
-	useClient = regexp.MustCompile(`\A(?:\s|//.*|/\*(?s:.*?)\*/)*["']use client["']`)
+	useClient = lazy.Compile(`\A(?:\s|//.*|/\*(?s:.*?)\*/)*["']use client["']`)
 	// builtinFrom are the classes whose from() is no query.
 	builtinFrom = []string{"Array", "Buffer", "Readable", "Decimal", "Stream"}
 	sqlMarkers  = []string{".query(", ".query<", "sql`", "sql<", "$queryRaw", "$executeRaw", ".unsafe(", ".queryObject", ".queryArray", "sql.raw("}

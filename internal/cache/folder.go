@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // DirVariable names the environment variable that moves the cache.
@@ -67,7 +68,7 @@ func (f *folder) path(key Key) string {
 }
 
 // ownName keeps trim from other files, should the user name a folder that has some.
-var ownName = regexp.MustCompile(`^[0-9a-f]{32}(\.\d+)?$`)
+var ownName = lazy.Compile(`^[0-9a-f]{32}(\.\d+)?$`)
 
 // open returns nil for a file that is missing or cannot be ours.
 func (f *folder) open(name string) (*os.File, int64) {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -78,7 +78,7 @@ func (v *view) diagnostic(f finding.Finding) diagnostic {
 }
 
 // A broken config or baseline fails with its file and line.
-var placedError = regexp.MustCompile(`(?s)^([^:\n]+\.(?:toml|jsonc?))(?::(\d+))?: (.*)`)
+var placedError = lazy.Compile(`(?s)^([^:\n]+\.(?:toml|jsonc?))(?::(\d+))?: (.*)`)
 
 // withFailure adds a failed analysis to what is shown. The earlier findings
 // stay, since a config is broken for most of the time that it is being typed.

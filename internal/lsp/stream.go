@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -24,7 +24,7 @@ type stream struct {
 }
 
 // The header need not start its line: the body of a frame that had none comes before it.
-var contentLength = regexp.MustCompile(`(?i)content-length:\s*(\S*)\s*$`)
+var contentLength = lazy.Compile(`(?i)content-length:\s*(\S*)\s*$`)
 
 func (s *stream) ReadObject(message any) error {
 	for {

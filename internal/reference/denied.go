@@ -1,13 +1,13 @@
 package reference
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 )
@@ -94,7 +94,7 @@ func (g Gate) hidesNewRows(table catalog.Name) bool {
 	return creates
 }
 
-var asksToOverwrite = regexp.MustCompile(`\bupsert\s*:\s*true\b`)
+var asksToOverwrite = lazy.Compile(`\bupsert\s*:\s*true\b`)
 
 // overwrites reports whether an upsert or an upload replaces what is there.
 func (g Gate) overwrites(call *app.Call) bool {

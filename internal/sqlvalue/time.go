@@ -30,13 +30,13 @@ func (t Time) String() string {
 	return t.Format("2006-01-02 15:04:05.999999")
 }
 
-// An Interval keeps months apart, since they differ in length.
-type Interval struct {
+// An interval keeps months apart, since they differ in length.
+type interval struct {
 	months   int
 	duration time.Duration
 }
 
-func (i Interval) String() string {
+func (i interval) String() string {
 	return fmt.Sprintf("%d mons %d seconds", i.months, int(i.duration.Seconds()))
 }
 
@@ -85,14 +85,14 @@ func parseTime(text string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-var intervalUnits = map[string]Interval{
+var intervalUnits = map[string]interval{
 	"year": {months: 12}, "month": {months: 1}, "mon": {months: 1}, "week": {duration: 7 * day}, "day": {duration: day},
 	"hour": {duration: time.Hour}, "minute": {duration: time.Minute}, "second": {duration: time.Second},
 }
 
-// parseInterval returns an Interval, or a *Cause.
+// parseInterval returns an interval, or a *Cause.
 func parseInterval(text string) any {
-	var total Interval
+	var total interval
 	words := strings.Fields(strings.ToLower(text))
 	for ; len(words) > 1; words = words[2:] {
 		count, err := strconv.Atoi(words[0])
@@ -100,7 +100,7 @@ func parseInterval(text string) any {
 		if err != nil || !ok {
 			break
 		}
-		total = Interval{total.months + count*unit.months, total.duration + time.Duration(count)*unit.duration}
+		total = interval{total.months + count*unit.months, total.duration + time.Duration(count)*unit.duration}
 	}
 	if len(words) > 0 {
 		return Unsupported(fmt.Sprintf("the interval %.40q", text))
@@ -108,11 +108,11 @@ func parseInterval(text string) any {
 	return total
 }
 
-func (i Interval) times(n int) Interval {
-	return Interval{i.months * n, i.duration * time.Duration(n)}
+func (i interval) times(n int) interval {
+	return interval{i.months * n, i.duration * time.Duration(n)}
 }
 
-func (t Time) plus(i Interval) Time {
+func (t Time) plus(i interval) Time {
 	// A month after 31 January is the last day of February.
 	moved := t.AddDate(0, i.months, 0)
 	if moved.Day() != t.Day() {
@@ -136,15 +136,15 @@ func operateOnTime(operator string, left, right Value) any {
 		if isCount && sign != 0 {
 			return Time{l.AddDate(0, 0, sign*int(count)), l.typeName}
 		}
-		if interval, ok := parseInterval(right.Text()).(Interval); ok && sign != 0 {
-			return l.plus(interval.times(sign))
+		if length, ok := parseInterval(right.Text()).(interval); ok && sign != 0 {
+			return l.plus(length.times(sign))
 		}
-	case Interval:
+	case interval:
 		if isCount && operator == "*" {
 			return l.times(int(count))
 		}
 	default:
-		if _, ok := right.Datum.(Interval); ok && operator == "*" {
+		if _, ok := right.Datum.(interval); ok && operator == "*" {
 			return operateOnTime(operator, right, left)
 		}
 	}

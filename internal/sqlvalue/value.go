@@ -21,7 +21,7 @@ const maxSize = 4 << 20
 
 // A Value is a datum and the trust in it. The zero Value is NULL.
 type Value struct {
-	// Datum is nil, bool, int64, float64, string, Array, Record, Reg, Time, Interval or JSON.
+	// Datum is nil, bool, int64, float64, string, Array, Record, Reg, Time, interval or JSON.
 	Datum any
 	Cause *Cause
 }

@@ -2,19 +2,19 @@ package eval
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 var (
 	token = logic.New(logic.Term{Kind: logic.Claim, NotNull: true})
 	// userSetting matches the settings in which plain Postgres apps put the user's id.
-	userSetting = regexp.MustCompile(`[._](user|uid|sub)(_?id|_?uuid)?$|\.current_?user(_?id)?$`)
+	userSetting = lazy.Compile(`[._](user|uid|sub)(_?id|_?uuid)?$|\.current_?user(_?id)?$`)
 )
 
 // claim returns the part of the request's token at a dotted path.
