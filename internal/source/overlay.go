@@ -25,6 +25,11 @@ type overlay struct {
 	texts map[string]string
 }
 
+func (o overlay) replaces(name string) bool {
+	_, replaced := o.texts[name]
+	return replaced
+}
+
 func (o overlay) Open(name string) (fs.File, error) {
 	if text, ok := o.texts[name]; ok {
 		return memoryFile{strings.NewReader(text), name}, nil
@@ -34,7 +39,7 @@ func (o overlay) Open(name string) (fs.File, error) {
 
 // Digest spares the reading of the files that the tree below has read already.
 func (o overlay) Digest(name string) string {
-	if _, replaced := o.texts[name]; replaced {
+	if o.replaces(name) {
 		return ""
 	}
 	return o.below.Digest(name)

@@ -65,6 +65,9 @@ func (t *Tree) Under(dir string) []string {
 // so that a large project need not fit in memory. An error gives the cause
 // alone: the caller knows the path.
 func (t *Tree) Text(path string) (string, error) {
+	if o, ok := t.fsys.(overlay); ok && !o.replaces(path) {
+		return o.below.Text(path)
+	}
 	data, err := t.read(path)
 	if seen, known := t.digests.Load(path); known && seen != digestOf(data, err) {
 		t.Cache.Spoil() // the file changed under us, so results would be stored under the wrong key
