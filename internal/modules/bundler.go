@@ -17,7 +17,7 @@ var (
 	quotedText    = lazy.Compile(`'[^']*'|"[^"]*"`)
 )
 
-// maxBundlerConfig is the limit for all code, past which the file is a gap.
+// maxBundlerConfig is the limit for all code. A call through an alias that is missed is a gap.
 const maxBundlerConfig = 2 << 20
 
 // bundlerAliases reads the "alias" options of the config scripts in a folder.

@@ -45,7 +45,7 @@ func (s *scope) invoke(node *pg.FuncCall) *table {
 		call.Presence.Cause = sqlvalue.Worst(call.Presence.Cause, spread.Cause)
 	}
 	rows := s.env.Call(call)
-	if exhausted := s.env.Spend(16 * len(rows.Rows)); exhausted != nil {
+	if exhausted := s.env.Spend(16*len(rows.Rows) + sqlvalue.CompileWork(call.Name, call.Arguments...)); exhausted != nil {
 		return sqlvalue.Phantom(exhausted)
 	}
 	return rows

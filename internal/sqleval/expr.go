@@ -142,7 +142,9 @@ func (s *scope) operation(e *pg.A_Expr) value {
 	case pg.A_Expr_Kind_AEXPR_NOT_BETWEEN:
 		return sqlvalue.Not(between(left, s.evalAll(e.Rexpr.GetList().GetItems())))
 	}
-	return sqlvalue.Operate(operator, left, s.eval(e.Rexpr))
+	right := s.eval(e.Rexpr)
+	s.env.Spend(sqlvalue.CompileWork(operator, left, right))
+	return sqlvalue.Operate(operator, left, right)
 }
 
 // quantify is ANY, or ALL.

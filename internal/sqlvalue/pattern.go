@@ -73,6 +73,14 @@ func compile(source string) pattern {
 	return p
 }
 
+// CompileWork measures, in steps, what a call or an operator spends on compiling a regular expression.
+func CompileWork(name string, args ...Value) int {
+	if len(args) < 2 || !strings.HasPrefix(name, "regexp_") && strings.Trim(name, "!*") != "~" {
+		return 0
+	}
+	return len(args[1].Text()) / 2
+}
+
 func partsOf(tree *syntax.Regexp) int {
 	parts := 1
 	for _, part := range tree.Sub {

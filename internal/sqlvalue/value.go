@@ -133,11 +133,14 @@ func (v Value) parts() []Value {
 	return nil
 }
 
+// longText is beyond any definition. What lies past it weighs as if a pattern were applied to it.
+const longText = 256 << 10
+
 // Weight measures the work of copying or printing a value, in steps.
 func (v Value) Weight() int {
 	switch d := v.Datum.(type) {
 	case string:
-		return len(d) / 64
+		return len(d)/64 + max(0, len(d)-longText)/4
 	case JSON:
 		return len(d) / 8
 	}
