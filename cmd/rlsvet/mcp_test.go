@@ -175,6 +175,7 @@ func TestMCPTools(t *testing.T) {
 	a.call("db_rls", arguments{"table": "organizations", "source": "live"}, `^error: no live database`)
 	a.call("db_rls", arguments{"table": 7}, `^error: .*table`)
 	a.call("db_rls", nil, `^error: .*table`)
+	a.call("preview_migration", arguments{"sql": "do $$ begin loop end loop; end $$"}, `"proceed":true`, `read the warnings and the gaps`)
 	a.call("preview_migration", arguments{"sql": "alter tabel x"}, `"proceed":false`, `migration-invalid`)
 	a.call("preview_migration", arguments{"sql": "alter table organizations drop column name"}, `"proceed":false`, `lib/organizations.ts:5[^}]*dropped`)
 
@@ -184,6 +185,7 @@ func TestMCPTools(t *testing.T) {
 	a.write("rlsvet.toml", "")
 	a.write(billingMigration, "create function call_out() returns text language sql as $$ select 'sb_secret_"+"Zq3vT8mKw1Lr5Yb7Nd2Hc9_Fj4Gs6Pu' $$;")
 	a.call("db_rpc", arguments{"name": "call_out"}, `sb_secret_\*+`, `!Zq3v`)
+	a.call("db_rpc", arguments{"name": "call_out", "limit": "sb_secret_" + "Zq3vT8mKw1Lr5Yb7Nd2Hc9_Fj4Gs6Pu"}, `^error: .*limit`, `!Zq3v`)
 }
 
 func TestMCPAnswersHoldWhatAChangeNeeds(t *testing.T) {
@@ -235,8 +237,12 @@ func TestMCPKeepsAnswersShort(t *testing.T) {
 	for i := range 40 {
 		fmt.Fprintf(&sql, "create function long(%s) returns text language sql as $$ select '%s' $$;\n", strings.Repeat("int,", i)+"int", strings.Repeat("x", 2000))
 	}
+	sql.WriteString(`create table posts (user_id uuid references auth.users, pinned bool, shared bool);
+		alter table posts enable row level security;
+		create policy shown on posts for select using (pinned or shared);`)
 	a.write(billingMigration, sql.String())
 	a.connect().call("db_rpc", arguments{"name": "long"}, `"next_offset":12`, `"totals":{"overloads":40}`)
+	a.call("db_rls", arguments{"table": "posts"}, `"condition":"pinned or shared"`)
 }
 
 func TestMCPPicksAProject(t *testing.T) {
@@ -269,6 +275,7 @@ func TestMCPAnswersMalformedMessages(t *testing.T) {
 		`{"jsonrpc":`, "\xff\x00", ``, `[]`, `7`, strings.Repeat("x", 17<<20),
 		`{"jsonrpc":"1.0","id":2,"method":"ping"}`,
 		`{"jsonrpc":"2.0","id":3}`,
+		`{"jsonrpc":"2.0","id":null,"method":"ping"}`, `{"jsonrpc":"2.0","id":1.5,"method":"ping"}`,
 		`{"jsonrpc":"2.0","id":4,"method":"nonsense"}`,
 		`{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"execute_sql"}}`,
 		`{"jsonrpc":"2.0","id":6,"method":"tools/call","params":[1]}`,
@@ -292,7 +299,7 @@ func TestMCPAnswersMalformedMessages(t *testing.T) {
 	slices.Sort(got)
 	want := []string{
 		"1 0", "2 -32600", "3 -32600", "4 -32601", "5 -32602", "6 -32602", "7 0",
-		"<nil> -32600", "<nil> -32600", "<nil> -32600", "<nil> -32700", "<nil> -32700",
+		"<nil> -32600", "<nil> -32600", "<nil> -32600", "<nil> -32600", "<nil> -32600", "<nil> -32700", "<nil> -32700",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got ids and codes %q, want %q", got, want)

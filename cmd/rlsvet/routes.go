@@ -16,7 +16,7 @@ func routesCommand(s *session) *cobra.Command {
 		Long: `Routes lists each entry point with its guard, its clients, and the tables and
 functions that it reaches, also through functions, views and triggers.
 
-ROUTE is a route or a glob of routes, with or without a method, a URL's path,
+ROUTE is a route or a glob of routes, with or without a method, a URL or its path,
 a file, or the name of an action or an edge function.`,
 		Example: `  rlsvet routes
   rlsvet routes DELETE /api/notes/42

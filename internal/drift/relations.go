@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/phrase"
+	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/sqlequal"
 )
 
@@ -193,9 +194,10 @@ func (c *comparer) column(t pair[*catalog.Relation], s subject, column pair[*cat
 // maxQuote keeps a message to a few lines.
 const maxQuote = 300
 
+// quote hides secrets first, since one that is cut short would not be recognised.
 func quote(e *catalog.Expr) string {
 	if e == nil {
 		return "none"
 	}
-	return "`" + phrase.Shorten(strings.Join(strings.Fields(e.SQL), " "), maxQuote) + "`"
+	return "`" + phrase.Shorten(strings.Join(strings.Fields(secrets.Redact(e.SQL)), " "), maxQuote) + "`"
 }

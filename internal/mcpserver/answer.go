@@ -3,16 +3,8 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	"github.com/rlsvet/rlsvet/internal/report"
-)
-
-const (
-	defaultPageSize = 50
-	maxPageSize     = 500
-	// maxAnswerSize is about 8,000 tokens. Clients cut or refuse much longer answers.
-	maxAnswerSize = 32 << 10
 )
 
 // An answer is a JSON object.
@@ -23,27 +15,39 @@ var answerSchema = json.RawMessage(`{"type": "object", "required": ["source", "a
 	"source": {"enum": ["migrations", "live", "index"]}, "as_of": {"type": "string"},
 	"totals": {"type": "object"}, "next_offset": {"type": "integer"}}}`)
 
-// compact merges the JSON forms of some values, and shortens the result for a
-// model: a location becomes "at": "file:line", and nulls and empty strings go.
-// No secret and no control character passes through it.
-func compact(values ...any) (answer, error) {
-	merged := answer{}
+// fields holds an answer's parts, still encoded, so that only a page's worth is ever shortened.
+type fields map[string]json.RawMessage
+
+// merge joins the JSON forms of some values, of which the later ones win.
+func merge(values ...any) (fields, error) {
+	merged := fields{}
 	for _, value := range values {
 		data, err := json.Marshal(value)
+		if err == nil {
+			err = json.Unmarshal(data, &merged)
+		}
 		if err != nil {
 			return nil, err
 		}
-		var fields answer
-		if err := json.Unmarshal(data, &fields); err != nil {
-			return nil, err
-		}
-		maps.Copy(merged, fields)
 	}
 	delete(merged, "version")
-	shorten(merged)
 	return merged, nil
 }
 
+// compact decodes and shortens an answer.
+func (f fields) compact() answer {
+	a := answer{}
+	for key, data := range f {
+		var value any
+		_ = json.Unmarshal(data, &value) // we encoded it
+		a[key] = value
+	}
+	shorten(a)
+	return a
+}
+
+// shorten suits a value to a model: a location becomes "at": "file:line", and
+// nulls and empty strings go. No secret and no control character passes through it.
 func shorten(value any) any {
 	switch value := value.(type) {
 	case string:
@@ -68,46 +72,4 @@ func shorten(value any) any {
 		}
 	}
 	return value
-}
-
-// A page selects a part of each list at the top of an answer.
-type page struct {
-	Offset uint `json:"offset,omitempty" jsonschema:"the next_offset of the previous page"`
-	Limit  uint `json:"limit,omitempty" jsonschema:"items of each list; by default 50, or as many as fit"`
-}
-
-func (p page) apply(whole answer) answer {
-	if p.Limit > 0 {
-		return cut(whole, p.Offset, min(p.Limit, maxPageSize))
-	}
-	for size := uint(defaultPageSize); ; size /= 2 {
-		part := cut(whole, p.Offset, size)
-		if text, _ := json.Marshal(part); len(text) <= maxAnswerSize || size == 1 {
-			return part
-		}
-	}
-}
-
-func cut(whole answer, offset, size uint) answer {
-	a := maps.Clone(whole)
-	totals, more := answer{}, false
-	for key, field := range a {
-		list, isList := field.([]any)
-		if !isList {
-			continue
-		}
-		length := uint(len(list))
-		start := min(offset, length)
-		end := min(start+size, length)
-		if a[key] = list[start:end]; end-start < length {
-			totals[key], more = length, more || end < length
-		}
-	}
-	if len(totals) > 0 {
-		a["totals"] = totals
-	}
-	if more {
-		a["next_offset"] = offset + size
-	}
-	return a
 }

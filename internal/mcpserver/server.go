@@ -87,7 +87,7 @@ type result struct {
 }
 
 // paged is the arguments of a tool, which embed a page.
-type paged interface{ apply(answer) answer }
+type paged interface{ of(fields) answer }
 
 // addTool registers a read-only tool.
 func addTool[In paged](s *server, protocol *mcp.Server, name, description string, run func(context.Context, In) (result, error)) {
@@ -103,12 +103,12 @@ func addTool[In paged](s *server, protocol *mcp.Server, name, description string
 			if err != nil {
 				return nil, err
 			}
-			return compact(append(r.values, answer{"source": r.source, "as_of": r.asOf.UTC().Format(time.RFC3339)})...)
+			whole, err := merge(append(r.values, answer{"source": r.source, "as_of": r.asOf.UTC().Format(time.RFC3339)})...)
+			return in.of(whole), err
 		})
 		if err != nil {
 			return nil, nil, errors.New(report.Block(err.Error()))
 		}
-		a = in.apply(a)
 		// The SDK's own text would spend tokens on escaping < and >.
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)

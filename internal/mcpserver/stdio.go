@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rlsvet/rlsvet/internal/secrets"
 )
 
 // maxMessageSize leaves room for a large draft migration.
@@ -70,7 +73,8 @@ func (c *lineConnection) Write(_ context.Context, message jsonrpc.Message) error
 		delete(c.owed, response.ID)
 		c.settled.Broadcast()
 	}
-	_, err = c.out.Write(append(data, '\n'))
+	// The SDK's own errors quote the request.
+	_, err = io.WriteString(c.out, secrets.Redact(string(data))+"\n")
 	return err
 }
 
@@ -125,6 +129,8 @@ func (c *lineConnection) decode(line []byte) jsonrpc.Message {
 		c.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON")
 	case err != nil || request == nil && !isResponse(line):
 		c.refuse(idOf(line), jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
+	case request != nil && hasBadID(line):
+		c.refuse(nil, jsonrpc.CodeInvalidRequest, "a request's id must be a string or an integer")
 	case request != nil && c.owed[request.ID]:
 		c.refuse(nil, jsonrpc.CodeInvalidRequest, "a request with this id is still being answered")
 	default:
@@ -138,17 +144,25 @@ func (c *lineConnection) decode(line []byte) jsonrpc.Message {
 }
 
 func isResponse(line []byte) bool {
-	var fields struct{ Result, Error json.RawMessage }
-	return json.Unmarshal(line, &fields) == nil && (fields.Result != nil || fields.Error != nil)
+	var message struct{ Result, Error json.RawMessage }
+	return json.Unmarshal(line, &message) == nil && (message.Result != nil || message.Error != nil)
+}
+
+// hasBadID finds a null id, which the SDK takes for none, and a fraction, which it rounds.
+func hasBadID(line []byte) bool {
+	var message struct{ ID json.RawMessage }
+	_ = json.Unmarshal(line, &message) // it has been decoded before
+	number, isNumber := idOf(line).(float64)
+	return string(message.ID) == "null" || isNumber && number != math.Trunc(number)
 }
 
 // idOf returns the id of an invalid message, or nil if it has no valid one.
 func idOf(line []byte) any {
-	var fields struct{ ID any }
-	_ = json.Unmarshal(line, &fields) // what is no object has no id
-	switch fields.ID.(type) {
+	var message struct{ ID any }
+	_ = json.Unmarshal(line, &message) // what is no object has no id
+	switch message.ID.(type) {
 	case string, float64:
-		return fields.ID
+		return message.ID
 	}
 	return nil
 }

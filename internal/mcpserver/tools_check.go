@@ -23,68 +23,6 @@ func (s *server) addCheckTools(protocol *mcp.Server) {
 	addTool(s, protocol, "preview_migration", "The changes in access and the findings that a draft migration would cause. It is neither written nor run.", s.preview)
 }
 
-// A mark is a project's state at a refresh. It is worked out at once, since the
-// files that it comes from may change.
-type mark struct {
-	digests   map[string]string
-	inventory inventory
-	findings  []finding.Finding
-	at        time.Time
-}
-
-type markKey struct{ project, source string }
-
-// mark remembers a view, and returns what it was before, or nil.
-func (s *server) mark(v view, judged *finding.Report) (before, now *mark) {
-	key := markKey{v.Project.Dir, v.source}
-	before, now = s.marks[key], &mark{v.reading.digests(), inventoryOf(v.Catalog), judged.Findings, v.asOf}
-	s.marks[key] = now
-	return before, now
-}
-
-func (s *server) markStart(ctx context.Context) (err error) {
-	if s.last, err = read(ctx, s.Workspace, s.Analysis, reading{}); err != nil {
-		return err
-	}
-	for _, unit := range s.last.Units {
-		v := view{unit, s.last, fromMigrations, s.last.verified}
-		s.mark(v, v.judge())
-	}
-	return nil
-}
-
-func (s *server) refresh(ctx context.Context, in origin) (result, error) {
-	if in.Offset > 0 && s.refreshed != nil {
-		return *s.refreshed, nil
-	}
-	s.last = reading{}
-	v, err := s.view(ctx, in)
-	if err != nil {
-		return result{}, err
-	}
-	judged := v.judge()
-	before, now := s.mark(v, judged)
-	if before == nil {
-		return v.answer(answer{"note": "this source had not been read before, so there is nothing to compare it with"}), nil
-	}
-	s.refreshed = new(v.answer(v.findingsSince(before.findings, judged), answer{
-		"since":  before.at.UTC().Format(time.RFC3339),
-		"files":  changes(before.digests, now.digests),
-		"schema": changes(before.inventory, now.inventory),
-	}))
-	return *s.refreshed, nil
-}
-
-// findingsSince lists the findings that are new, and those that are gone.
-func (v view) findingsSince(before []finding.Finding, now *finding.Report) answer {
-	resolved := []answer{}
-	for _, f := range finding.Since(now.Findings, before) {
-		resolved = append(resolved, answer{"rule": f.Rule, "message": f.Message})
-	}
-	added := &finding.Report{Tree: now.Tree, Findings: finding.Since(before, now.Findings)}
-	return answer{"new_findings": report.Locate(added, v.reading.Start).Findings, "resolved_findings": resolved}
-}
-
 func (s *server) audit(ctx context.Context, in origin) (result, error) {
 	v, err := s.view(ctx, in)
 	if err != nil {
@@ -143,16 +81,23 @@ func (s *server) precommit(ctx context.Context, _ page) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	proceed, advice := !outcome.New.Reaches(finding.Error), "go on: the staged changes add no error"
-	switch {
-	case outcome.Skipped:
-		advice = `nothing that can change a finding is staged; "git add" comes before this check`
-	case !proceed:
-		advice = "stop: mend the errors, stage the files and check again"
-	case outcome.New.Reaches(finding.Warning) || len(outcome.New.Gaps) > 0:
+	decision := decide(outcome.New, "the staged changes add", "stage the files and check again")
+	if outcome.Skipped {
+		decision["advice"] = `nothing that can change a finding is staged; "git add" comes before this check`
+	}
+	return result{fromIndex, now, []any{report.Locate(outcome.New, s.Workspace.Start), decision}}, nil
+}
+
+// decide says whether to go on with a change, given what it adds to the findings.
+func decide(added *finding.Report, changeAdds, retry string) answer {
+	if added.Reaches(finding.Error) {
+		return answer{"proceed": false, "advice": "stop: mend the errors, " + retry}
+	}
+	advice := "go on: " + changeAdds + " no error"
+	if added.Reaches(finding.Warning) || len(added.Gaps) > 0 {
 		advice += ", but read the warnings and the gaps"
 	}
-	return result{fromIndex, now, []any{report.Locate(outcome.New, s.Workspace.Start), answer{"proceed": proceed, "advice": advice}}}, nil
+	return answer{"proceed": true, "advice": advice}
 }
 
 type draftArguments struct {
@@ -177,10 +122,9 @@ func (s *server) preview(ctx context.Context, in draftArguments) (result, error)
 	known, judged := before.judge(), after.judge()
 	findings := after.findingsSince(known.Findings, judged)
 	judged.KeepNew(known)
-	return before.answer(findings, answer{
-		"proceed": !judged.Reaches(finding.Error),
-		"schema":  changes(inventoryOf(before.Catalog), inventoryOf(after.Catalog)),
-		"access":  matrix.Compare(before.Unit, after.Unit, "", before.reading.Start).Changes,
-		"gaps":    report.Locate(judged, before.reading.Start).Gaps,
+	return before.answer(findings, decide(judged, "the draft adds", "and try the draft again"), answer{
+		"schema": changes(inventoryOf(before.Catalog), inventoryOf(after.Catalog)),
+		"access": matrix.Compare(before.Unit, after.Unit, "", before.reading.Start).Changes,
+		"gaps":   report.Locate(judged, before.reading.Start).Gaps,
 	}), nil
 }

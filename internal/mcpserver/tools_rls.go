@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/matrix"
+	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -25,7 +26,7 @@ func (s *server) rls(ctx context.Context, in tableArguments) (result, error) {
 	found := answer{"findings": report.Locate(about, v.reading.Start).Findings, "overlaps": v.overlaps(v.Catalog.Relations[name])}
 	// The matrix leaves out those of the platform's tables that no request reaches.
 	if reach, err := matrix.Of(v.Unit, v.reading.Start, subject); err == nil {
-		found["access"] = reach.Tables
+		found["access"] = condense(reach.Tables)
 	}
 	return v.answer(v.policiesOf(name), found), nil
 }
@@ -37,6 +38,40 @@ func (v view) policiesOf(name catalog.Name) answer {
 		"table": name.String(), "defined_at": table.At, "rls_enabled": table.RLSEnabled, "rls_forced": table.RLSForced,
 		"security_invoker": table.SecurityInvoker, "policies": document.Policies,
 	}
+}
+
+// longestCondition keeps the answer short for a policy with dozens of ways to pass. The policy itself is given whole.
+const longestCondition = 300
+
+// condense lists each policy once for each reach in a cell, with its conditions joined.
+func condense(tables []matrix.Table) []matrix.Table {
+	brief := func(text string) string { return phrase.Shorten(report.Line(text), longestCondition) }
+	for _, table := range tables {
+		for i := range table.Callers {
+			for _, cell := range table.Callers[i].Cells() {
+				cell.Rows, cell.Policies = brief(cell.Rows), joinConditions(cell.Policies)
+				for n, p := range cell.Policies {
+					cell.Policies[n].Condition = brief(p.Condition)
+				}
+			}
+		}
+	}
+	return tables
+}
+
+func joinConditions(policies []matrix.Policy) []matrix.Policy {
+	var joined []matrix.Policy
+	for _, p := range policies {
+		same := func(other matrix.Policy) bool {
+			return other.Name == p.Name && other.Reach == p.Reach && other.Condition != "" && p.Condition != ""
+		}
+		if i := slices.IndexFunc(joined, same); i >= 0 {
+			joined[i].Condition += " or " + p.Condition
+		} else {
+			joined = append(joined, p)
+		}
+	}
+	return joined
 }
 
 // An overlap is permissive policies that apply together, so that a row need pass only one.

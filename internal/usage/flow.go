@@ -40,12 +40,18 @@ func (x *Index) Flows(from, to string) ([]Flow, error) {
 		}
 	}
 	flows, seen := []Flow{}, map[string]bool{}
-	for _, flow := range x.allFlows() {
+	if x.flows == nil {
+		x.flows = x.allFlows()
+	}
+	for _, flow := range x.flows {
 		passes := indexOfAny(flow.Steps, starts) >= 0
 		if to != "" {
 			flow, passes = x.between(flow, starts, ends)
 		}
-		if key := strings.Join(flow.Steps, "\x00") + flow.Operation + flow.Client; passes && !seen[key] {
+		if !passes {
+			continue
+		}
+		if key := strings.Join(flow.Steps, "\x00") + flow.Operation + flow.Client; !seen[key] {
 			seen[key] = true
 			flows = append(flows, flow)
 		}

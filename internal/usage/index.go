@@ -28,6 +28,7 @@ type Index struct {
 	bodies    map[*catalog.Function][]reference.Ref
 	calls     map[*app.Call][]reference.Ref
 	reaches   map[target][]Reached
+	flows     []Flow
 }
 
 // New returns the index of a project. Its answers give paths relative to dir.
