@@ -93,6 +93,9 @@ func (t Test) Allows(value string) bool { return t.class.Allows(value) }
 // WantsNull reports whether only NULL passes.
 func (t Test) WantsNull() bool { return t.class != nil && t.class.Null }
 
+// wantsNobody also accepts the UUID that stands in for NULL.
+func (t Test) wantsNobody() bool { return t.WantsNull() || slices.Equal(t.Values, []string{nilUUID}) }
+
 // Open reports whether it is known to admit a caller with no tie and no standing.
 func (a *Admission) Open() bool {
 	return len(a.Ties)+len(a.Standings) == 0 && a.Unknown == "" && a.Metadata == ""

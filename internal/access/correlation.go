@@ -65,7 +65,7 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 		return !c.row.Inherited && m.Ownership(c.row.Table.Name).Membership != nil
 	})
 	if at < 0 {
-		return m.looseOwnership(r, a, standing)
+		return m.looseOwnership(r, command, a, standing)
 	}
 	row := standing.holders[at].row
 	member := m.Ownership(row.Table.Name).Membership
@@ -110,12 +110,21 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 
 // looseOwnership finds a test that the caller owns, or is listed for, some row of the
 // table that this one's rows belong to.
-func (m *Model) looseOwnership(r *catalog.Relation, a *Admission, standing *Proof) Looseness {
+func (m *Model) looseOwnership(r *catalog.Relation, command catalog.Privilege, a *Admission, standing *Proof) Looseness {
 	holder := standing.Holder()
-	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || m.Ownership(holder.Name).IsProfile ||
-		namedLikeStaffTable(holder.Name.Name) ||
+	if holder == nil || standing.Inherited() || len(a.Ties) > 0 || namedLikeStaffTable(holder.Name.Name) ||
 		slices.ContainsFunc(standing.Tests, func(t Test) bool { return !t.Inherited }) {
 		return Looseness{}
+	}
+	if m.Ownership(holder.Name).IsProfile {
+		// Having a profile may be what makes them staff, unless reads are kept to the one whom the row names.
+		if !slices.ContainsFunc(m.Ownership(r.Name).UserColumns, func(u UserColumn) bool { return u.Table == holder.Name }) ||
+			command == catalog.Select || m.ScopingPolicy(r) == nil || slices.ContainsFunc(m.Admissions(r, catalog.Select, m.Stranger().Role),
+			func(read *Admission) bool { return len(read.Ties) == 0 }) {
+			return Looseness{}
+		}
+		return Looseness{Severity: finding.Warning, Holder: "anybody with a row in " + holder.Name.String(),
+			Doubt: "Each of them can read only their own"}
 	}
 	for _, c := range r.Columns {
 		parent := linkOf(r, c.Name).Table

@@ -150,7 +150,8 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Note, "The config declares it public")
 	case len(secret) > 0 && publication != Ownerless:
 		// The code to join a public group may be meant for all as well.
-		invites := publication == Published && !slices.ContainsFunc(secret, func(c string) bool { return !namedLikeInvitation(c) })
+		invites := (publication == Published || e.deliberate && namedLikeGame(e.table.Name.Name)) &&
+			!slices.ContainsFunc(secret, func(c string) bool { return !namedLikeInvitation(c) })
 		return Harm{pick(invites, finding.Warning, finding.Error), "That exposes " + strings.Join(secret, ", "), secret}
 	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited && t.Column != "" }):
 		return Harm{}
@@ -162,7 +163,7 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Note, "")
 	case len(personal) > 0:
 		return Harm{finding.Error, "That exposes " + strings.Join(personal, ", "), personal}
-	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) &&
+	case e.accidental && e.owners.Owned() && !namedLikePublicTable(e.table.Name.Name) && !namedLikeStorefront(e.table.Name.Name) &&
 		(!e.intent.Published || e.failsOpen(e.table, catalog.Select, e.role, e.Admission)):
 		return harm(finding.Error, "The policy reads as if it were a limit")
 	case e.accidental && !e.deliberate && (e.IsAnon(e.role) || e.owners.Owned()):
@@ -195,7 +196,12 @@ func (e *exposure) byIntent(publication Publication) Harm {
 	}
 	named := namedLikePrivateTable(e.table.Name.Name) && !namedLikeReference(e.table.Name.Name)
 	announced := e.deliberate || e.Policy != nil && e.IsAnon(e.role) && slices.Contains(e.Policy.Roles, e.role) && publication == Current
+	storefront := namedLikeStorefront(e.table.Name.Name) && !named && !namedForCustomer(e.table.Name.Name)
 	switch {
+	case storefront && announced:
+		return harm(finding.Note, "")
+	case intent.Private && (storefront || e.deliberate && e.isOpenChat()):
+		return harm(finding.Warning, "This may be meant, but "+intent.Why)
 	case intent.Private && announced && !named:
 		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
 	case intent.Private && e.deliberate && namedForChecking(e.Policy.Name):
@@ -219,6 +225,14 @@ func (e *exposure) byIntent(publication Publication) Harm {
 	return harm(finding.Warning, "Its name suggests private rows")
 }
 
+// isOpenChat reports whether a table holds messages that have an author, and neither a recipient nor a place.
+func (e *exposure) isOpenChat() bool {
+	return namedLikeSpeech(e.table.Name.Name) && e.ScopingPolicy(e.table) == nil && len(e.owners.UserColumns) == 1 &&
+		!slices.ContainsFunc(e.table.Columns, func(c *catalog.Column) bool {
+			return !e.owners.user(c.Name) && (strings.HasSuffix(c.Name, "_id") || foreignKey(e.table, c.Name) != nil || c.Name == "role")
+		})
+}
+
 // undoesScope reports whether an earlier migration had tied reads to the rows' owners.
 func (e *exposure) undoesScope() bool {
 	return e.Policy != nil && e.Total() && slices.ContainsFunc(e.Admissions(e.table, catalog.Select, e.Stranger().Role),
@@ -232,7 +246,7 @@ func (e *exposure) ofChanging() Harm {
 	belongs := e.intent.Private || slices.ContainsFunc(e.Links(e.table), e.leadsToOwner) ||
 		slices.ContainsFunc(e.owners.UserColumns, func(u UserColumn) bool { return u.Grants || namedLikeOwner(u.Column) })
 	switch {
-	case slices.ContainsFunc(e.Filters, Test.WantsNull) && publication == Ownerless:
+	case slices.ContainsFunc(e.Filters, Test.wantsNobody) && publication == Ownerless:
 		return harm(finding.Warning, "Those rows have no owner")
 	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited }) &&
 		e.Intent(e.Parents[0].Name).Private && len(e.Filters) == 0:
@@ -286,7 +300,7 @@ func (e *exposure) ofAdding() Harm {
 	}
 	for _, l := range e.Links(e.table) {
 		if free(l.Column) && e.intent.Private && !e.isShown(l.Table) {
-			return harm(pick(form, finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
+			return harm(pick(form || e.takesGuests(l), finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
 		}
 	}
 	switch {
@@ -296,6 +310,13 @@ func (e *exposure) ofAdding() Harm {
 		return harm(finding.Warning, "Others then read what they add")
 	}
 	return harm(finding.Note, "")
+}
+
+// takesGuests reports whether a row is, or hangs on, an order or a booking that needs no account.
+func (e *exposure) takesGuests(l Link) bool {
+	return !e.accidental && slices.ContainsFunc([]*catalog.Relation{e.table, e.catalog.Relation(l.Table)}, func(r *catalog.Relation) bool {
+		return r != nil && namedLikeRequest(r.Name.Name) && slices.ContainsFunc(e.Admissions(r, catalog.Insert, e.Anon().Role), (*Admission).Open)
+	})
 }
 
 // author returns the column that says in whose name a row is written, or nil.

@@ -148,6 +148,9 @@ func (m *Model) isSecret(r *catalog.Relation, c *catalog.Column) bool {
 	if !holdsText && c.Type != "" {
 		return false
 	}
+	if (c.Name == "token" || c.Name == "code") && slices.ContainsFunc(r.Columns, func(o *catalog.Column) bool { return namedLikeMarket(o.Name) }) {
+		return false
+	}
 	return namedLikeSecret(c.Name) && (!namedLikeNoSecret(c.Name) || namedLikeIntegration(r.Name.Name)) ||
 		namedLikeCode(c.Name) && namedLikeSecretTable(r.Name.Name)
 }
@@ -175,7 +178,7 @@ func Publishes(a *Admission) Publication {
 		case namedLikePublication(t.Column), slices.ContainsFunc(t.Values, namedLikePublicState) && len(t.Values) <= 3,
 			t.class != nil && slices.ContainsFunc(t.class.Except, namedLikePublicState):
 			return Published
-		case t.WantsNull() && (namedLikeUserColumn(t.Column) || namedLikeTenantColumn(t.Column) ||
+		case t.wantsNobody() && (namedLikeUserColumn(t.Column) || namedLikeTenantColumn(t.Column) ||
 			foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
 			namedLikeBuiltIn(t.Column) && t.Allows("true") != strings.Contains(t.Column, "custom"):
 			best = Ownerless

@@ -72,14 +72,14 @@ var (
 		otp|totp|credentials?|key_hash|pin_hash|code_hash|connection_string|
 		(verification|recovery|backup|reset|invite|invitation|join|access|confirmation|otp|auth|pin)_codes?)
 		(_hash|_hashed|_encrypted|_enc|_value|_digest)?$`)
-	namedLikeNoSecret   = named(`^(is|has|use|uses|requires?|show|allow|max|min|total|num|input|output|next|page|first|last)_|(^|_)(per|public|publishable|design|color|sync|page|payment|reward|base|quote)_|^credentials$`)
+	namedLikeNoSecret   = named(`^(is|has|use|uses|requires?|show|allow|max|min|total|num|input|output|next|page|first|last)_|(^|_)(per|public|publishable|anon|maps|mapbox|design|color|sync|page|payment|reward|base|quote)_|^credentials$`)
 	namedLikeInvitation = withWord(`invite invitation join`)
 	namedLikeCode       = named(`^(code|pin|key|hash|value)$`)
 	namedLikePersonal   = named(`^((user|customer|client|patient|guest|buyer|billing|shipping|home|personal|recipient|sender|invitee|invited|applicant|author|parent|emergency_contact)_)?
 		(e_?mail(_address)?|phone(_number)?|mobile(_number)?|tele[fp]h?on[eo]?|teléfono|celular|whatsapp|correo|courriel|street_address|address_line_?1)$|
 		(^|_)(ssn|social_security(_number)?|date_of_birth|dob|birth_?date|passport(_number)?|national_id|tax_id|iban|bank_account(_number)?|
 		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id|
-		cpf|dni|cedula|curp|codice_fiscale|nascimento|nacimiento|naissance|geburtsdatum|salario)$|^(home|shipping|billing|delivery)_address$`)
+		cpf|dni|cccd|cedula|curp|codice_fiscale|nascimento|nacimiento|naissance|geburtsdatum|salario)$|^(home|shipping|billing|delivery)_address$`)
 
 	namedLikePublication = withWord(`public publish published shared sharing share visible visibility listed privacy private hidden draft
 		approved featured discoverable searchable show showcased preview live moderation open
@@ -92,7 +92,11 @@ var (
 	namedLikeLifecycle     = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
 	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
 	namedLikePosition      = endingIn(`position order index rank`)
-	namedLikeConsent       = withWord(`accepted approved confirmed`)
+	// namedLikeMarket matches a column of a table in which a token is something that is traded.
+	namedLikeMarket = named(`^(symbol|ticker|chain|chain_id|contract_address|decimals|market_cap)$`)
+	// namedLikeTiming matches a column that says when or in what state, and not what.
+	namedLikeTiming  = named(`^(status|state|duration(_\w+)?)$`)
+	namedLikeConsent = withWord(`accepted approved confirmed`)
 	// namedLikeConsumer matches a column that is NULL until the row is used up.
 	namedLikeConsumer = withWord(`accepted used claimed redeemed`)
 )
@@ -126,6 +130,12 @@ var (
 	namedLikeIntegration = withWord(`integration connection provider account connector source`)
 	// namedLikeReference matches a list of the kinds of a thing, which is public even if the things are not.
 	namedLikeReference = endingIn(`type kind status template method package option rate feature level rule setting config permission role provider`)
+	// namedLikeStorefront matches what a business shows to its customers.
+	namedLikeStorefront = endingIn(`menu menu_item dish modifier addon variant (opening|business|working|store)_hour availabilit(y|ie) slot service
+		store shop restaurant venue branch delivery_zone promotion loyalty_program course job_posting vacanc(y|ie) translation
+		produto producto categoria servico servicio cardapio horario loja tienda`)
+	namedForCustomer = named(`^(client|customer|user|member|patient|student)s?_`)
+	namedLikeGame    = endingIn(`room game lobby lobbie match game_session`)
 	// namedLikeLookup matches a list of labels, which tell little even when they are a tenant's own.
 	namedLikeLookup = endingIn(`type kind status definition theme label`)
 

@@ -45,6 +45,9 @@ func (m *Model) read(w *logic.Way) *Admission {
 			r.joins = append(r.joins, j)
 		}
 	}
+	if slices.ContainsFunc(w.Classes, m.matchesStandIn) {
+		r.Standings = append(r.Standings, &Proof{Tests: []Test{{Text: "a row names nobody", Inherited: true}}})
+	}
 	r.spreadIdentity()
 	r.connect()
 	for _, f := range w.Facts {
@@ -60,6 +63,26 @@ func (m *Model) read(w *logic.Way) *Admission {
 		r.readAbsent(absent)
 	}
 	return r.Admission
+}
+
+// nilUUID and the empty string are what COALESCE makes of a caller who has no id, address or token.
+const nilUUID = "00000000-0000-0000-0000-000000000000"
+
+// matchesStandIn reports whether a class asks for a row that identifies somebody by such a value.
+// A judged row may well have the nil UUID, as those do that belong to nobody.
+func (m *Model) matchesStandIn(class *logic.Class) bool {
+	if !class.Fixed() || class.Values[0] != "" && class.Values[0] != nilUUID {
+		return false
+	}
+	return class.Any(func(t *logic.Term) bool {
+		return slices.ContainsFunc(cellsOf(t), func(c cell) bool {
+			if c.row.ID < logic.FirstBoundID && (class.Values[0] != "" || m.catalog.Relation(c.row.Table.Name) != c.row.Table) {
+				return false
+			}
+			return namedLikeUserColumn(c.column) || namedLikeSecret(c.column) && c.row.ID < logic.FirstBoundID || namedLikePersonal(c.column) ||
+				class.Values[0] == "" && (namedLikeTenantColumn(c.column) || foreignKey(c.row.Table, c.column) != nil)
+		})
+	})
 }
 
 var orderings = []string{"<", ">", "<=", ">="}

@@ -117,7 +117,7 @@ func (m *Model) reliancesOf(r *catalog.Relation, a *Admission, proof *Proof) (al
 	}
 	for _, l := range proof.links {
 		// Whoever makes a row has its key, and with it only the children that they make.
-		if !l.from.isKey() || foreignKey(l.from.row.Table, l.from.column) != nil {
+		if (!l.from.isKey() || foreignKey(l.from.row.Table, l.from.column) != nil) && !m.onlyPicks(a, proof, l.from) {
 			add(l.from, nil)
 		}
 	}
@@ -125,6 +125,16 @@ func (m *Model) reliancesOf(r *catalog.Relation, a *Admission, proof *Proof) (al
 		m.addStandingReliances(a, proof, add)
 	}
 	return all
+}
+
+// onlyPicks reports whether a column of the caller's profile, such as their current
+// tenant, must also match a membership of theirs, and so only chooses among those.
+func (m *Model) onlyPicks(a *Admission, proof *Proof, c cell) bool {
+	class := a.way.ClassOf(c.row, c.column)
+	return class != nil && m.Ownership(c.row.Table.Name).IsProfile && slices.ContainsFunc(proof.holders, func(h cell) bool {
+		member := m.Ownership(h.row.Table.Name).Membership
+		return h.row.Table != c.row.Table && member != nil && a.way.ClassOf(h.row, member.Tenant.Column) == class
+	})
 }
 
 // addStandingReliances finds what a standing rests on besides its tests: having

@@ -186,8 +186,10 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 	case !m.Serves(x.Table) && !intent.Private && (!m.Ownership(x.Table.Name).Owned() || intent.Published),
 		!x.Table.RLS && intent.Published && !m.Ownership(x.Table.Name).Owned():
 		h = harm(finding.Note, "That looks intended")
-	case slices.Equal(x.Columns, []string{"id"}) && m.trees.Groups(view) && !intent.Private:
-		h = harm(pick(m.anybodyReads(x.Table.Name), finding.Note, finding.Warning), "Only ids and totals show")
+	case slices.Equal(x.Columns, []string{"id"}) && !intent.Private && m.anybodyReads(x.Table.Name):
+		h = harm(finding.Note, "Only ids and totals show")
+	case chosen && m.showsNoContent(x):
+		h = harm(finding.Warning, "Only keys, times and states show")
 	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool {
 		return namedLikeUserColumn(c) || namedLikeTenantColumn(c)
 	}):
@@ -202,6 +204,16 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 		return h.atMost(finding.Warning, "It depends on "+x.Admission.Unknown)
 	}
 	return h
+}
+
+// showsNoContent reports whether the columns that show say neither whose a row is nor what it holds.
+func (m *Model) showsNoContent(x Exposure) bool {
+	o := m.Ownership(x.Table.Name)
+	return o.Membership == nil && !slices.ContainsFunc(x.Columns, func(name string) bool {
+		c := x.Table.Column(name)
+		return c == nil || o.user(name) ||
+			name != "id" && foreignKey(x.Table, name) == nil && !namedLikeTiming(name) && c.Type != "date" && !strings.HasPrefix(c.Type, "time")
+	})
 }
 
 // writeLeak finds the updates and deletes that go through a view as its owner.
