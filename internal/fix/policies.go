@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
@@ -18,10 +19,7 @@ func (d *drafter) conditions(table *catalog.Relation) []conditions {
 	for _, command := range catalog.RowCommands.Each() {
 		plain[command], styled[command] = d.Access.Suggest(table.Name, command).Condition, learnt.of(command)
 	}
-	if styled[catalog.Select] == "" {
-		return []conditions{plain}
-	}
-	return []conditions{styled, plain}
+	return lists.Filter([]conditions{d.withinTenant(table), styled, plain}, func(by conditions) bool { return by[catalog.Select] != "" })
 }
 
 func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, by conditions) []step {
@@ -29,16 +27,13 @@ func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, 
 	if d.style.onePolicy && commands == catalog.RowCommands && by[catalog.Select] == by[catalog.Insert] {
 		each = []catalog.Privilege{catalog.RowCommands}
 	}
-	who, tokens := "owners", slices.Collect(sqllex.Tokens(by[catalog.Select]))
-	if tenants := d.tenantLinks(table); len(tenants) > 0 && slices.ContainsFunc(tokens, func(t sqllex.Token) bool { return t.Text == sqlast.QuoteIdent(tenants[0].Column) }) {
-		who = "members"
-	}
 	var steps []step
 	for _, command := range each {
 		word, condition := command.String(), by[command]
 		if command == catalog.RowCommands {
 			word, condition = "all", by[catalog.Select]
 		}
+		who := d.admittedBy(table, condition)
 		sql := fmt.Sprintf("create policy %s on %s\n  for %s to %s",
 			d.style.policyName(table, command, who), quoted(table.Name), word, roleList(d.Project.Settings.UserRoles))
 		if command != catalog.Insert {
@@ -54,6 +49,18 @@ func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, 
 		steps[len(steps)-1].why += fmt.Sprintf(" No policy allows them to %s: add what they need.", refused)
 	}
 	return steps
+}
+
+// admittedBy says whom a condition is for: "members" or "owners".
+func (d *drafter) admittedBy(table *catalog.Relation, condition string) string {
+	tests := func(column string) bool {
+		return slices.ContainsFunc(slices.Collect(sqllex.Tokens(condition)), func(t sqllex.Token) bool { return t.Text == sqlast.QuoteIdent(column) })
+	}
+	tenants := d.tenantLinks(table)
+	if len(tenants) > 0 && tests(tenants[0].Column) || condition == d.throughAncestors(table, mostAncestors) {
+		return "members"
+	}
+	return "owners"
 }
 
 var verbs = map[catalog.Privilege]string{
