@@ -181,7 +181,7 @@ func (m *machine) callForeign(s *symbol, call *invocation) value {
 	unresolved := strings.HasPrefix(s.module, unresolvedMark) || s.provenance == fromAmbient
 	if m.mayBeGate(label, call, unresolved) {
 		m.passGate(result, call.name(), call, true)
-	} else if unresolved || m.carries(m.identifiesCaller, call.args...) {
+	} else if unresolved || m.carries((*symbol).isCredential, call.args...) || !servesUsers.has(s.module) && m.carries(m.identifiesCaller, call.args...) {
 		m.passGate(result, call.name(), call, false)
 	}
 	return m.afterCallbacks(call, result)

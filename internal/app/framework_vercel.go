@@ -33,6 +33,8 @@ func (m *machine) vercelFunction(mod *module, route string) {
 	if handler, at := m.exported(mod, script.Default); takesRequest(handler) {
 		entry.Method = "ANY"
 		m.servePerMethod(mod, at, entry, func(r *request) value {
+			// Rewrites often send many paths to one function, which tells them apart.
+			r.input.member("url").member("pathname").sample = ""
 			return m.invoke(handler, r.from, r.web(), one(&nodeResponse{one(r.context(nil))}))
 		})
 	}

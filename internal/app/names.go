@@ -25,7 +25,7 @@ var (
 	// assertionName is that of a function which raises an error rather than return false.
 	assertionName = vocabulary(`^(assert|ensure|require)`)
 	// roleName holds one of several roles; staffFlag is true for staff alone.
-	roleName = vocabulary(`roles?|permissions?|privileges?|get_(my_|user_)?claims|(user|account|profile|member)_type|access_level|scopes?|groups|` +
+	roleName = vocabulary(`roles?|permissions?|privileges?|capabilit(y|ies)|get_(my_|user_)?claims|(user|account|profile|member)_type|access_level|scopes?|groups|` +
 		`perfil|papel|papeis|cargo|rol|tipo(_usuario)?|funcao|nivel(_acesso)?|permis(os?|soes|sao)|ruolo|rolle|rola|fonction|vai_tro|quyen|peran|jabatan|yetki`)
 	permissionName = vocabulary(`permissions?|privileges?|capabilities|rights`)
 	staffFlag      = vocabulary(`admins?|administrat[a-z]+|administrador[a-z]*|super_?(admin|user)|staff|moderator|operator|sudo|^can|^is_(owner|manager|internal|employee|support)`)
@@ -34,7 +34,7 @@ var (
 	lowestRole   = vocabulary(`^(user|customer|client|student|patient|buyer|guest|employee|cliente|usuario|aluno|alumno|paciente)$`)
 	// predicateName answers yes or no. everydayState is what any user may come to be.
 	predicateName = vocabulary(`^(is|has|es|eh|ist|est|la|tem|tiene|check|verify|user_(is|has))_[a-z]+`)
-	everydayState = vocabulary(`status|state|estado|plan|plano|tier|subscri[a-z]+|billing|trial[a-z]*|pro|premium|paid|credits?|quota|usage|balance|` +
+	everydayState = vocabulary(`status|state|estado|plan|plano|tier|subscri[a-z]+|billing|trial[a-z]*|pro|premium|paid|credits?|quota|usage|balance|limited|` +
 		`active|activo|ativo|enabled|verified|confirmed|complete[d]?|onboard[a-z]*|banned|blocked|deleted|anonymous|public|private|default|` +
 		`locale|language|currency|country|theme|gender|provider|aud|iss|typ|mode|event|object|access|refresh|session|email`)
 	rankName = vocabulary(`level|rank|clearance|hierarchy`)
@@ -46,6 +46,8 @@ var (
 	vouches  = vocabulary(`^(is_)?(valid|verified|paid|approved|authori[sz]ed)$`)
 	// optIn switches on what is otherwise refused.
 	optIn = vocabulary(`^allow|^enable_(seed|reset|setup|bootstrap|migrat[a-z]+)`)
+	// servesUsers is told who the caller is, but does not decide whose rows they get.
+	servesUsers = vocabulary(`redis|ioredis|kv|stripe|openai|anthropic|ai|genai|resend|sendgrid|nodemailer`)
 	// converter turns data into a file or a text.
 	converter = vocabulary(`papaparse|csv|json2csv|xlsx|exceljs|jszip|pdf|jspdf|yaml|superjson|marked|dompurify|sanitize|lodash|toolkit|ramda`)
 	// gateName suggests that code which cannot be read may check the caller.
@@ -54,10 +56,11 @@ var (
 	// notAGate limits or checks requests, but says nothing of who makes them.
 	notAGate = vocabulary(`limit(er)?|ratelimit|throttle|captcha|recaptcha|hcaptcha|turnstile|cors|csrf|helmet|log(ger)?|track|capture|sentry|posthog|analytics|parser?|zod|yup|valibot|joi`)
 
-	secretVariable = vocabulary(`secrets?|keys?|tokens?|password|pass|passcode|pin|auth|signature|hmac|salt|apikey|credentials?`)
-	publicVariable = vocabulary(`^(next_public|vite|public|expo_public|nuxt_public|react_app|gatsby|vue_app)|anon|publishable|public_key`)
-	serviceKey     = vocabulary(`service|secret|admin|private|servicerole`)
-	clientName     = vocabulary(`supabase|supa|sb|client|db|admin|database`)
+	secretVariable  = vocabulary(`secrets?|keys?|tokens?|password|pass|passcode|pin|auth|signature|hmac|salt|apikey|credentials?|pw|pwd|hash|(access|admin|invite)_code`)
+	publicVariable  = vocabulary(`^(next_public|vite|public|expo_public|nuxt_public|react_app|gatsby|vue_app)|anon|publishable|public_key`)
+	addressVariable = vocabulary(`urls?|uris?|origins?|hosts?|hostname|domains?|price|plan|product|version|locale`)
+	serviceKey      = vocabulary(`service|secret|admin|private|servicerole`)
+	clientName      = vocabulary(`supabase|supa|sb|client|db|admin|database`)
 	// developmentFlag is off in production.
 	developmentFlag = vocabulary(`skip|disabled?|bypass|dev|development|debug|mock|demo|test|testing|e2e|local|insecure|unsafe`)
 	stageVariable   = vocabulary(`^((node|vercel|app|deno|next_public_vercel|next_public_app)_env|env|environment|mode)$`)

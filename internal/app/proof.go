@@ -70,7 +70,7 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 	switch {
 	case constant == nil && (staffFlag.has(s.name) || s.name == anyKey || s.parent != nil && s.parent.holdsPermissions()),
 		isText && s.holdsRole() && !ordinaryRole.has(string(spelled)),
-		isText && staffFlag.has(string(spelled)),
+		isText && (staffFlag.has(string(spelled)) || spelled == "allow"),
 		isNumber && s.holdsRole(),
 		isText && s.namesCaller() && spelled != "",
 		isText && strings.Contains(string(spelled), ".") && s.draws((*symbol).namesCaller):
@@ -162,6 +162,8 @@ func (m *machine) match(a, b *symbol) value {
 			proved = proved.and(m.tie(b)).and(m.amongStaff(b))
 		case a.isSetting() && strings.Contains(a.name, "SECRET") && b.draws((*symbol).isInput):
 			proved = proved.and(m.proof(doubtful(at, a.name+", which has a public prefix, never reaches a browser")))
+		case a.isSetting() && !publicVariable.has(a.name) && !addressVariable.has(a.name) && b.draws((*symbol).isInput) && b.sample == "":
+			proved = proved.and(m.proof(doubtful(at, "strangers cannot send what "+a.name+" holds")))
 		case a.provenance == fromPackage && len(a.parts) == 0 && b.draws((*symbol).isCredential), a.isRow() && b.isPassword():
 			proved = proved.and(m.proof(m.unsureSecret()))
 		case a.gate != nil:
@@ -296,6 +298,10 @@ func (s *symbol) isTied(known facts) bool {
 func (m *machine) originOfParts(s *symbol, known facts) Origin {
 	best := OriginServer
 	if s.provenance == fromPackage && (s.gate != nil || !isPure(s.module)) {
+		best = OriginUnknown
+	}
+	// A field of what is decrypted with a secret is not the caller's to choose.
+	if s.provenance == fromParts && s.parent != nil && s.draws((*symbol).isSecret) && s.draws((*symbol).isInput) {
 		best = OriginUnknown
 	}
 	for _, part := range s.parts {

@@ -92,7 +92,10 @@ func (a adminAPI) respond(m *machine, call *invocation) value {
 		m.addFilter(q, "id", call.arg(0))
 		q.payload = call.arg(1)
 	case call.method == "generateLink":
-		m.addFilter(q, "email", m.member(call.arg(0), "email"))
+		// These two kinds of link make the account, and fail if it exists.
+		if kind, _ := m.member(call.arg(0), "type").text(); kind != "signup" && kind != "invite" {
+			m.addFilter(q, "email", m.member(call.arg(0), "email"))
+		}
 	case call.method != "listUsers":
 		q.payload = call.arg(0)
 	}

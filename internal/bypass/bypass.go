@@ -7,6 +7,7 @@ package bypass
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
@@ -140,16 +141,46 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 		if c.scope == app.OriginServer || use.CheckedLater || use.InMiddleware || stake.Severity < finding.Error || !c.forwardsMuch() {
 			return Stake{}
 		}
-		stake.Harm = harmIncidental
+		stake.Action, stake.Harm = "make the server "+strings.Replace(stake.Action, "read ", "send out ", 1), harmIncidental
 		stake = stake.AtMost(finding.Warning, "the service that is given the result does no harm with it")
 	}
 	if use.IsRead() && use.CheckedIn.IsValid() {
 		stake = stake.AtMost(finding.Warning, "the check of the rows that follows, in another function, holds on every path")
 	}
+	if column := c.heldKey(); column != "" && stake.Harm < harmAccounts {
+		stake = stake.AtMost(finding.Warning, "the "+column+" that leads to the rows is known only to those who are meant to reach them")
+	}
 	if c.scope == app.OriginUnknown {
 		stake = stake.AtMost(finding.Warning, "the value that picks the rows, which could not be traced, is the caller's own")
 	}
 	return stake
+}
+
+// heldKey returns a column that serves as a token, though it is not named as
+// one, if the rows are found by it or through a row that was.
+func (c weighing) heldKey() string {
+	picks := c.use.Filters
+	if CommandsOf(c.use)&catalog.Insert != 0 {
+		picks = c.use.Values
+	}
+	for _, b := range picks {
+		if isSent(b) && b.Exact && c.isHeld(c.use.Call.Object, b.Name) {
+			return b.Name
+		}
+		if b.After == nil || !isChosen(b) {
+			continue
+		}
+		if i := slices.IndexFunc(b.After.Filters, func(filter app.Text) bool { return c.isHeld(b.After.Object, filter.Value) }); i >= 0 {
+			return b.After.Filters[i].Value
+		}
+	}
+	return ""
+}
+
+// isHeld is false for a foreign key, which is an id like any other.
+func (j *Judge) isHeld(table catalog.Name, column string) bool {
+	r := j.Catalog.Relations[table]
+	return r != nil && held.MatchString(column) && !slices.ContainsFunc(j.Access.Links(r), func(l access.Link) bool { return l.Column == column })
 }
 
 // forwardsMuch reports whether whole rows, or their secrets, go to another service.

@@ -15,6 +15,10 @@ var (
 	serverOnly = lazy.Compile(`(^|_)(settings|configs?|secrets|logs?|audit|jobs|queue|webhooks?|internal|admin)(_|$)`)
 	// showcase names a column that identifies a person or a tenant to others.
 	showcase = lazy.Compile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
+	// held names a column whose value is handed to one person or device.
+	held = lazy.Compile(`^((referral|ref|promo|coupon|discount|voucher|room|event|ticket|order|booking|tracking|confirmation|short|class|group|team)_)?code$|` +
+		`^((stripe_|checkout_|stripe_checkout_|guest_|anon_)?session|device|visitor|anon(ymous)?|guest)_id$|^(endpoint|fingerprint|tracking_number)$`)
+	people = lazy.Compile(`(profile|user|member|player)s?$`)
 	// label names a column that says little of a row but which it is.
 	label = lazy.Compile(`(^|_)(id|ids|uuid|domain|subdomain|colou?r|theme|locale|language|timezone|currency|size|hash|status|type|count|version)$|^(is|has)_`)
 	// confidential names a table whose rows nobody publishes.

@@ -85,6 +85,9 @@ func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 
 // ExcuseForUsers lowers a read of what the entry point seems to be there to show to every user.
 func (p Purpose) ExcuseForUsers(use *app.Use, stake Stake) Stake {
+	if stake.Commands == catalog.Insert && p.addsToPublished(use) {
+		return excuse{unless: takesFromUsers}.lower(use, stake)
+	}
 	if stake.Severity < finding.Warning || !isRead(use, stake) || !isPlain(use, stake) || forAdmins.MatchString(p.words) {
 		return stake
 	}
@@ -104,10 +107,11 @@ type excuse struct {
 }
 
 const (
-	namedPublic   = "the route is meant to show them, as its name suggests"
-	saidPublic    = "that is meant, as the comment on the route says"
-	publishedWith = "they are meant to be seen with the published row that leads to them"
-	forGuests     = "it is a form for guests, who may name that row"
+	namedPublic    = "the route is meant to show them, as its name suggests"
+	saidPublic     = "that is meant, as the comment on the route says"
+	publishedWith  = "they are meant to be seen with the published row that leads to them"
+	takesFromUsers = "the published row that it first looks up is meant to take them"
+	forGuests      = "it is a form for guests, who may name that row"
 )
 
 func (e excuse) lower(use *app.Use, stake Stake) Stake {
@@ -175,6 +179,8 @@ func (p Purpose) excuseWrite(use *app.Use, stake Stake) excuse {
 		return excuse{unless: forGuests}
 	case takesFromAll.MatchString(p.words) && (stake.Commands&catalog.Update == 0 || !steered) && !p.judge.namesAuthor(use):
 		return excuse{unless: "that is meant for visitors, as the route's name suggests"}
+	case stake.Commands == catalog.Insert && p.addsToPublished(use):
+		return excuse{unless: takesFromUsers}
 	case p.isDeclaredOpen() && (stake.Commands&catalog.Update == 0 || !steered):
 		return excuse{saidPublic, true}
 	case !steered && p.judge.isGuestsRow(use):
@@ -201,7 +207,7 @@ func (p Purpose) isUpkeep(use *app.Use) bool {
 // leaders lists the reads whose rows gave a call its filters. It is empty if the request gave one.
 func (p Purpose) leaders(use *app.Use) (leaders []*app.Use) {
 	for _, b := range use.Filters {
-		if isSent(b) {
+		if isSent(b) && b.After == nil {
 			return nil
 		}
 		if i := slices.IndexFunc(p.entry.Uses, func(earlier *app.Use) bool { return earlier.Call == b.After }); i >= 0 {
@@ -215,6 +221,14 @@ func (p Purpose) followsPublished(use *app.Use, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(p.leaders(use), func(leader *app.Use) bool {
 		c := weighing{p.judge, leader, p.judge.Access.Anon(), leader.Scope}
 		return leader.Call.Kind == app.TableCall && c.isPublished(leader.Call.Object) || p.followsPublished(leader, depth-1)
+	})
+}
+
+// addsToPublished reports whether an insert follows the lookup of a row that must be published.
+func (p Purpose) addsToPublished(use *app.Use) bool {
+	return !p.judge.namesAuthor(use) && slices.ContainsFunc(p.entry.Uses[:slices.Index(p.entry.Uses, use)], func(earlier *app.Use) bool {
+		c := weighing{p.judge, earlier, p.judge.Access.Anon(), earlier.Scope}
+		return earlier.IsRead() && earlier.Call.Kind == app.TableCall && earlier.Scope == app.OriginRequest && c.isPublished(earlier.Call.Object)
 	})
 }
 

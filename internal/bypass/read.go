@@ -50,10 +50,12 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(finding.Warning, "the code that the rows pass through, which was not followed, keeps them back")
 	case c.isTenantData(name) && !personal && len(c.use.Filters) > 0 && len(shown) > 0 && !slices.ContainsFunc(shown, isTelling):
 		return stake.AtMost(finding.Warning, "those say too little to matter")
+	case !personal && !c.isAnon() && c.Access.Ownership(name).IsProfile && len(shown) < len(c.Catalog.Relations[name].Columns) && people.MatchString(name.Name):
+		return stake.AtMost(finding.Warning, "users are meant to see that much of each other")
 	case !personal && c.use.LookedUp && c.scope == app.OriginServer && c.isTenantData(name):
 		return stake.AtMost(finding.Warning, "only those that the caller may see are looked up")
 	case !personal && c.picksOneFixedRow():
-		return stake.AtMost(finding.Warning, "that one row, which the server picks, is meant to be public")
+		return stake.AtMost(finding.Note, "that one row, which the server picks, is meant to be public")
 	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
 		return stake
 	case !c.isAnon() && !owned:

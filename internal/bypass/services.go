@@ -75,7 +75,7 @@ func (c weighing) authAdmin() Stake {
 			return stake.AtMost(finding.Warning, "only those that the caller may see are looked up")
 		}
 	case "generateLink":
-		if stake.Action = "get a sign-in link for any account"; c.use.Exposure != app.Returned {
+		if stake.Action = "get a sign-in link for any account"; c.use.Exposure != app.Returned || slices.Equal(c.use.Exposed, []string{"user"}) {
 			return Stake{} // it is sent to the account's own address
 		}
 	default:

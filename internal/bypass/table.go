@@ -45,6 +45,9 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 			c.isShared(name) && (!c.isAnon() || commands == catalog.Select && !c.showsSensitive(name)) {
 			return Stake{}
 		}
+		if commands == catalog.Select && c.isShared(name) && isPlain(c.use, stake) {
+			return stake.AtMost(finding.Note, "that is meant, since the API allows it too")
+		}
 		return stake.AtMost(finding.Warning, "that is meant, since the API allows it too")
 	}
 	if !Bypasses(c.use) {
@@ -69,7 +72,7 @@ func (c weighing) isCommon(name catalog.Name) bool {
 // inFixedTenant reports whether the server names the one tenant whose rows it serves.
 func (c weighing) inFixedTenant(name catalog.Name) bool {
 	return c.scope == app.OriginServer && slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool {
-		return b.After == nil && c.isTenantColumn(name, b.Name)
+		return b.After == nil && (c.isTenantColumn(name, b.Name) || strings.HasSuffix(b.Name, "_id"))
 	})
 }
 
@@ -121,12 +124,22 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(finding.Note, "that does no harm, since the server works the values out itself")
 	case listed && !slices.ContainsFunc(changes, isDecisive):
 		return stake.AtMost(finding.Warning, "that does no harm, since the server works the values out itself")
+	case c.claimsUnowned(name):
+		return stake.AtMost(finding.Warning, "rows that have no owner yet are anybody's to claim")
 	case stake.Commands == catalog.Delete && c.followsOwnTable(name):
 		stake.Action, stake.Harm = "make the server delete rows of "+stake.Object, harmIncidental
 	case !owned && !c.isAnon():
 		return stake.AtMost(finding.Warning, "every user is meant to, since its rows have no owner")
 	}
 	return stake
+}
+
+// claimsUnowned reports whether an update sets a user column that it also tests, as is("user_id", null) does.
+func (c weighing) claimsUnowned(name catalog.Name) bool {
+	return slices.ContainsFunc(c.Access.Ownership(name).UserColumns, func(u access.UserColumn) bool {
+		return slices.Contains(namesOf(c.use.Values), u.Column) && !slices.Contains(namesOf(c.use.Filters), u.Column) &&
+			slices.ContainsFunc(c.use.Call.Filters, func(filter app.Text) bool { return filter.Value == u.Column })
+	})
 }
 
 // clearsExpired reports whether a job deletes by age, which it would soon do anyway.
@@ -200,7 +213,7 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 		return Stake{}
 	}
 	// What everybody reads and nobody may add to is curated.
-	if c.steered() && (c.readsAll(name, c.Access.Stranger()) || !form.MatchString(name.Name) && !c.Access.Ownership(name).Owned()) {
+	if (c.use.Whole || slices.ContainsFunc(c.use.Values, isSent)) && (c.readsAll(name, c.Access.Stranger()) || !form.MatchString(name.Name) && !c.Access.Ownership(name).Owned()) {
 		return stake.AtMost(finding.Warning, "it is a public form")
 	}
 	return stake.AtMost(finding.Note, "it is a public form")

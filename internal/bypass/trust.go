@@ -48,7 +48,7 @@ func (j *Judge) SelfGranted(use *app.Use) Stake {
 		if b.Makeup != app.Raw || !access.NamedLikePrivilege(b.Name) || j.Access.Ownership(table).Membership != nil && !j.Access.Ownership(table).IsProfile {
 			continue
 		}
-		found := Stake{Severity: finding.Error, Object: table.String(), Action: "set their own " + b.Name + " in " + table.String(), Commands: CommandsOf(use)}
+		found := Stake{Severity: finding.Error, Object: table.String(), Action: "set " + b.Name + " in " + table.String() + " at will", Commands: CommandsOf(use)}
 		if slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
 			return t.Table == table && t.Column == b.Name && (staffRole.MatchString(b.Name) || slices.ContainsFunc(t.Values, staffRole.MatchString))
 		}) {

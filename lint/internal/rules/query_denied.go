@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
@@ -48,12 +49,21 @@ func checkQueryDenied(p *Pass) {
 			f.Severity = finding.Warning
 			f.Message += " (unless a policy was made in the dashboard)"
 		}
+		if f.Severity == 0 && denial.Refusal == access.NoPolicy && isPing(p, call) {
+			f.Severity, f.Message = finding.Note, f.Message+" (unless it only tests the connection)"
+		}
 		if f.Severity == 0 {
 			weighFailure(p, &f, call)
 		}
 		findings.add(call.At.File+f.Message, f)
 	}
 	findings.report(p)
+}
+
+// isPing reports whether a read asks for next to nothing, as a health check does.
+func isPing(p *Pass, call *app.Call) bool {
+	return call.Operation == "select" && len(call.Filters) == 0 && call.Select != nil && (call.Select.Value == "id" || call.Select.Value == "count") &&
+		strings.Contains(p.Tree.Slice(call.At), ".limit(1)")
 }
 
 // addOutOfReach adds a call that the API turns away before any grant is asked.

@@ -1,9 +1,13 @@
 package rules
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/script"
 )
 
 var (
@@ -33,15 +37,55 @@ func weighFailure(p *Pass, f *finding.Finding, call *app.Call) {
 		at := folder().FindStringIndex(call.At.File)
 		return at != nil && !routingFolder.MatchString(call.At.File[:at[0]]+"/")
 	}
-	switch {
-	case served[call]:
-	case liesIn(retired):
-		f.Severity, f.Message = finding.Note, f.Message+" (unless this code has done its job)"
-	case liesIn(byHand):
-		f.Severity, f.Message = finding.Warning, f.Message+" (unless this script has done its job)"
-	default:
+	lower := func(severity finding.Severity, unless string) {
+		f.Severity, f.Message = severity, f.Message+" (unless "+unless+")"
+	}
+	switch key := foreignKey(p, call); {
+	case !served[call] && liesIn(retired):
+		lower(finding.Note, "this code has done its job")
+	case !served[call] && liesIn(byHand):
+		lower(finding.Warning, "this script has done its job")
+	case key != "":
+		lower(finding.Warning, key+" is another project's key")
+	case isFallback(p, call):
+		lower(finding.Warning, "what it falls back from never fails")
+	case !served[call]:
 		if name := browserBundle(p).Unused(call.At); name != "" {
-			f.Severity, f.Message = finding.Warning, f.Message+" (unless "+name+" stays unused)"
+			lower(finding.Warning, name+" stays unused")
 		}
 	}
+}
+
+// plainKey matches a variable whose name says which kind of key it holds, and not whose.
+var plainKey = lazy.Compile(`^((NEXT|VITE|EXPO|NUXT|REACT|APP|PUBLIC|PRIVATE|SUPABASE|SB|ANON|PUBLISHABLE|DEFAULT|SERVICE|ROLE|SECRET|ADMIN|API|OR|KEYS?)(_|$))+$`)
+
+// foreignKey returns the variable of a call's key, if it is named for something
+// while other calls' keys are not.
+func foreignKey(p *Pass, call *app.Call) string {
+	hasPlainKey := func(c *app.Call) bool {
+		return slices.ContainsFunc(c.Clients, func(client app.Client) bool { return plainKey.MatchString(client.Key) })
+	}
+	if len(call.Clients) == 0 || !strings.Contains(call.Clients[0].Key, "_KEY") || hasPlainKey(call) || !slices.ContainsFunc(p.App.Calls, hasPlainKey) {
+		return ""
+	}
+	return call.Clients[0].Key
+}
+
+var errorName = lazy.Compile(`(?i)err(or)?$`)
+
+// isFallback reports whether a call runs only after something has failed.
+func isFallback(p *Pass, call *app.Call) (found bool) {
+	file := p.App.Files.Load(call.At.File)
+	if file == nil {
+		return false
+	}
+	holds := func(n *script.Node) bool { return n != nil && file.Span(n.Range).Contains(call.At) }
+	for _, statement := range file.Body {
+		statement.Walk(func(n *script.Node) bool {
+			found = found || n.Is(script.Try) && holds(n.Kids[2]) ||
+				n.Is(script.If) && holds(n.Kids[1]) && errorName.MatchString(n.Kids[0].Dotted())
+			return holds(n)
+		})
+	}
+	return found
 }
