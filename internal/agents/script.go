@@ -1,10 +1,12 @@
 package agents
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -42,16 +44,34 @@ var (
 	inlineArguments = lazy.Compile(`^(?:\\?",[^\]]*|[^\n;&|]*)`)
 )
 
+const maxScript = 1 << 20
+
+// A script is empty unless it names an agent.
+type script struct {
+	commands string
+	tooLarge bool
+}
+
+func agentScript(text string) script {
+	switch {
+	case !slices.ContainsFunc([]client{claude, gemini, codex, cursor}, func(c client) bool { return strings.Contains(text, string(c)) }):
+		return script{}
+	case len(text) > maxScript:
+		return script{tooLarge: true}
+	}
+	return script{commands: commandLines(text)}
+}
+
 // readScript finds the servers that a script or a workflow sets up, and the
 // agents that it runs with their tools approved.
 func (s *Setup) readScript(file string, rules permissions) {
 	// One that cannot be read cannot be run.
-	text, _ := source.Fact(s.tree, "agent script", file, func(text string) string {
-		if !slices.ContainsFunc([]string{"claude", "gemini", "codex", "cursor-agent"}, func(name string) bool { return strings.Contains(text, name) }) {
-			return ""
-		}
-		return commandLines(text)
-	})
+	read, _ := source.Fact(s.tree, "agent script", file, agentScript)
+	if read.tooLarge {
+		reason := fmt.Sprintf("this script is larger than the limit of %d MB, so the agents that it runs were not checked", maxScript>>20)
+		s.Gaps = append(s.Gaps, finding.Gap{At: source.Span{File: file}, Reason: reason})
+	}
+	text := read.commands
 	if text == "" {
 		return
 	}

@@ -108,6 +108,10 @@ func holds(entries []fs.DirEntry, name string) bool {
 func (w *walker) readRules(dir string) []gitignore.Pattern {
 	// Without the rules more is checked, never less, so a failure can pass.
 	text, _ := source.NewTree(w.fsys, nil).Text(path.Join(dir, ".gitignore"))
+	const maxRules = 1 << 20 // bytes
+	if len(text) > maxRules {
+		return nil
+	}
 	if dir == "." {
 		return parseRules(text, nil)
 	}

@@ -87,7 +87,7 @@ func (t *Tree) lineIndex(path string) *lineIndex {
 }
 
 func indexLines(text string) *lineIndex {
-	index := &lineIndex{text: text, starts: []int{0}, before: []width{{}}}
+	index := &lineIndex{text: text, starts: make([]int, 1, strings.Count(text, "\n")+1), before: []width{{}}}
 	for rest := text; len(rest) >= blockSize; rest = rest[blockSize:] {
 		index.before = append(index.before, index.before[len(index.before)-1].plus(rest[:blockSize]))
 	}
