@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -32,15 +31,8 @@ var errFindings = errors.New("findings at or above --fail-on")
 var version string
 
 func main() {
-	putOffFirstCollection()
+	collectLessOften()
 	os.Exit(run())
-}
-
-// putOffFirstCollection lets the heap reach 40 MB before it is first collected,
-// which a short run never does.
-func putOffFirstCollection() {
-	usual := debug.SetGCPercent(1000)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func run() (code int) {

@@ -8,23 +8,25 @@ import (
 // split parts a value into the options that may be truthy and those that may be
 // falsy, each with what that proves.
 func (m *machine) split(v value) (truthy, falsy value) {
-	for _, o := range m.possible(v) {
+	options := m.possible(v)
+	for i, o := range options {
 		s, isSymbol := o.thing.(*symbol)
+		alone := options[i : i+1 : i+1]
 		switch {
 		case isSymbol && !s.alwaysTruthy():
 			test := m.truthOf(s)
 			if !m.facts.has(test.opposite) {
-				truthy = append(truthy, value{o}.given(facts{test})...)
+				truthy = truthy.plus(alone.given(facts{test}))
 			}
 			if !m.facts.has(test) {
-				falsy = append(falsy, value{o}.given(facts{test.opposite}.and(m.nobodys(s)))...)
+				falsy = falsy.plus(alone.given(facts{test.opposite}.and(m.nobodys(s))))
 			}
 		case o.thing == anything, o.thing == computed:
-			truthy, falsy = append(truthy, o), append(falsy, o)
+			truthy, falsy = truthy.plus(alone), falsy.plus(alone)
 		case isFalsyConstant(o.thing):
-			falsy = append(falsy, o)
+			falsy = falsy.plus(alone)
 		default:
-			truthy = append(truthy, o)
+			truthy = truthy.plus(alone)
 		}
 	}
 	return truthy, falsy
@@ -209,7 +211,7 @@ func (m *machine) hasKey(container, key thing) value {
 	name, known := key.(text)
 	switch t := container.(type) {
 	case *object:
-		if f := t.fields[string(name)]; known && f != nil {
+		if f := t.field(string(name)); known && f != nil {
 			return m.flatMap(m.get(&f.cell), func(t thing) value { return boolean(t != absent) })
 		}
 		if known && len(m.get(&t.rest)) == 0 && t.class == nil {

@@ -155,7 +155,7 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 		if isObject {
 			rest = m.get(&o.rest)
 			for _, key := range o.keys {
-				set(key, m.get(&o.fields[key].cell).given(row.given))
+				set(key, m.get(&o.field(key).cell).given(row.given))
 			}
 		}
 		if filled, ok := first[*list](rest); ok && filled.anyKey {
@@ -165,7 +165,7 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 			use.Whole = true
 			edits := body.thing.(*symbol).assigned
 			for _, key := range slices.Sorted(maps.Keys(edits)) {
-				if !isObject || o.fields[key] == nil {
+				if !isObject || o.field(key) == nil {
 					set(key, m.get(edits[key]))
 				}
 			}

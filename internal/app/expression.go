@@ -147,7 +147,7 @@ func isOptionalChain(n *script.Node) bool {
 }
 
 func (m *machine) object(n *script.Node) value {
-	o := &object{}
+	o := newObject(len(n.Kids))
 	for _, kid := range n.Kids {
 		v := m.eval(kid.Kids[0])
 		switch {

@@ -91,6 +91,10 @@ func (fs facts) and(other facts) facts {
 }
 
 func (fs facts) without(other facts) facts {
+	// Facts are mostly added at the end, and then nothing need be copied.
+	if n := len(other); n <= len(fs) && slices.Equal(fs[:n], other) {
+		return slices.Clip(fs[n:])
+	}
 	var rest facts
 	for _, f := range fs {
 		for len(other) > 0 && other[0].id < f.id {

@@ -111,7 +111,7 @@ func (m *machine) astroActions(root string, mod *module, at script.Range, action
 		return
 	}
 	for _, name := range group.keys {
-		if f := group.fields[name]; f.at.node != nil {
+		if f := group.field(name); f.at.node != nil {
 			m.astroActions(root, m.module(f.at.file.Path), f.at.node.Range, f.initial, append(slices.Clip(names), name))
 		}
 	}

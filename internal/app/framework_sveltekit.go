@@ -121,7 +121,7 @@ func (s svelteKitRoute) page(isPage bool) {
 		if name != "default" {
 			entry.Route += "?/" + name
 		}
-		if f := actions.fields[name]; f.at.file == s.mod.file {
+		if f := actions.field(name); f.at.file == s.mod.file {
 			at = f.at.node.Range
 		}
 		s.serve(s.mod, at, entry, func(r *request) value { return s.invoke(s.fieldOf(actions, name), r.from, s.event(r)) })

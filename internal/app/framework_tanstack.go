@@ -102,7 +102,7 @@ func (m *machine) serverRoute(mod *module, at script.Range, route *fileRouteOpti
 		if !slices.Contains(httpMethods, method) && method != "ANY" {
 			continue
 		}
-		if f := handlers.fields[method]; f.at.file == mod.file {
+		if f := handlers.field(method); f.at.file == mod.file {
 			at = f.at.node.Range
 		}
 		m.serve(mod, at, Entry{Framework: tanStackName, Method: method, Route: route.url}, func(r *request) value {

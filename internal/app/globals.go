@@ -185,7 +185,7 @@ func addObjectFunctions(l library) {
 			return call.arg(0)
 		}
 		for _, key := range merged.keys {
-			m.store(one(target), key, merged.fields[key].initial, merged.fields[key].at)
+			m.store(one(target), key, merged.field(key).initial, merged.field(key).at)
 		}
 		m.set(&target.rest, merged.rest.initial)
 		return call.arg(0)
@@ -233,7 +233,9 @@ func newURL(m *machine, call *invocation) value {
 	if s, ok := first[*symbol](call.arg(0)); ok && s.isInput() {
 		return one(s)
 	}
-	return one(&object{rest: cell{initial: m.blend(call.args...)}, keys: []string{"pathname"}, fields: map[string]*field{"pathname": {cell: cell{initial: call.arg(0)}}}})
+	url := record(map[string]value{"pathname": call.arg(0)})
+	url.rest.initial = m.blend(call.args...)
+	return one(url)
 }
 
 // fetch asks another service, which may be checking the caller's token.

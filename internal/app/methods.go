@@ -28,7 +28,7 @@ func (m *machine) builtinMethod(t thing, call *invocation) value {
 			return m.symbolMethod(t, call)
 		}
 	case *object:
-		if t.fields[call.method] == nil && t.class == nil {
+		if t.field(call.method) == nil && t.class == nil {
 			return m.promiseMethod(call)
 		}
 	case literal:

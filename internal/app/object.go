@@ -10,8 +10,10 @@ import (
 
 // An object is a JavaScript object whose fields are at least partly known.
 type object struct {
+	// fields are in the order of keys. index is made only for a large object.
 	keys   []string
-	fields map[string]*field
+	fields []*field
+	index  map[string]int
 	// rest answers for the other fields: what was spread in, or set by a computed key.
 	rest  cell
 	class *class
@@ -41,29 +43,61 @@ type getter struct{ function *closure }
 
 // record makes an object of the given fields.
 func record(fields map[string]value) *object {
-	o := &object{}
+	o := newObject(len(fields))
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		o.define(key, fields[key], place{})
 	}
 	return o
 }
 
+// smallObject is the number of fields up to which searching them beats a map.
+const smallObject = 16
+
+func (o *object) position(key string) int {
+	if o.index == nil {
+		return slices.Index(o.keys, key)
+	}
+	if i, found := o.index[key]; found {
+		return i
+	}
+	return -1
+}
+
+// field returns nil for a key that the object does not have.
+func (o *object) field(key string) *field {
+	if i := o.position(key); i >= 0 {
+		return o.fields[i]
+	}
+	return nil
+}
+
 // define sets a field of an object that is still being made.
 func (o *object) define(key string, v value, at place) *field {
-	if o.fields == nil {
-		o.fields = map[string]*field{}
+	f := &field{cell{initial: v}, at}
+	if i := o.position(key); i >= 0 {
+		o.fields[i] = f
+		return f
 	}
-	if o.fields[key] == nil {
-		o.keys = append(o.keys, key)
+	o.keys, o.fields = append(o.keys, key), append(o.fields, f)
+	if len(o.keys) > smallObject {
+		if o.index == nil {
+			o.index = map[string]int{}
+		}
+		for i := len(o.index); i < len(o.keys); i++ {
+			o.index[o.keys[i]] = i
+		}
 	}
-	o.fields[key] = &field{cell{initial: v}, at}
-	return o.fields[key]
+	return f
+}
+
+func newObject(size int) *object {
+	return &object{keys: make([]string, 0, size), fields: make([]*field, 0, size)}
 }
 
 func (m *machine) contents(o *object) []value {
-	all := make([]value, 0, len(o.keys)+1)
-	for _, key := range o.keys {
-		all = append(all, m.get(&o.fields[key].cell))
+	all := make([]value, 0, len(o.fields)+1)
+	for _, f := range o.fields {
+		all = append(all, m.get(&f.cell))
 	}
 	return append(all, m.get(&o.rest))
 }
@@ -123,7 +157,7 @@ func memberOfLiteral(l literal, name string) value {
 }
 
 func (m *machine) fieldOf(o *object, name string) value {
-	if f := o.fields[name]; f != nil {
+	if f := o.field(name); f != nil {
 		v := m.get(&f.cell)
 		if g, ok := first[getter](v); ok {
 			return m.callClosure(g.function, &invocation{this: one(o), place: f.at})
@@ -236,7 +270,7 @@ func (m *machine) store(target value, name string, v value, at place) {
 			if t.isRequest || t.class != nil && m.carries(m.identifiesCaller, v) || v.any(is[*client]) {
 				m.noteEffect()
 			}
-			f := t.fields[name]
+			f := t.field(name)
 			if f == nil {
 				f = t.define(name, m.unset(t, name), at)
 			}
@@ -305,7 +339,7 @@ func (m *machine) spread(into *object, v value) {
 	// What a request holds overrides the fields before it.
 	if s, ok := first[*symbol](rest); ok && s.isInput() {
 		for _, key := range into.keys {
-			into.fields[key].initial = m.union(into.fields[key].initial, one(s.member(key)))
+			into.field(key).initial = m.union(into.field(key).initial, one(s.member(key)))
 		}
 	}
 	for i, key := range keys {
@@ -319,16 +353,16 @@ func (m *machine) spread(into *object, v value) {
 func (m *machine) spreadField(into *object, from value, key string) {
 	var at place
 	before := one(absent)
-	if f := into.fields[key]; f != nil {
+	if f := into.field(key); f != nil {
 		before, at = f.initial, f.at
 	}
 	copied := m.flatMap(from, func(t thing) value {
 		o, ok := t.(*object)
-		if !ok || o.fields[key] == nil {
+		if !ok || o.field(key) == nil {
 			return before
 		}
-		at = o.fields[key].at
-		return m.get(&o.fields[key].cell)
+		at = o.field(key).at
+		return m.get(&o.field(key).cell)
 	})
 	into.define(key, copied, at)
 }

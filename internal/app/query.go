@@ -237,7 +237,7 @@ func (m *machine) addFilter(q *query, column string, operand value) {
 
 // keyPlace is where a key is named, if that is in the same file as the call.
 func (m *machine) keyPlace(o *object, key string, fallback place) place {
-	at := o.fields[key].at
+	at := o.field(key).at
 	if at.node == nil || at.file != fallback.file {
 		return fallback
 	}

@@ -228,7 +228,7 @@ func (m *machine) routesOf(top *router) (routes []endpoint, roots []string) {
 			}
 			for _, handler := range l.handlers {
 				if inner, ok := first[*router](handler); !ok {
-					before = append(slices.Clip(before), layer{l.at, l.root, l.method, l.path, l.pathKnown, []value{handler}, false})
+					before = append(before, layer{l.at, l.root, l.method, l.path, l.pathKnown, []value{handler}, false})
 				} else if depth < maxNesting {
 					// The inner router's middleware also runs for what is registered after it.
 					before = visit(inner, strings.TrimSuffix(l.path, "*"), before, depth+1)

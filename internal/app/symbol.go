@@ -89,8 +89,12 @@ type root struct {
 }
 
 func newSymbol(r root) *symbol {
-	r.top = &symbol{root: &r}
-	return r.top
+	both := &struct {
+		root   root
+		symbol symbol
+	}{root: r}
+	both.symbol.root, both.root.top = &both.root, &both.symbol
+	return &both.symbol
 }
 
 func (s *symbol) member(name string) *symbol {

@@ -97,7 +97,7 @@ func (m *machine) union(a, b value) value {
 	if len(b) == 0 {
 		return a
 	}
-	if len(a) == 1 && len(b) == 1 && a[0].thing == b[0].thing && len(a[0].given) == 0 {
+	if a.covers(b) {
 		return a
 	}
 	all := append(make(value, 0, len(a)+len(b)), a...)
@@ -112,6 +112,28 @@ func (m *machine) union(a, b value) value {
 		return m.widen(all)
 	}
 	return all
+}
+
+// plus appends to a value that is being made. Most have one option, which need not be copied.
+func (v value) plus(more value) value {
+	if len(v) == 0 {
+		return slices.Clip(more)
+	}
+	return append(v, more...)
+}
+
+// covers reports whether v has each of another's options, on no further condition.
+func (v value) covers(other value) bool {
+	if len(other) > len(v) || len(v) > maxOptions {
+		return false
+	}
+	for _, o := range other {
+		i := slices.IndexFunc(v, func(e option) bool { return e.thing == o.thing })
+		if i < 0 || len(v[i].given) > 0 && !slices.Equal(v[i].given, o.given) {
+			return false
+		}
+	}
+	return true
 }
 
 // widen keeps the first options and blends the others, with what they all prove.

@@ -160,15 +160,15 @@ func nextAuthMiddleware(_ *machine, wrapping *invocation) value {
 
 // cookieSessionStorage keeps sessions in a signed cookie, whose values the server put there.
 func cookieSessionStorage(_ *machine, _ *invocation) value {
-	return one(&object{rest: cell{initial: one(computed)}, keys: []string{"getSession"}, fields: map[string]*field{
-		"getSession": {cell: cell{initial: function(func(m *machine, call *invocation) value {
-			values := verifiesOrNull(m, call)
-			read := function(func(m *machine, call *invocation) value { return m.index(values, call.arg(0)) })
-			session := record(map[string]value{"get": read, "has": read, "data": one(&object{rest: cell{initial: values}})})
-			session.rest.initial = one(computed)
-			return one(session)
-		})}},
-	}})
+	storage := record(map[string]value{"getSession": function(func(m *machine, call *invocation) value {
+		values := verifiesOrNull(m, call)
+		read := function(func(m *machine, call *invocation) value { return m.index(values, call.arg(0)) })
+		session := record(map[string]value{"get": read, "has": read, "data": one(&object{rest: cell{initial: values}})})
+		session.rest.initial = one(computed)
+		return one(session)
+	})})
+	storage.rest.initial = one(computed)
+	return one(storage)
 }
 
 func addClerk(l library) {

@@ -55,7 +55,9 @@ func parseItems(text string, depth int) []Item {
 	for _, part := range splitList(text) {
 		if part == Star || part != "count" && isPlainName(part) {
 			items = append(items, Item{Name: part})
-		} else if countItem.MatchString(part) {
+		} else if name, inner, ok := cutEmbed(part); ok && depth > 0 {
+			items = append(items, Item{Name: name, IsEmbed: true, Items: parseItems(inner, depth-1)})
+		} else if strings.Contains(part, "count") && countItem.MatchString(part) {
 			continue
 		} else if m := columnItem.FindStringSubmatch(part); m != nil {
 			items = append(items, Item{Alias: unquote(m[1]), Name: unquote(m[2])})
@@ -66,6 +68,13 @@ func parseItems(text string, depth int) []Item {
 		}
 	}
 	return items
+}
+
+// cutEmbed reads the commonest embed, name(…), without the patterns.
+func cutEmbed(part string) (name, inner string, ok bool) {
+	name, inner, _ = strings.Cut(part, "(")
+	inner, ok = strings.CutSuffix(inner, ")")
+	return name, inner, ok && name != "count" && isPlainName(name)
 }
 
 func (item *Item) setModifiers(modifiers []string) {
