@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -53,13 +54,19 @@ type Parameter struct {
 // IsInput reports whether callers pass the parameter.
 func (p Parameter) IsInput() bool { return p.Mode != "out" && p.Mode != "table" }
 
-// Inputs lists the parameters that callers pass.
+// Inputs lists the parameters that callers pass. The list must not be changed.
 func (f *Function) Inputs() []Parameter {
-	var inputs []Parameter
-	for _, p := range f.Parameters {
-		if p.IsInput() {
-			inputs = append(inputs, p)
-		}
+	// Outputs nearly always come last, and then nothing need be copied.
+	n := len(f.Parameters)
+	for n > 0 && !f.Parameters[n-1].IsInput() {
+		n--
+	}
+	inputs, isOutput := f.Parameters[:n:n], func(p Parameter) bool { return !p.IsInput() }
+	switch {
+	case n == 0:
+		return nil
+	case slices.ContainsFunc(inputs, isOutput):
+		return slices.DeleteFunc(slices.Clone(inputs), isOutput)
 	}
 	return inputs
 }

@@ -61,19 +61,19 @@ func (u *run) routes(p *eval.Path) []*route {
 		}
 	}
 	if p.Holds != nil && len(routes) > 0 {
-		routes = product(routes, u.through(p.Holds, p.Holds.Mentions(isAboutCaller)))
+		routes = product(routes, u.through(p.Holds, p.Holds.Has(callerKinds...)))
 	}
 	u.paths[p] = routes
 	return routes
 }
 
-func isAboutCaller(t *logic.Term) bool {
-	return t.Kind == logic.User || t.Kind == logic.Claim || t.Kind == logic.Header
-}
+var callerKinds = []logic.Kind{logic.User, logic.Claim, logic.Header}
+
+func isAboutCaller(t *logic.Term) bool { return t.Has(callerKinds...) }
 
 // namesCaller matches "argument = auth.uid()", which changes what the rest of a condition says.
 func namesCaller(f *logic.Formula) bool {
-	return len(f.Conjuncts()) == 1 && len(f.Alternatives()) == 0 && f.Mentions(func(t *logic.Term) bool { return t.Kind == logic.User }) &&
+	return len(f.Conjuncts()) == 1 && len(f.Alternatives()) == 0 && f.Has(logic.User) &&
 		!f.Mentions(func(t *logic.Term) bool { return t.Kind == logic.Column && t.Row.ID != logic.SubjectID })
 }
 
@@ -93,7 +93,7 @@ func (u *run) through(f *logic.Formula, aboutCaller bool) []*route {
 			}
 		}
 	default:
-		for _, way := range u.evaluator.Expand(withoutOptions(f), f.Mentions(isAboutCaller) || len(f.Alternatives()) > 0) {
+		for _, way := range u.evaluator.Expand(withoutOptions(f), f.Has(callerKinds...) || len(f.Alternatives()) > 0) {
 			if r := u.read(way, aboutCaller); r != nil {
 				routes = append(routes, r)
 			}
@@ -110,7 +110,7 @@ func withoutOptions(f *logic.Formula) *logic.Formula {
 	var kept []*logic.Formula
 	options := 0
 	for _, part := range f.Conjuncts() {
-		if len(part.Alternatives()) > 0 && !part.Mentions(isAboutCaller) {
+		if len(part.Alternatives()) > 0 && !part.Has(callerKinds...) {
 			if options++; options > maxOptions {
 				continue
 			}

@@ -13,9 +13,7 @@ func Strings(nodes []*pg.Node) []string {
 	}
 	parts := make([]string, len(nodes))
 	for i, node := range nodes {
-		if parts[i] = node.GetString_().GetSval(); node.GetAStar() != nil {
-			parts[i] = "*"
-		}
+		parts[i] = namePart(node)
 	}
 	return parts
 }
@@ -23,14 +21,17 @@ func Strings(nodes []*pg.Node) []string {
 // SplitName returns the last part of a dotted name and the part before it, or
 // "": a function's or type's schema and name, a column's table and name.
 func SplitName(nodes []*pg.Node) (qualifier, name string) {
-	switch parts := Strings(nodes); len(parts) {
-	case 0:
-		return "", ""
-	case 1:
-		return "", parts[0]
-	default:
-		return parts[len(parts)-2], parts[len(parts)-1]
+	for _, node := range nodes {
+		qualifier, name = name, namePart(node)
 	}
+	return qualifier, name
+}
+
+func namePart(node *pg.Node) string {
+	if node.GetAStar() != nil {
+		return "*"
+	}
+	return node.GetString_().GetSval()
 }
 
 // Uncast returns the expression beneath any casts.

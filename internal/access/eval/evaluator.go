@@ -45,7 +45,7 @@ type Evaluator struct {
 	expander logic.Expander
 
 	clauses memo.Recursive[clause, []*logic.Way]
-	missing map[catalog.Name]*catalog.Relation
+	missing memo.Table[catalog.Name, *catalog.Relation]
 	task
 }
 

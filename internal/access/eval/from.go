@@ -135,7 +135,7 @@ func (e *Evaluator) bindsAsCaller(reader string) bool {
 
 // standIn returns a table for a name that the catalog lacks: one made in the dashboard, say.
 func (e *Evaluator) standIn(name catalog.Name) *catalog.Relation {
-	return remember(&e.missing, name, func() *catalog.Relation {
+	return e.missing.Get(e.catalog.Graph, name, func() *catalog.Relation {
 		return &catalog.Relation{Name: name, Kind: catalog.Table, Origin: catalog.FromElsewhere, ColumnsPartial: true}
 	})
 }

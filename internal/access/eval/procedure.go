@@ -150,7 +150,11 @@ func (p *procedure) assign(target plpgsql.Target, v value) {
 	if len(target.Subscripts) > 0 {
 		v = unknown("an assignment to an element of " + name)
 	}
-	maps.DeleteFunc(variables, func(key string, _ value) bool { return strings.HasPrefix(key, name+".") })
+	if p.scope.frame.assignsFields {
+		fields := name + "."
+		maps.DeleteFunc(variables, func(key string, _ value) bool { return strings.HasPrefix(key, fields) })
+	}
+	p.scope.frame.assignsFields = p.scope.frame.assignsFields || strings.Contains(name, ".")
 	variables[name] = v
 }
 
@@ -239,14 +243,32 @@ func (p *procedure) fork(condition, path truth, then, otherwise func(path truth)
 		f.variables = taken.variables
 		return false
 	}
-	merged := map[string]value{}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(taken.variables)), slices.Sorted(maps.Keys(f.variables))) {
-		if merged[name] == nil {
-			merged[name] = choose(condition, p.held(name, &taken), p.held(name, f))
+	f.variables = p.merged(condition, &taken, f)
+	return false
+}
+
+// merged returns the variables after a fork. It may use up those of then.
+func (e *Evaluator) merged(condition truth, then, otherwise *frame) map[string]value {
+	var differing []string
+	for name, v := range then.variables {
+		if v != otherwise.variables[name] {
+			differing = append(differing, name)
 		}
 	}
-	f.variables = merged
-	return false
+	for name := range otherwise.variables {
+		if then.variables[name] == nil {
+			differing = append(differing, name)
+		}
+	}
+	slices.Sort(differing) // reading a field takes steps
+	values := make([]value, len(differing))
+	for i, name := range differing {
+		values[i] = choose(condition, e.held(name, then), e.held(name, otherwise))
+	}
+	for i, name := range differing {
+		then.variables[name] = values[i]
+	}
+	return then.variables
 }
 
 // held returns a variable or a field, or NULL if it was never declared.

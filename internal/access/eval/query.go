@@ -146,7 +146,10 @@ func (e *Evaluator) targets(targets []*pg.Node, s *scope) ([]string, []row) {
 	var names []string
 	rows := []row{{when: logic.True}}
 	add := func(name string, options *set) {
-		names = append(names, name)
+		if names = append(names, name); len(rows) == 1 && len(options.rows) == 1 {
+			rows[0] = row{logic.And(rows[0].when, options.rows[0].when), append(rows[0].values, options.rows[0].first())}
+			return
+		}
 		var longer []row
 		for _, r := range rows {
 			for _, option := range options.rows[:min(len(options.rows), maxRows)] {

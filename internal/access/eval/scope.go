@@ -22,6 +22,8 @@ type frame struct {
 	viewOwner string
 	// variables holds parameters and locals. An assigned field has the key "record.field".
 	variables map[string]value
+	// assignsFields says that there may be such a key.
+	assignsFields bool
 }
 
 // A scope is one level of a query.

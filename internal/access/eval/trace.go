@@ -407,13 +407,7 @@ func (t *walker) split(condition truth, then, otherwise func()) {
 		} else {
 			t.path = anyPath(afterThen, t.path)
 		}
-		merged := map[string]value{}
-		for _, name := range slices.Concat(slices.Sorted(maps.Keys(taken.variables)), slices.Sorted(maps.Keys(f.variables))) {
-			if merged[name] == nil {
-				merged[name] = choose(condition, t.held(name, &taken), t.held(name, f))
-			}
-		}
-		f.variables = merged
+		f.variables = t.merged(condition, &taken, f)
 	}
 }
 

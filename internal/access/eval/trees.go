@@ -14,10 +14,10 @@ import (
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
-// Trees parses each text once, when it is first needed. The zero value is ready.
+// Trees parses a text when it is needed, and keeps the trees that were used last. The zero value is ready.
 type Trees struct {
-	statements map[string][]*pg.RawStmt
-	blocks     map[string]*plpgsql.Block
+	statements recent[[]*pg.RawStmt]
+	blocks     recent[*plpgsql.Block]
 
 	// These read the catalog.
 	domains   memo.Table[*catalog.Column, []string]
@@ -26,16 +26,28 @@ type Trees struct {
 	skimmed   memo.Table[*catalog.Function, skimmed]
 }
 
-// remember is for what does not read the catalog.
-func remember[K comparable, V any](cache *map[K]V, key K, compute func() V) V {
-	v, done := (*cache)[key]
-	if !done {
-		v = compute()
-		if *cache == nil {
-			*cache = map[K]V{}
-		}
-		(*cache)[key] = v
+// generationSize is how much text one generation of trees stands for. A tree takes
+// thirty times the room of its text, and the collector must go over all of it.
+const generationSize = 128 << 10
+
+// recent keeps what was made of texts, for two generations after its last use.
+type recent[V any] struct {
+	young, old map[string]V
+	size       int
+}
+
+func (r *recent[V]) get(text string, parse func() V) V {
+	v, found := r.young[text]
+	if found {
+		return v
 	}
+	if v, found = r.old[text]; !found {
+		v = parse()
+	}
+	if r.young == nil || r.size > generationSize {
+		r.young, r.old, r.size = map[string]V{}, r.young, 0
+	}
+	r.young[text], r.size = v, r.size+len(text)
 	return v
 }
 
@@ -49,7 +61,7 @@ func (t *Trees) last(sql string) *pg.Node {
 }
 
 func (t *Trees) all(sql string) []*pg.RawStmt {
-	return remember(&t.statements, sql, func() []*pg.RawStmt {
+	return t.statements.get(sql, func() []*pg.RawStmt {
 		statements, _ := sqlast.Parse(sql) // a text that does not parse is unknown
 		return statements
 	})
@@ -66,7 +78,7 @@ func (t *Trees) expr(sql string) *pg.Node {
 
 // block returns nil for a body that does not parse.
 func (t *Trees) block(body string) *plpgsql.Block {
-	return remember(&t.blocks, body, func() *plpgsql.Block {
+	return t.blocks.get(body, func() *plpgsql.Block {
 		block, err := plpgsql.Parse(body)
 		if err != nil {
 			return nil

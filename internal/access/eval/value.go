@@ -241,9 +241,9 @@ func (s *set) scalar() value {
 }
 
 func arrayOf(values ...value) *set {
-	s := &set{}
-	for _, v := range values {
-		s.rows = append(s.rows, row{logic.True, []value{v}})
+	s, values := &set{rows: make([]row, len(values))}, slices.Clone(values)
+	for i := range values {
+		s.rows[i] = row{logic.True, values[i : i+1 : i+1]}
 	}
 	return s
 }

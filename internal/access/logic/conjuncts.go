@@ -54,9 +54,9 @@ func Independent(conjuncts []*Formula) []*Formula {
 	visit = func(f *Formula, i int) {
 		switch {
 		case f.connective == binds:
-			claim(f.row, i)
+			claim(f.leaf.row[0], i)
 		case f.connective == states:
-			f.fact.Walk(func(t *Term) {
+			f.leaf.fact[0].Walk(func(t *Term) {
 				if t.Kind == Column && t.Row.ID >= FirstBoundID {
 					claim(t.Row, i)
 				}

@@ -50,9 +50,9 @@ func (e *Expander) expand(f *Formula) []*Way {
 	}
 	switch f.connective {
 	case states:
-		ways = single(NewWay(nil, []Fact{f.fact}, nil))
+		ways = single(NewWay(nil, f.leaf.fact[:], nil))
 	case binds:
-		ways = single(NewWay([]*Row{f.row}, nil, nil))
+		ways = single(NewWay(f.leaf.row[:], nil, nil))
 	case absent:
 		ways = single(NewWay(nil, nil, e.filtered(e.expand(f.parts[0]))))
 	case anyOf:
@@ -177,10 +177,10 @@ func (e *Expander) seeing(ways []*Way, row *Row) []*Way {
 	var visible []*Way
 	for _, v := range e.Visible(row.Table) {
 		e.work += v.size() * len(ways)
-		fresh := renaming{SubjectID: row}
+		fresh := renaming{{SubjectID, row}}
 		for _, bound := range v.Rows {
-			fresh[bound.ID] = e.NewRow(bound.Table, false)
-			fresh[bound.ID].Inherited = true
+			inherited := e.NewRow(bound.Table, false)
+			inherited.Inherited, fresh = true, append(fresh, replacement{bound.ID, inherited})
 		}
 		if v = v.renamed(fresh); v != nil {
 			for i := range v.Facts {

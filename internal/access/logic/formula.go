@@ -14,12 +14,12 @@ const (
 
 // A Fact is one statement about terms, or its negation.
 type Fact struct {
-	Op     Op
-	Not    bool
-	A, B   *Term
-	Values []string
+	Op  Op
+	Not bool
 	// Inherited says that it comes from the policy of a table that is read.
 	Inherited bool
+	A, B      *Term
+	Values    []string
 }
 
 // Any reports whether match accepts a term of the fact.
@@ -59,9 +59,26 @@ const (
 // A Formula is a condition. Formulas share their parts.
 type Formula struct {
 	connective connective
-	parts      []*Formula
-	fact       Fact
-	row        *Row
+	// kinds are those of all the terms within it.
+	kinds kinds
+	parts []*Formula
+	leaf  *leaf
+}
+
+// A leaf has the fact that a formula states, or the row that it binds.
+type leaf struct {
+	fact [1]Fact
+	row  [1]*Row
+}
+
+// newLeaf makes a formula and its leaf in one allocation, since they are made by the million.
+func newLeaf(c connective, l leaf) *Formula {
+	both := &struct {
+		Formula
+		leaf
+	}{Formula{connective: c}, l}
+	both.Formula.leaf = &both.leaf
+	return &both.Formula
 }
 
 // The constant formulas. And and Or return these very values, so == tests for them.
@@ -79,18 +96,24 @@ func Bool(holds bool) *Formula {
 }
 
 // State returns the formula of one fact.
-func State(f Fact) *Formula { return &Formula{connective: states, fact: f} }
+func State(f Fact) *Formula {
+	stated := newLeaf(states, leaf{fact: [1]Fact{f}})
+	if stated.kinds = f.A.kinds; f.B != nil {
+		stated.kinds |= f.B.kinds
+	}
+	return stated
+}
 
 // Exists says that the row is in its table. Its scope is the whole formula, or
 // the nearest Absent around it.
-func Exists(row *Row) *Formula { return &Formula{connective: binds, row: row} }
+func Exists(row *Row) *Formula { return newLeaf(binds, leaf{row: [1]*Row{row}}) }
 
 // Absent says that no choice of the rows that f binds makes f hold.
 func Absent(f *Formula) *Formula {
 	if f == True || f == False {
 		return Bool(f == False)
 	}
-	return &Formula{connective: absent, parts: []*Formula{f}}
+	return compound(absent, f)
 }
 
 // And returns the conjunction.
@@ -100,7 +123,7 @@ func And(parts ...*Formula) *Formula { return connect(True, False, parts) }
 func Or(parts ...*Formula) *Formula { return connect(False, True, parts) }
 
 func connect(neutral, decisive *Formula, parts []*Formula) *Formula {
-	var kept []*Formula
+	kept := make([]*Formula, 0, 8)
 	for _, part := range parts {
 		if part == decisive {
 			return decisive
@@ -115,8 +138,24 @@ func connect(neutral, decisive *Formula, parts []*Formula) *Formula {
 	case 1:
 		return kept[0]
 	}
-	return &Formula{connective: neutral.connective, parts: kept}
+	return compound(neutral.connective, kept...)
 }
+
+// compound copies the parts. Most formulas have two, which share its allocation.
+func compound(c connective, parts ...*Formula) *Formula {
+	f := &struct {
+		Formula
+		room [2]*Formula
+	}{Formula: Formula{connective: c}}
+	f.parts = append(f.room[:0], parts...)
+	for _, part := range parts {
+		f.kinds |= part.kinds
+	}
+	return &f.Formula
+}
+
+// Has reports whether the formula holds a term of one of the given kinds.
+func (f *Formula) Has(kinds ...Kind) bool { return f.kinds&kindsOf(kinds) != 0 }
 
 // Mentions reports whether match accepts a term anywhere in the formula.
 func (f *Formula) Mentions(match func(*Term) bool) bool {
@@ -127,7 +166,7 @@ func (f *Formula) Mentions(match func(*Term) bool) bool {
 			return false
 		}
 		seen[f] = true
-		return f.connective == states && f.fact.Any(match) || slices.ContainsFunc(f.parts, search)
+		return f.connective == states && f.leaf.fact[0].Any(match) || slices.ContainsFunc(f.parts, search)
 	}
 	return search(f)
 }

@@ -15,7 +15,6 @@ type matcher struct {
 	// beforeFiltering keeps a read that bypasses policies from standing in for
 	// one that has yet to pass them.
 	beforeFiltering bool
-	chosen          renaming
 	steps           int
 }
 
@@ -24,45 +23,38 @@ func (m *matcher) run() bool {
 	if !m.have.topics.includes(m.want.topics) || len(m.want.Absent) > 0 && len(m.have.Absent) == 0 {
 		return false
 	}
-	return m.match(0)
+	var room [8]replacement
+	return m.match(room[:0])
 }
 
 func (m *matcher) fits(candidate, row *Row) bool {
 	return candidate.Table == row.Table && (!m.beforeFiltering || candidate.Filtered || !row.Filtered)
 }
 
-// match checks the facts that the first n rows settle, and chooses the next row.
-func (m *matcher) match(n int) bool {
+// match checks the facts that the rows chosen so far settle, and chooses the next row.
+func (m *matcher) match(chosen renaming) bool {
+	n := len(chosen)
 	if m.steps++; m.steps > maxMatchSteps {
 		return false
 	}
 	for i, settledBy := range m.want.settling() {
-		if settledBy == n && !m.entails(m.want.Facts[i]) {
+		if settledBy == n && !m.entails(&m.want.Facts[i], chosen) {
 			return false
 		}
 	}
 	if n == len(m.want.Rows) {
-		return !slices.ContainsFunc(m.want.Absent, func(inner *Way) bool { return !m.rulesOut(inner) })
-	}
-	if m.chosen == nil {
-		m.chosen = renaming{}
+		return !slices.ContainsFunc(m.want.Absent, func(inner *Way) bool { return !m.rulesOut(inner, chosen) })
 	}
 	row := m.want.Rows[n]
 	// Ways that share a part share its rows, so a row is likeliest to play itself.
-	if slices.Contains(m.have.Rows, row) {
-		m.chosen[row.ID] = row
-		if m.match(n + 1) {
+	if slices.Contains(m.have.Rows, row) && m.match(append(chosen, replacement{row.ID, row})) {
+		return true
+	}
+	for _, candidate := range m.have.Rows {
+		if candidate != row && m.fits(candidate, row) && m.match(append(chosen, replacement{row.ID, candidate})) {
 			return true
 		}
 	}
-	for _, candidate := range m.have.Rows {
-		if candidate != row && m.fits(candidate, row) {
-			if m.chosen[row.ID] = candidate; m.match(n + 1) {
-				return true
-			}
-		}
-	}
-	delete(m.chosen, row.ID)
 	return false
 }
 
@@ -81,7 +73,7 @@ func (w *Way) settling() []int {
 	return w.settledBy
 }
 
-func (m *matcher) rulesOut(inner *Way) bool {
+func (m *matcher) rulesOut(inner *Way, chosen renaming) bool {
 	if len(m.have.Absent) == 0 {
 		return false
 	}
@@ -92,14 +84,14 @@ func (m *matcher) rulesOut(inner *Way) bool {
 		return false
 	}
 	m.steps += len(inner.Facts)
-	inner = inner.renamed(m.chosen)
+	inner = inner.renamed(chosen)
 	return inner == nil || slices.ContainsFunc(m.have.Absent, inner.Implies)
 }
 
-func (m *matcher) entails(f Fact) bool {
-	key := f.A.keyUnder(m.chosen)
+func (m *matcher) entails(f *Fact, chosen renaming) bool {
+	key := f.A.keyUnder(chosen)
 	if f.Op == Equal {
-		return m.entailsEquality(f, key, f.B.keyUnder(m.chosen))
+		return m.entailsEquality(f, key, f.B.keyUnder(chosen))
 	}
 	c := m.have.class(key)
 	switch {
@@ -113,7 +105,7 @@ func (m *matcher) entails(f Fact) bool {
 	return c.NotNull && c.Values != nil && !slices.ContainsFunc(c.Values, func(v string) bool { return !slices.Contains(f.Values, v) })
 }
 
-func (m *matcher) entailsEquality(f Fact, a, b key) bool {
+func (m *matcher) entailsEquality(f *Fact, a, b key) bool {
 	if !f.Not {
 		return a == b && f.A.NotNull || m.have.equal(a, b)
 	}

@@ -10,9 +10,8 @@
 package logic
 
 import (
-	"cmp"
+	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 )
@@ -66,18 +65,38 @@ type Term struct {
 	// Setting is the application's setting that a User or a Claim is read from, if any.
 	Setting string
 
-	key key
+	// head hashes the kind and the text, and key adds the row and the arguments.
+	head, key key
 	// size counts the terms within it, and topics hashes them with no regard to which row is meant.
 	size   int
 	topics topics
+	kinds  kinds
 }
 
-// A key identifies a term. The ID of a column's row is kept apart, so that
-// trying the column in another row costs nothing.
-type key struct {
-	kind Kind
-	row  int
-	text string
+// A key identifies a term. Ways are too small for two of their terms to share one by chance.
+type key uint64
+
+func headOf(kind Kind, text string) key {
+	hash := key(14695981039346656037) + key(kind) // FNV-1a
+	for i := range len(text) {
+		hash = (hash ^ key(text[i])) * 1099511628211
+	}
+	return hash.with(key(len(text)))
+}
+
+func (k key) with(more key) key {
+	high, low := bits.Mul64(uint64(k)^0xa0761d6478bd642f, uint64(more)^0xe7037ed1a0b428db) // as wyhash mixes
+	return key(high ^ low)
+}
+
+// kinds is a set of kinds.
+type kinds uint16
+
+func kindsOf(list []Kind) (set kinds) {
+	for _, kind := range list {
+		set |= 1 << kind
+	}
+	return set
 }
 
 // topics is a Bloom filter of the columns and other leaves that something mentions.
@@ -103,18 +122,20 @@ const maxTermSize = 60
 
 // New completes a term.
 func New(t Term) *Term {
-	t.size, t.topics = 1, topicOf(t.Text)
+	t.head, t.size, t.kinds = headOf(t.Kind, t.Text), 1, 1<<t.Kind
 	if t.Kind == Column && t.Row.Table != nil {
 		t.topics = topicOf(t.Row.Table.Name.Name, t.Text)
+	} else {
+		t.topics = topicOf(t.Text)
 	}
 	for _, arg := range t.Args {
-		t.size += arg.size
+		t.size, t.kinds = t.size+arg.size, t.kinds|arg.kinds
 		t.topics.merge(arg.topics)
 	}
 	if t.size > maxTermSize {
 		return New(Term{Kind: Unknown, Text: "a very long expression"})
 	}
-	t.key = t.spell(nil)
+	t.key = t.keyFrom(nil)
 	return &t
 }
 
@@ -122,9 +143,7 @@ func New(t Term) *Term {
 func Const(text string) *Term { return New(Term{Kind: Constant, Text: text, NotNull: true}) }
 
 // Same reports whether two terms are written alike.
-func (t *Term) Same(other *Term) bool {
-	return t == other || t.topics == other.topics && t.key == other.key
-}
+func (t *Term) Same(other *Term) bool { return t.key == other.key && t.topics == other.topics }
 
 // Any reports whether match accepts the term or one inside it.
 func (t *Term) Any(match func(*Term) bool) bool {
@@ -140,54 +159,59 @@ func (t *Term) Walk(visit func(*Term)) {
 }
 
 // Has reports whether the term is or holds one of the given kinds.
-func (t *Term) Has(kinds ...Kind) bool {
-	return t.Any(func(inner *Term) bool { return slices.Contains(kinds, inner.Kind) })
-}
+func (t *Term) Has(kinds ...Kind) bool { return t.kinds&kindsOf(kinds) != 0 }
 
 // IsColumn reports whether the term is that column of the row with that ID.
 func (t *Term) IsColumn(row int, name string) bool {
 	return t.Kind == Column && t.Row.ID == row && (t.Text == name || t.Text == "*")
 }
 
-// A renaming replaces rows, by their ID.
-type renaming map[int]*Row
+// A renaming replaces rows, by their ID. It is too short to be worth a map.
+type renaming []replacement
 
-func (t *Term) keyUnder(r renaming) key {
-	if len(r) == 0 {
-		return t.key
-	}
-	return t.spell(r)
+type replacement struct {
+	from int
+	to   *Row
 }
 
-func (t *Term) spell(r renaming) key {
-	k := key{kind: t.Kind, text: t.Text}
+func (r renaming) of(row *Row) *Row {
+	for _, each := range r {
+		if each.from == row.ID {
+			return each.to
+		}
+	}
+	return row
+}
+
+func (t *Term) keyUnder(r renaming) key {
+	if len(r) == 0 || t.kinds&(1<<Column) == 0 {
+		return t.key
+	}
+	return t.keyFrom(r)
+}
+
+func (t *Term) keyFrom(r renaming) key {
+	k := t.head
 	if t.Kind == Column {
-		k.row = cmp.Or(r[t.Row.ID], t.Row).ID
+		k = k.with(key(r.of(t.Row).ID))
 	}
-	if len(t.Args) == 0 {
-		return k
-	}
-	text := []byte(t.Text)
 	for _, arg := range t.Args {
-		inner := arg.keyUnder(r)
-		text = strconv.AppendInt(append(text, 0, '(', byte(inner.kind)), int64(inner.row), 10)
-		text = append(append(append(text, '.'), inner.text...), 0, ')')
+		k = k.with(arg.keyUnder(r))
 	}
-	k.text = string(text)
 	return k
 }
 
 func (t *Term) renamed(r renaming) *Term {
-	if t == nil || t.Kind != Column && len(t.Args) == 0 {
+	if t == nil || !t.Has(Column) {
 		return t
 	}
 	next := *t
-	next.Args = nil
-	if t.Kind == Column && r[t.Row.ID] != nil {
-		next.Row = r[t.Row.ID]
+	if t.Kind == Column {
+		next.Row = r.of(t.Row)
 	}
-	for _, arg := range t.Args {
-		next.Args = append(next.Args, arg.renamed(r))
+	next.Args = slices.Clone(t.Args)
+	for i, arg := range t.Args {
+		next.Args[i] = arg.renamed(r)
 	}
 	return New(next)
 }

@@ -72,15 +72,20 @@ func (w *Way) extended(rows []*Row, facts []Fact, absent []*Way) *Way {
 	for _, row := range rows[len(w.Rows):] {
 		next.topics.merge(topicOf(row.Table.Name.Name))
 	}
-	for _, f := range facts {
-		if f.Op == Equal && f.Not && next.equal(f.A.key, f.B.key) {
+	return next.unlessDenied()
+}
+
+// unlessDenied returns nil if the way contradicts one of its own denials.
+func (w *Way) unlessDenied() *Way {
+	for i := range w.Facts {
+		if f := &w.Facts[i]; f.Op == Equal && f.Not && w.equal(f.A.key, f.B.key) {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(absent, next.Implies) {
+	if slices.ContainsFunc(w.Absent, w.Implies) {
 		return nil
 	}
-	return next
+	return w
 }
 
 // settle reports whether the class can still have a value, or be NULL.
@@ -124,8 +129,12 @@ func (w *Way) learn(f Fact) *Class {
 func (w *Way) classFor(t *Term) *Class {
 	known := w.class(t.key)
 	if known == nil {
-		w.Classes = append(w.Classes, &Class{Terms: []*Term{t}, Values: t.Domain, NotNull: t.NotNull})
-		return w.Classes[len(w.Classes)-1]
+		fresh := &struct {
+			Class
+			only [1]*Term
+		}{Class{Values: t.Domain, NotNull: t.NotNull}, [1]*Term{t}}
+		fresh.Terms, w.Classes = fresh.only[:], append(w.Classes, &fresh.Class)
+		return &fresh.Class
 	}
 	own := *known
 	w.Classes[slices.Index(w.Classes, known)] = &own
@@ -145,7 +154,7 @@ func (w *Way) class(k key) *Class {
 
 // ClassOf returns the class of a row's column, or nil if no fact is about it.
 func (w *Way) ClassOf(row *Row, column string) *Class {
-	return w.class(key{Column, row.ID, column})
+	return w.class(headOf(Column, column).with(key(row.ID)))
 }
 
 // ClassOfTerm returns the class of a term, or nil if no fact is about it.
@@ -173,11 +182,36 @@ func (w *Way) And(other *Way) *Way {
 	case w.size() == 0:
 		return other
 	}
-	return w.extended(
-		union(w.Rows, other.Rows, func(a, b *Row) bool { return a == b }),
-		union(w.Facts, other.Facts, Fact.same),
-		union(w.Absent, other.Absent, func(a, b *Way) bool { return a == b }),
-	)
+	rows := union(w.Rows, other.Rows, func(a, b *Row) bool { return a == b })
+	absent := union(w.Absent, other.Absent, func(a, b *Way) bool { return a == b })
+	if w.sharesTerm(other) {
+		return w.extended(rows, union(w.Facts, other.Facts, Fact.same), absent)
+	}
+	both := &Way{Rows: rows, Facts: joined(w.Facts, other.Facts), Absent: absent, Classes: joined(w.Classes, other.Classes), topics: w.topics}
+	both.topics.merge(other.topics)
+	return both.unlessDenied()
+}
+
+func (w *Way) sharesTerm(other *Way) bool {
+	for _, c := range other.Classes {
+		for _, t := range c.Terms {
+			if w.class(t.key) != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// joined is slices.Concat that copies only if it must.
+func joined[T any](first, second []T) []T {
+	switch {
+	case len(first) == 0:
+		return second
+	case len(second) == 0:
+		return first
+	}
+	return append(append(make([]T, 0, len(first)+len(second)), first...), second...)
 }
 
 // With returns the way with more facts, or nil if they contradict it.
@@ -189,10 +223,10 @@ func (w *Way) size() int { return len(w.Rows) + len(w.Facts) + len(w.Absent) }
 
 func union[T any](first, second []T, same func(a, b T) bool) []T {
 	all := slices.Clip(first)
-	for _, item := range second {
+	for i, item := range second {
 		if !slices.ContainsFunc(first, func(have T) bool { return same(have, item) }) {
 			if len(all) == len(first) {
-				all = slices.Grow(all, len(second))
+				all = append(make([]T, 0, len(first)+len(second)-i), first...)
 			}
 			all = append(all, item)
 		}
@@ -204,10 +238,7 @@ func union[T any](first, second []T, same func(a, b T) bool) []T {
 func (w *Way) renamed(r renaming) *Way {
 	var rows []*Row
 	for _, row := range w.Rows {
-		if to := r[row.ID]; to != nil {
-			row = to
-		}
-		if row.ID >= FirstBoundID {
+		if row = r.of(row); row.ID >= FirstBoundID {
 			rows = append(rows, row)
 		}
 	}
@@ -225,4 +256,4 @@ func (w *Way) renamed(r renaming) *Way {
 }
 
 // About returns the way with from replaced by to, or nil if that is a contradiction.
-func (w *Way) About(from, to *Row) *Way { return w.renamed(renaming{from.ID: to}) }
+func (w *Way) About(from, to *Row) *Way { return w.renamed(renaming{{from.ID, to}}) }
