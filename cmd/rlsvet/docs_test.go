@@ -12,6 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/scripttest"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -67,9 +68,7 @@ func exampleClone(t *testing.T) string {
 	if err := os.CopyFS(dir, os.DirFS("../../examples/notes")); err != nil {
 		t.Fatal(err)
 	}
-	for _, args := range []string{
-		"init -b main", "add .", "-c user.name=test -c user.email=test@example.com commit -m first", "update-ref refs/remotes/origin/main HEAD",
-	} {
+	for _, args := range []string{"init", "add .", "commit -m first", "update-ref refs/remotes/origin/main HEAD"} {
 		if out, code := runIn(t, dir, "git", strings.Fields(args)...); code != 0 {
 			t.Fatal(out)
 		}
@@ -80,7 +79,7 @@ func exampleClone(t *testing.T) string {
 func runIn(t *testing.T, dir, program string, args ...string) (string, int) {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(dir), "GIT_CONFIG_NOSYSTEM=1", "RLSVET_PG_BIN=" + os.Getenv("RLSVET_PG_BIN")}
+	cmd.Env = append(scripttest.Environment(t), "PATH="+os.Getenv("PATH"))
 	out, err := cmd.CombinedOutput()
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)

@@ -2,12 +2,10 @@ package main
 
 import (
 	"flag"
-	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rlsvet/rlsvet/internal/pgcluster"
 	"github.com/rlsvet/rlsvet/internal/scripttest"
 )
 
@@ -22,7 +20,7 @@ func TestScripts(t *testing.T) {
 }
 
 func scriptParams(dir string) testscript.Params {
-	params := scripttest.Params(dir, pgcluster.BinVariable+"="+os.Getenv(pgcluster.BinVariable))
+	params := scripttest.Params(dir)
 	params.UpdateScripts = *update
 	return params
 }

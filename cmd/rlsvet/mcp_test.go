@@ -16,6 +16,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/pgtest"
 	"github.com/rlsvet/rlsvet/internal/platform"
+	"github.com/rlsvet/rlsvet/internal/scripttest"
 )
 
 type arguments = map[string]any
@@ -36,7 +37,7 @@ func newAgent(t *testing.T) *agent {
 		t.Fatal(err)
 	}
 	a := &agent{t: t, dir: t.TempDir(), files: map[string]string{}}
-	a.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
+	a.env = append(scripttest.Environment(t), "PATH="+os.Getenv("PATH"))
 	for _, file := range archive.Files {
 		if a.files[file.Name] = string(file.Data); !strings.HasPrefix(file.Name, "steps/") {
 			a.write(file.Name, string(file.Data))
@@ -44,7 +45,7 @@ func newAgent(t *testing.T) *agent {
 	}
 	a.run("git", "init", "-q")
 	a.run("git", "add", ".")
-	a.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Start")
+	a.run("git", "commit", "-qm", "Start")
 	return a
 }
 

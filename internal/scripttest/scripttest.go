@@ -1,25 +1,38 @@
-// Package scripttest sets up the test scripts that run the real binary.
+// Package scripttest sets up the tests that run the real binary.
 package scripttest
 
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rlsvet/rlsvet/internal/pgcluster"
 )
 
 const gitConfig = "[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
 
-// Params runs the scripts in dir with more variables, each as NAME=VALUE. They
-// get a home folder of their own, a git that knows no user's settings, and the command exits.
+// Environment gives a test's programs a home folder of their own, and a git that knows no user's settings.
+func Environment(t testing.TB) []string {
+	home := t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return []string{
+		"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", pgcluster.BinVariable + "=" + os.Getenv(pgcluster.BinVariable),
+		"GORACE=atexit_sleep_ms=0", // under -race, each run would otherwise end by sleeping for a second
+	}
+}
+
+// Params runs the scripts in dir in an Environment, with the command exits and more variables, each as NAME=VALUE.
 func Params(dir string, variables ...string) testscript.Params {
 	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
-			home := env.T().(testing.TB).TempDir()
-			env.Vars = append(append(env.Vars, variables...), "HOME="+home, "GIT_CONFIG_NOSYSTEM=1")
-			return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644)
+			env.Vars = slices.Concat(env.Vars, variables, Environment(env.T().(testing.TB)))
+			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	}
