@@ -41,3 +41,6 @@ func NamedLikeInbox(table string) bool { return namedLikeInbox(table) }
 
 // NamedLikeStaff reports whether a table's name suggests that having a row in it is a privilege.
 func NamedLikeStaff(table string) bool { return namedLikeStaffTable(table) }
+
+// NamedLikeRequest reports whether a table's name suggests what a customer sends in, such as an order.
+func NamedLikeRequest(table string) bool { return namedLikeRequest(table) }

@@ -14,7 +14,7 @@ import (
 func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	asked := u.access.Read(way)
 	if slices.ContainsFunc(asked.Standings, u.isPrivilege) || slices.ContainsFunc(asked.Ties, func(p *access.Proof) bool { return p.Secret }) ||
-		slices.ContainsFunc(way.Classes, u.provesSecret) {
+		slices.ContainsFunc(way.Classes, func(class *logic.Class) bool { return u.provesSecret(way, class) }) {
 		return nil
 	}
 	r := &route{rows: way.Rows, checked: len(asked.Standings)+len(asked.Ties) > 0}
@@ -37,6 +37,7 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	if r.facts = logic.NewWay(nil, facts, nil); r.facts == nil {
 		return nil
 	}
+	r.bearer = r.bearer || lacksSecret(way)
 	for _, absent := range way.Absent {
 		r.rulesOut(absent)
 	}
@@ -74,14 +75,14 @@ func (u *run) isPrivilege(p *access.Proof) bool {
 func isAboutData(unknown string) bool {
 	name, isCall := strings.CutPrefix(unknown, "the function ")
 	_, isBuiltin := builtin.Function(name)
-	return isCall && isBuiltin && !strings.HasPrefix(name, "has_") && !strings.HasPrefix(name, "pg_") ||
+	return isCall && (isBuiltin || slices.Contains([]string{"coalesce", "nullif", "greatest", "least"}, name)) && !strings.HasPrefix(name, "has_") && !strings.HasPrefix(name, "pg_") ||
 		slices.ContainsFunc([]string{"a count", "a record", "an array made", "an object with", "a condition with too many"}, func(start string) bool {
 			return strings.HasPrefix(unknown, start)
 		})
 }
 
 // provesSecret reports whether a class matches what is sent against something that cannot be guessed.
-func (u *run) provesSecret(class *logic.Class) bool {
+func (u *run) provesSecret(way *logic.Way, class *logic.Class) bool {
 	sent, secret, stored := false, false, 0
 	for _, term := range class.Terms {
 		term.Walk(func(t *logic.Term) {
@@ -91,13 +92,40 @@ func (u *run) provesSecret(class *logic.Class) bool {
 			} else if ok && n.row != nil {
 				stored++
 				secret = secret || u.access.IsSecret(n.row.Table, t.Text) && n.row.Table.Name.Schema != "vault" || namedLikeCode(t.Text) ||
-					t.Text == "decrypted_secret" || t.Text == "key" && strings.Contains(n.row.Table.Name.Name, "key")
+					t.Text == "decrypted_secret" || t.Text == "key" && strings.Contains(n.row.Table.Name.Name, "key") ||
+					t.Text == "value" && isSecretSetting(way, n.row)
 			}
 		})
 	}
 	isMatched := len(class.Terms) > 1 || class.Fixed() && (class.Terms[0].Kind != logic.Apply || class.Values[0] != "true" && class.Values[0] != "false")
+	secret = secret || sent && class.Fixed() && looksRandom(class.Values[0])
 	// A lone stored secret may be matched with the hash of a default.
 	return (sent || stored == 1) && secret && class.NotNull && isMatched
+}
+
+// isSecretSetting reports whether a way picks a row of keys and values by a key that is named like a secret.
+func isSecretSetting(way *logic.Way, row *logic.Row) bool {
+	return slices.ContainsFunc([]string{"key", "name"}, func(column string) bool {
+		class := way.ClassOf(row, column)
+		return class != nil && class.Fixed() && access.NamedLikeSecret(class.Values[0])
+	})
+}
+
+// lacksSecret reports whether a way passes by sending NULL where no secret has been set to match it with.
+func lacksSecret(way *logic.Way) bool {
+	unset := func(w *logic.Way) bool {
+		return slices.ContainsFunc(w.Rows, func(row *logic.Row) bool { return isSecretSetting(w, row) })
+	}
+	return (unset(way) || slices.ContainsFunc(way.Absent, unset)) && slices.ContainsFunc(way.Classes, func(class *logic.Class) bool {
+		return class.Null && slices.ContainsFunc(nodesOf(class.Terms...), func(n node) bool { return n.sent != "" })
+	})
+}
+
+// looksRandom tells a key or a hash from a word, a date or a UUID.
+func looksRandom(constant string) bool {
+	const shortestKey = 20
+	return len(constant) >= shortestKey && strings.ContainsAny(constant, "0123456789") && !strings.ContainsAny(constant, " -:@./") &&
+		strings.Count(constant, "_") <= 2
 }
 
 // namedLikeCode matches the secrets that are handed to people.

@@ -180,7 +180,11 @@ func (j judge) weighContent(leak *Leak, s *showing) {
 		leak.atMost(finding.Note, "the totals are over everybody's rows")
 	case j.describesPeople(table) && !slices.ContainsFunc(telling, access.NamedLikePrivilege):
 		leak.atMost(finding.Note, "no personal column comes back")
-	case len(s.totals) > 0 && !isLog(table):
+	case isScalar && !s.verbatim && serialName.MatchString(j.function.Name.Name):
+		leak.atMost(finding.Note, "only the next number comes back")
+	case isLog(table) && !j.model().Ownership(table.Name).Owned():
+		leak.atMost(finding.Warning, "the table looks like a log or a counter")
+	case slices.ContainsFunc(s.totals, func(column string) bool { return !stockName.MatchString(column) }) && !isLog(table), j.listsTenantsRows(leak, s):
 	case !slices.ContainsFunc(slices.Concat(telling, s.totals), func(column string) bool { return !isLabel(table.Column(column)) }):
 		leak.atMost(finding.Warning, "only names, flags, dates and tallies come back")
 	case isScalar && !s.verbatim:
@@ -188,10 +192,17 @@ func (j judge) weighContent(leak *Leak, s *showing) {
 	}
 }
 
+// listsTenantsRows reports whether a function names the things of a tenant of the caller's choice, whose policies keep them to its members.
+func (j judge) listsTenantsRows(leak *Leak, s *showing) bool {
+	table := s.row.Table
+	owner := j.model().Ownership(table.Name)
+	return j.function.ReturnsSet && slices.Contains(s.columns, "name") && len(leak.Arguments) > 0 && !j.isForGuests() &&
+		len(owner.TenantColumns) > 0 && !owner.IsProfile && j.model().ScopingPolicy(table) != nil
+}
+
 // weighPurpose lowers a leak by the signs that the rows are meant to be seen.
 func (j judge) weighPurpose(leak *Leak, s *showing, published bool) {
 	table, name := s.row.Table, j.function.Name.Name
-	grantedByName := slices.ContainsFunc(j.function.ACL, func(g catalog.Grant) bool { return j.model().IsAnon(g.Grantee) && !g.Default && !g.Blanket })
 	switch {
 	case !j.isPrivate(table):
 		leak.atMost(finding.Warning, "nothing shows whether these rows are private")
@@ -199,7 +210,9 @@ func (j judge) weighPurpose(leak *Leak, s *showing, published bool) {
 		leak.atMost(finding.Warning, "it may be meant as a public view of the table")
 	case j.reach(table, catalog.Select) >= access.Matching:
 		leak.atMost(finding.Warning, "a policy shows strangers some of these rows")
-	case grantedByName && len(leak.Columns) == 0 && len(leak.Arguments) > 0 && !slices.ContainsFunc(leak.Arguments, func(a string) bool { return !j.isContent(a) }):
+	case j.isSignInLookup(leak):
+		leak.atMost(finding.Warning, "signing in by name may need it, but it tells anybody the address")
+	case j.isForGuests() && len(leak.Columns) == 0 && len(leak.Arguments) > 0 && !slices.ContainsFunc(leak.Arguments, func(a string) bool { return !j.isContent(a) }):
 		leak.atMost(finding.Warning, "it is granted to anon by name, so it may be meant as a public lookup")
 	}
 }
@@ -225,13 +238,15 @@ func isBookkeeping(table *catalog.Relation, column string) bool {
 var (
 	labelName     = lazy.Compile(`(^|_)(name|tier|plan|slug|handle|bio|logo|icon|avatar|avatar_path|color|domain|status|state|type|kind|conclusion|at|url)$`)
 	tallyName     = lazy.Compile(`count|quota|limit|per_(second|minute)|used|usage|viewed|days|minutes|level|position|version`)
+	stockName     = lazy.Compile(`^(quantity|qty|seats|guests|party_size|duration\w*)$`)
 	showcaseName  = lazy.Compile(`leaderboard|ranking|directory|(^|_)safe(_|$)`)
 	publicAddress = lazy.Compile(`(?i)(supabase|project|site|app|base|api|functions?)_ur[li]$|anon_key$|publishable`)
 )
 
 func isLabel(c *catalog.Column) bool {
 	return c == nil || c.Type == "boolean" || strings.Contains(c.Type, ".") || labelName.MatchString(c.Name) ||
-		c.Type == "date" || strings.HasPrefix(c.Type, "timestamp") || c.Type == "integer" && tallyName.MatchString(c.Name)
+		c.Type == "date" || strings.HasPrefix(c.Type, "time") ||
+		c.Type == "integer" && (tallyName.MatchString(c.Name) || stockName.MatchString(c.Name))
 }
 
 func namesRow(argument string) bool { return strings.HasSuffix(argument, "id") }

@@ -77,7 +77,7 @@ func (j judge) actsForCaller() bool {
 	})
 }
 
-var bookkeepingTable = lazy.Compile(`audit|activity|activities|rate_limit|cache|performance|attempt|counter|sequence`)
+var bookkeepingTable = lazy.Compile(`audit|activity|activities|rate_limit|cache|performance|attempt|counter|sequence|throttle|tracking$`)
 
 func isLog(table *catalog.Relation) bool {
 	return access.NamedLikeInbox(table.Name.Name) || bookkeepingTable.MatchString(table.Name.Name)
@@ -146,12 +146,12 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 		leak.Columns = []string{owner.Membership.Tenant.Column}
 	case ownRow && owner.Membership == nil && (len(owner.TenantColumns) == 0 || !j.model().Intent(table.Name).Private):
 		return nil
-	case isLog(table):
+	case isLog(table) && !j.isForServer():
 		leak.atMost(finding.Warning, "the table looks like a log or a form, which anybody may add to")
 	case ownRow:
 		leak.atMost(finding.Warning, inOwnName)
 	case len(users) == 0 && owner.Membership == nil:
-		leak.atMost(finding.Warning, "it may be meant as a public form")
+		j.weighForm(leak, table, j.model().Intent(table.Name).Private && j.setsSomething(op, leak.Arguments))
 	case !j.setsSomething(op, leak.Arguments):
 		leak.atMost(finding.Warning, "the caller chooses nothing but whose row it is")
 	}
@@ -191,7 +191,7 @@ func (j judge) addedToShared(op *eval.Operation, r *route) *Leak {
 		return nil
 	}
 	if len(leak.Columns) == 0 {
-		leak.atMost(finding.Warning, "it may be meant as a public form")
+		j.weighForm(leak, op.Row.Table, j.takesRoleToAdd(op.Row.Table))
 	}
 	return leak
 }
@@ -228,13 +228,17 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Note, "it only counts, stamps or recomputes")
 	case len(j.function.Inputs()) == 0 && readsClock.MatchString(op.In.Body) && slices.Contains(r.filtered, op.Row):
 		leak.atMost(finding.Note, "it looks like housekeeping that goes by the clock")
+	case len(leak.Arguments) == 0 && op.Command == catalog.Delete && isLog(table) && readsClock.MatchString(op.In.Body) &&
+		slices.Contains(r.filtered, op.Row) && !strings.Contains(j.function.Name.Name, "clean"):
+		leak.atMost(finding.Note, "it looks like housekeeping that goes by the clock")
 	case op.Command == catalog.Delete && j.rebuilds(table, leak.Arguments):
 		leak.atMost(finding.Warning, "it may only rebuild these rows from others")
 	case len(leak.Arguments) == 0 && !chooses && (len(r.rows) > 1 || slices.Contains(r.filtered, op.Row) || len(r.missing) > 0):
 		leak.atMost(finding.Warning, "it may be housekeeping that does no harm when run early")
 	case isLog(table) && (!j.model().Intent(table.Name).Private || strings.Contains(table.Name.Name, "cache")):
 		leak.atMost(finding.Warning, "the table looks like a log or a cache")
-	case !chooses && op.Command == catalog.Update && len(r.rows) > 1 && !r.checked:
+	case !chooses && op.Command == catalog.Update && !r.checked && !j.isForServer() &&
+		slices.ContainsFunc(r.rows, func(row *logic.Row) bool { return row.Table != table }):
 		leak.atMost(finding.Warning, "it may only bring the row in line with other rows")
 	case j.reach(table, op.Command) >= access.Matching:
 		leak.atMost(finding.Warning, "a policy lets strangers change some of these rows")
