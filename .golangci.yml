@@ -27,6 +27,10 @@ linters:
         - fmt.Fprintln
     gocognit:
       min-complexity: 30
+    misspell:
+      # Spanish, in the words that tables are named with.
+      ignore-rules:
+        - producto
     nolintlint:
       require-explanation: true
       require-specific: true

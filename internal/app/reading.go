@@ -30,7 +30,7 @@ func (p *program) questions() []ledger.Question {
 	return []ledger.Question{
 		askCode:      {Version: p.tree.Digest, Parts: p.codeParts},
 		askLinks:     {Version: func(file string) string { return p.tree.Digest(file) + p.layout }, Parts: p.linkParts},
-		askTraits:    {Version: func(file string) string { return p.marks[file].traits.String() }},
+		askTraits:    {Version: func(file string) string { return p.marks[file].String() }},
 		askExports:   {Version: func(file string) string { return p.marks[file].exported }},
 		askFile:      {Version: func(file string) string { return fmt.Sprint(p.tree.Has(file)) }},
 		askFolder:    {Version: func(dir string) string { return strings.Join(p.tree.Under(dir), "\x00") }},

@@ -23,16 +23,7 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 	intent, owned := c.Access.Intent(name), c.Access.Ownership(name).Owned()
 	shown := c.withoutKnown(c.shownColumns(name))
 	if i := slices.IndexFunc(intent.Secret, func(column string) bool { return slices.Contains(shown, column) }); i >= 0 && !intent.Public {
-		if stake.Harm = harmSensitive; !strings.Contains(stake.Action, intent.Secret[i]) {
-			stake.Action += ", with its " + intent.Secret[i]
-		}
-		if !owned && c.scope == app.OriginServer && !c.isAnon() {
-			return stake.AtMost(finding.Warning, "the server only uses it as a setting")
-		}
-		if !c.isPublished(name) {
-			return stake
-		}
-		return stake.AtMost(finding.Warning, "it is meant to be published with the row")
+		return c.readSecret(name, intent.Secret[i], stake)
 	}
 	personal := slices.ContainsFunc(intent.Personal, func(column string) bool { return slices.Contains(shown, column) })
 	if personal {
@@ -66,6 +57,19 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(c.publishedSeverity(name), "the rows are meant to be public")
 	}
 	return stake.AtMost(finding.Warning, "the rows are meant to be public")
+}
+
+func (c weighing) readSecret(name catalog.Name, column string, stake Stake) Stake {
+	if stake.Harm = harmSensitive; !strings.Contains(stake.Action, column) {
+		stake.Action += ", with its " + column
+	}
+	switch {
+	case !c.Access.Ownership(name).Owned() && c.scope == app.OriginServer && !c.isAnon():
+		return stake.AtMost(finding.Warning, "the server only uses it as a setting")
+	case c.isPublished(name):
+		return stake.AtMost(finding.Warning, "it is meant to be published with the row")
+	}
+	return stake
 }
 
 // withoutKnown leaves out a column whose value the caller gave to find the row.

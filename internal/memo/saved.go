@@ -57,9 +57,9 @@ type saver struct {
 // unsaved is the position of an answer that has no key and read nothing.
 const unsaved = -1
 
-func (s *saver) add(n *node) int32 {
-	if position, done := s.positions[n]; done {
-		return position
+func (s *saver) add(n *node) {
+	if _, done := s.positions[n]; done {
+		return
 	}
 	r := record{query: s.names[n.query], key: n.key, value: n.value, reads: make([]int32, 0, len(n.reads))}
 	for _, read := range n.reads {
@@ -79,5 +79,4 @@ func (s *saver) add(n *node) int32 {
 	default:
 		s.positions[n], s.records = int32(len(s.records)), append(s.records, r)
 	}
-	return s.positions[n]
 }

@@ -100,12 +100,12 @@ func status(f finding.Finding, observed *isolation.Result) Status {
 	partial := slices.ContainsFunc(observed.Untested, func(u isolation.Untested) bool { return u.Object == f.Object })
 	for _, claim := range claimsOf(f, observed) {
 		for _, command := range commands.Each() {
-			switch evidence := observed.Facts[isolation.Fact{Object: f.Object, Claim: claim, Command: command}]; {
-			case evidence == isolation.Shown:
+			switch observed.Facts[isolation.Fact{Object: f.Object, Claim: claim, Command: command}] {
+			case isolation.Shown:
 				return Confirmed
-			case evidence == isolation.Unclear:
+			case isolation.Unclear:
 				partial = true
-			case evidence == isolation.Disproved:
+			case isolation.Disproved:
 				refused |= command
 			}
 		}

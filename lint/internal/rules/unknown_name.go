@@ -31,9 +31,10 @@ func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, refer
 			f.Related = append(f.Related, finding.Place{At: broken.Doubt.At, Message: "not replayed: " + broken.Doubt.Reason})
 		}
 		key := f.Subject()
-		if f.Severity == finding.Note {
+		switch f.Severity {
+		case finding.Note:
 			key += " retired"
-		} else if f.Severity == finding.Error {
+		case finding.Error:
 			key += fmt.Sprint(broken.Call.At)
 		}
 		findings.add(key, f)
