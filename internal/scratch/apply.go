@@ -99,8 +99,14 @@ func readStatements(tree *source.Tree, file project.Migration) ([]statement, err
 		offset, text = file.Up.Start, tree.Slice(file.Up)
 	}
 	var statements []statement
+	unended := false
 	for s := range sqlparse.Statements(text) {
-		if !s.Psql {
+		if unended && !s.Psql {
+			// The parser reads on past a missing semicolon, but Postgres must see the text as it is.
+			last := len(statements) - 1
+			s.Start, statements = statements[last].at.Start-offset, statements[:last]
+		}
+		if unended = !s.Psql && s.Err != nil && text[s.End-1] != ';'; !s.Psql {
 			at := source.Span{File: file.Path, Start: offset + s.Start, End: offset + s.End}
 			statements = append(statements, statement{at, text[s.Start:s.End], text[s.Rows.Start:s.Rows.End]})
 		}

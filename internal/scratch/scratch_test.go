@@ -180,6 +180,13 @@ func TestFailureNamesFileLineAndReason(t *testing.T) {
 	}
 }
 
+func TestMissingSemicolonIsNotMendedOnTheWay(t *testing.T) {
+	err := apply(t.Context(), open(t, supabase()), "create table a (id int)\ncreate table b (id int)\ncreate table c (id int);")
+	if want := `1.sql:2: syntax error at or near "create" (SQLSTATE 42601)`; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestDeclarativeFilesApplyInAnyOrder(t *testing.T) {
 	p := supabase()
 	p.Declarative = true
