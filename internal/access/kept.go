@@ -36,6 +36,7 @@ type keptAnswers struct {
 	refusal     func(request) Refusal
 	reach       func(request) Reach
 	bucketReach func(request) Reach
+	bucketOpen  func(request) bool
 	canSet      func(columnKey) bool
 	forbidden   func(policyUse) forbidden
 }
@@ -73,6 +74,7 @@ func (m *Model) keepAnswers() {
 		refusal:     memo.Keep(g, "refusal", func(r request) Refusal { return m.findRefusal(r.object, r.command, r.caller.Role) }),
 		reach:       memo.Keep(g, "reach", func(r request) Reach { return m.findReach(r.object, r.command, r.caller) }),
 		bucketReach: memo.Keep(g, "bucket reach", func(r request) Reach { return m.findBucketReach(r.object.Name, r.command, r.caller) }),
+		bucketOpen:  memo.Keep(g, "bucket open", func(r request) bool { return len(m.BucketAdmissions(r.object.Name, r.command, r.caller.Role)) > 0 }),
 		canSet:      memo.Keep(g, "can set", func(c columnKey) bool { return m.findCanSet(c.table, c.column) }),
 		forbidden:   memo.Keep(g, "forbidden", m.findForbidden),
 	}

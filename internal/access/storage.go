@@ -96,6 +96,11 @@ func (m *Model) BucketAdmissions(id string, command catalog.Privilege, role stri
 	return all
 }
 
+// BucketAdmits reports whether there are any BucketAdmissions.
+func (m *Model) BucketAdmits(id string, command catalog.Privilege, role string) bool {
+	return m.kept.bucketOpen(request{catalog.Name{Name: id}, command, Caller{Role: role}})
+}
+
 // BucketReach is Reach for the objects of one storage bucket. It leaves out that
 // a public bucket serves each file to whoever has its URL.
 func (m *Model) BucketReach(id string, command catalog.Privilege, c Caller) Reach {

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"fmt"
+
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/cache"
@@ -25,7 +27,17 @@ func (u *Unit) resume() {
 	}
 	u.answersKey = u.frameKey()
 	saved, _ := cache.Kept[memo.Saved](u.Tree.Cache, u.answersName(), u.answersKey)
-	u.model(c, memo.Restore(saved, watched.Links(c)))
+	u.model(c, memo.Restore(saved, u.linksTo(c)))
+}
+
+// linksTo spares a server hashing the same catalog after each edit to the code.
+func (u *Unit) linksTo(c *catalog.Catalog) codec.Links {
+	type linked struct {
+		catalog *catalog.Catalog // held so that no other can have its address
+		links   codec.Links
+	}
+	address := func() string { return fmt.Sprintf("%p", c) }
+	return cache.Resident(u.Tree.Cache, "links", u.Project.Dir, address, func() linked { return linked{c, watched.Links(c)} }).links
 }
 
 func (u *Unit) answersName() string { return "answers about " + u.Project.Dir }

@@ -76,6 +76,13 @@ func (u *Unit) SchemaOnly() *Unit {
 	return &Unit{Tree: u.Tree, Project: u.Project, Replay: u.Replay, Catalog: u.Catalog, Access: u.Access, Routines: u.Routines}
 }
 
+// WithoutAccess returns the unit without the models that serve one goroutine.
+func (u *Unit) WithoutAccess() *Unit {
+	bare := *u
+	bare.Access, bare.Routines = nil, nil
+	return &bare
+}
+
 // CodeOnly returns the unit without its schema.
 func (u *Unit) CodeOnly() *Unit {
 	return &Unit{Tree: u.Tree, Project: u.Project, Sources: u.Sources, App: u.App}

@@ -59,14 +59,14 @@ func (s site) isCrossing(at visit, imp script.Import, target modules.Target) boo
 
 func (a *Analysis) serverImports() []Violation {
 	within := a.leadingTo(search{
-		roots: a.roots, stop: a.isEndpoint,
+		roots: a.roots(), stop: a.isEndpoint,
 		marked: func(file string) bool { return a.importsAny(file, a.siteOf(file).refuses) },
 		inImport: func(at visit, imp script.Import, target modules.Target) bool {
 			return a.siteOf(at.Path).isCrossing(at, imp, target)
 		},
 	})
 	var found []Violation
-	for _, r := range a.roots {
+	for _, r := range a.roots() {
 		seen := map[string]bool{}
 		walk{Analysis: a, root: r, browser: true, within: within, onImport: func(at visit, imp script.Import, target modules.Target) {
 			if !seen[at.Path] && r.site.isCrossing(at, imp, target) {
@@ -90,7 +90,7 @@ func (a *Analysis) serverImports() []Violation {
 // routedFiles returns as its keys the files that some route may load.
 func (a *Analysis) routedFiles() map[string][]importer {
 	var routes []string
-	for _, r := range a.roots {
+	for _, r := range a.roots() {
 		if !r.byDirective || r.site.matches(serverComponentFile, r.file) || r.site.matches(clientRouteFile, r.file) {
 			routes = append(routes, r.file)
 		}

@@ -8,6 +8,7 @@ package bundle
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
@@ -32,13 +33,13 @@ type Analysis struct {
 	outlines  map[string]*outline
 	views     map[viewKey]*view
 	mentions  map[*script.Node][]mention
-	roots     []root
+	roots     func() []root
 	variables []keyVariable
 	// importedBy is filled when it is first needed.
 	importedBy map[string][]importer
 }
 
-// New finds where browser code starts. The rest is done when it is asked for.
+// New returns an analysis, which does its work when it is asked for.
 func New(in Input) *Analysis {
 	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}, mentions: map[*script.Node][]mention{}}
 	if len(in.Sources) > 0 {
@@ -49,7 +50,7 @@ func New(in Input) *Analysis {
 			a.in.ServiceKeys = append(slices.Clip(a.in.ServiceKeys), v.name)
 		}
 	}
-	a.roots = a.browserRoots()
+	a.roots = sync.OnceValue(a.browserRoots)
 	return a
 }
 

@@ -42,11 +42,11 @@ func (a *Analysis) Keys() []Key {
 	settings := a.readSettings()
 	var exposed, imported []Key
 	within := a.leadingTo(search{
-		roots: a.roots, stop: a.isEndpoint,
+		roots: a.roots(), stop: a.isEndpoint,
 		marked: func(file string) bool { return a.outline(file).holdsKey || len(a.outline(file).keyNames) > 0 },
 		inCode: func(at visit, code *script.Node) bool { return len(a.keyReads(at.File, code)) > 0 },
 	})
-	for _, r := range a.roots {
+	for _, r := range a.roots() {
 		walk{Analysis: a, root: r, browser: true, within: within, onCode: func(at visit, code *script.Node) {
 			for _, read := range a.keyReads(at.File, code) {
 				key := settings.judge(r.site, read)

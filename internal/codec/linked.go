@@ -2,8 +2,10 @@ package codec
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -22,12 +24,29 @@ type Serial interface{ IsSerial() }
 // in place of an object that has one, and 0 for a Serial. Links may be nil. It panics
 // if the value cannot be encoded.
 func EncodeLinked[T any](value T, links Links) string {
-	e := &encoder{data: make([]byte, 0, 64), links: links, canonical: true}
+	return encodeLinked(value, links, func(data []byte) string { return string(data) })
+}
+
+// Digest returns a short hash of what EncodeLinked would.
+func Digest[T any](value T, links Links) string {
+	return encodeLinked(value, links, func(data []byte) string {
+		sum := sha256.Sum256(data)
+		return string(sum[:16])
+	})
+}
+
+// A run encodes thousands of values, so their buffers are reused.
+var encoders = sync.Pool{New: func() any { return &encoder{} }}
+
+func encodeLinked[T any](value T, links Links, keep func([]byte) string) string {
+	e := encoders.Get().(*encoder)
+	*e = encoder{data: e.data[:0], links: links, canonical: true}
 	coderOf(reflect.TypeFor[T]()).encode(e, unsafe.Pointer(&value))
 	if e.err != nil {
 		panic(e.err)
 	}
-	return unsafe.String(unsafe.SliceData(e.data), len(e.data))
+	defer encoders.Put(e)
+	return keep(e.data)
 }
 
 // DecodeLinked undoes EncodeLinked. It fails if a link leads nowhere.

@@ -48,8 +48,13 @@ func (r *Report) Clone() *Report {
 // Sort orders the findings by harm and the gaps by place, and drops repeated gaps.
 func (r *Report) Sort() {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
-		if order := cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Rule.harmRank(), b.Rule.harmRank()), a.At.Compare(b.At)); order != 0 {
-			return order
+		switch {
+		case a.Severity != b.Severity:
+			return cmp.Compare(b.Severity, a.Severity)
+		case a.Rule != b.Rule:
+			return cmp.Compare(a.Rule.harmRank(), b.Rule.harmRank())
+		case a.At.Compare(b.At) != 0:
+			return a.At.Compare(b.At)
 		}
 		return cmp.Or(cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Message, b.Message))
 	})

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -58,9 +59,22 @@ var definition = lazy.Compile(`(?i)(?:^|[;'$]|\b(?:begin|then|else|loop))\s*(?:-
 func (s *Session) holdsDefinition(f *catalog.Function) bool {
 	if _, known := s.definitions[f.Body]; !known && f.Origin == catalog.FromProject {
 		s.definitions[f.Body] = false // ends recursion
-		s.definitions[f.Body] = definition.MatchString(f.Body) || s.callsDefinition(f.Body)
+		s.definitions[f.Body] = mayDefine(f.Body) && definition.MatchString(f.Body) || s.callsDefinition(f.Body)
 	}
 	return s.definitions[f.Body]
+}
+
+// mayDefine spares most bodies the pattern, which is slow.
+func mayDefine(body string) bool {
+	body = strings.ToLower(body)
+	return slices.ContainsFunc([]string{"create", "alter", "drop", "grant", "revoke"}, func(verb string) bool {
+		for _, after := range strings.Split(body, verb)[1:] {
+			if after != "" && after[0] <= ' ' {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func (s *Session) callsDefinition(code string) bool {

@@ -10,11 +10,7 @@
 // same for the whole graph. It must not depend on the order of the questions.
 package memo
 
-import (
-	"crypto/sha256"
-
-	"github.com/rlsvet/rlsvet/internal/codec"
-)
+import "github.com/rlsvet/rlsvet/internal/codec"
 
 // A Graph holds answers and who read which. It serves one goroutine. The zero
 // Graph remembers for one run only, and spends nothing on reads.
@@ -113,10 +109,11 @@ func resolve[K, V any](g *Graph, q *query, key K, compute func(K) V) answer[V] {
 		}
 	}
 	a := work(g, func() V { return compute(key) })
-	value := codec.EncodeLinked(a.value, g.links)
-	if n.reads = a.node.reads; q.watched {
-		digest := sha256.Sum256([]byte(value))
-		n.reads, value = nil, string(digest[:16])
+	var value string
+	if q.watched {
+		n.reads, value = nil, codec.Digest(a.value, g.links)
+	} else {
+		n.reads, value = a.node.reads, codec.EncodeLinked(a.value, g.links)
 	}
 	if n.state != changed && n.value == value {
 		n.state = same

@@ -176,12 +176,27 @@ func isRelative(specifier string) bool {
 
 // A memo remembers the results of a pure function. Two goroutines may compute
 // the same entry, but both get the one that was stored first.
-type memo[K comparable, V any] struct{ entries sync.Map }
+type memo[K comparable, V any] struct {
+	mu      sync.RWMutex
+	entries map[K]V
+}
 
 func (m *memo[K, V]) get(key K, compute func(K) V) V {
-	value, ok := m.entries.Load(key)
-	if !ok {
-		value, _ = m.entries.LoadOrStore(key, compute(key))
+	m.mu.RLock()
+	value, ok := m.entries[key]
+	m.mu.RUnlock()
+	if ok {
+		return value
 	}
-	return value.(V)
+	value = compute(key)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if first, ok := m.entries[key]; ok {
+		return first
+	}
+	if m.entries == nil {
+		m.entries = map[K]V{}
+	}
+	m.entries[key] = value
+	return value
 }

@@ -29,7 +29,9 @@ var (
 // IsAuxiliary reports whether a file is a dependency, build output, a test or
 // a tool's own copy, and so is not part of what is deployed.
 func IsAuxiliary(file string) bool {
-	if auxiliaryFile.MatchString(path.Base(file)) || strings.Contains(file, "scripts/") && testScript.MatchString(file) {
+	// Few names have the second separator that the pattern needs.
+	if base := path.Base(file); strings.ContainsAny(strings.TrimSuffix(base, path.Ext(base)), "._") && auxiliaryFile.MatchString(base) ||
+		strings.Contains(file, "scripts/") && testScript.MatchString(file) {
 		return true
 	}
 	folders := strings.Split(path.Dir(file), "/")

@@ -39,7 +39,7 @@ func (g Gate) bucketNeeds(call *app.Call) []Need {
 
 func (g Gate) bucketRefusal(bucket string, command catalog.Privilege, role string) access.Refusal {
 	objects := g.catalog.Relations[access.StorageObjects]
-	if role == serviceRole || len(g.Access.BucketAdmissions(bucket, command, role)) > 0 || g.hasFailingPolicy(objects, command, role) {
+	if role == serviceRole || g.Access.BucketAdmits(bucket, command, role) || g.hasFailingPolicy(objects, command, role) {
 		return access.NotRefused
 	}
 	return access.NoPolicy

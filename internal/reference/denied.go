@@ -234,10 +234,25 @@ func (g Gate) columnRefusal(table *catalog.Relation, ref Ref, role string) acces
 	lacks := func(column *catalog.Column) bool {
 		return (ref.Column == AllColumns || ref.Column == column.Name) && g.catalog.Granted(role, column.ACL)&ref.Command == 0
 	}
-	if g.catalog.RelationPrivileges(role, table)&ref.Command == 0 && slices.ContainsFunc(table.Columns, lacks) {
+	if g.privileges(role, table)&ref.Command == 0 && slices.ContainsFunc(table.Columns, lacks) {
 		return access.NoGrant
 	}
 	return access.NotRefused
+}
+
+type holder struct {
+	role  string
+	table *catalog.Relation
+}
+
+// privileges is asked for each column of each call.
+func (b *Binder) privileges(role string, table *catalog.Relation) catalog.Privilege {
+	held, known := b.held[holder{role, table}]
+	if !known {
+		held = b.catalog.RelationPrivileges(role, table)
+		b.held[holder{role, table}] = held
+	}
+	return held
 }
 
 func (g Gate) executeRefusal(call *app.Call, role string) access.Refusal {

@@ -61,11 +61,12 @@ type Binder struct {
 	// rough places a name at the whole string that holds it, which spares reading its file.
 	rough bool
 	bound map[*app.Call][]Ref
+	held  map[holder]catalog.Privilege
 }
 
 // NewBinder returns a binder for the code in a tree.
 func NewBinder(tree *source.Tree, c *catalog.Catalog) *Binder {
-	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c), bound: map[*app.Call][]Ref{}}
+	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c), bound: map[*app.Call][]Ref{}, held: map[holder]catalog.Privilege{}}
 }
 
 // roughRefs is OfCall for those who mostly do not need the names' exact places.

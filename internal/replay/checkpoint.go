@@ -15,14 +15,16 @@ const lookBack = 32
 
 // checkpoints keeps the state after the last two files of a history in the tree's
 // cache, so that a new or an edited last migration is all that has to run.
+// A server keeps the result in place of the last state.
 type checkpoints struct {
 	cache *cache.Cache
+	dir   string
 	// keys[n] stands for the first n files.
 	keys []cache.Key
 }
 
 func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migration) checkpoints {
-	c := checkpoints{cache: tree.Cache}
+	c := checkpoints{cache: tree.Cache, dir: p.Dir}
 	if c.cache == nil {
 		return c
 	}
@@ -39,7 +41,7 @@ func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migra
 func (c checkpoints) latest() (s state, done int) {
 	for n := len(c.keys) - 1; n > max(0, len(c.keys)-1-lookBack); n-- {
 		// It is kept as bytes because replay goes on changing it.
-		if data, found := cache.Get[[]byte](c.cache, c.keys[n]); found {
+		if data, found := c.load(n); found {
 			if s, err := codec.Decode[state](data); err == nil {
 				return s, n
 			}
@@ -48,12 +50,38 @@ func (c checkpoints) latest() (s state, done int) {
 	return state{}, 0
 }
 
+func (c checkpoints) load(n int) ([]byte, bool) {
+	if c.cache.OnDisk() {
+		return cache.Get[[]byte](c.cache, c.keys[n])
+	}
+	return cache.Kept[[]byte](c.cache, "checkpoint of "+c.dir, c.keys[n])
+}
+
 // save keeps the state after done files if it is one of the last two.
 func (c checkpoints) save(ctx context.Context, r *replayer, done int) {
-	if c.cache == nil || done < len(c.keys)-2 || len(r.postponed) > 0 || ctx.Err() != nil {
+	left := len(c.keys) - 1 - done
+	if c.cache == nil || left > 1 || left == 0 && !c.cache.OnDisk() || len(r.postponed) > 0 || ctx.Err() != nil {
 		return
 	}
-	if data, err := codec.EncodeTree(r.state); err == nil {
+	switch data, err := codec.EncodeTree(r.state); {
+	case err != nil:
+	case c.cache.OnDisk():
 		cache.Put(c.cache, c.keys[done], data)
+	default:
+		cache.Keep(c.cache, "checkpoint of "+c.dir, c.keys[done], data)
+	}
+}
+
+// result returns what a server holds of the whole history, or nil.
+func (c checkpoints) result() (held *Result) {
+	if c.cache != nil && !c.cache.OnDisk() {
+		held, _ = cache.Kept[*Result](c.cache, "replay of "+c.dir, c.keys[len(c.keys)-1])
+	}
+	return held
+}
+
+func (c checkpoints) hold(result *Result) {
+	if c.cache != nil && !c.cache.OnDisk() {
+		cache.Keep(c.cache, "replay of "+c.dir, c.keys[len(c.keys)-1], result)
 	}
 }

@@ -17,12 +17,17 @@ func statementsOf(script string) (all []string) {
 	return all
 }
 
+func onDisk(t testing.TB) *cache.Cache {
+	t.Setenv("RLSVET_CACHE_DIR", t.TempDir())
+	return cache.Open(t.TempDir())
+}
+
 // TestResumingEqualsStartingAfresh grows a history by some files at a time.
 func TestResumingEqualsStartingAfresh(t *testing.T) {
 	scripts := slices.Concat(statementsOf(fixture(t, "setup.sql")), statementsOf(fixture(t, "refused.sql")), []string{
 		"alter table notes rename author to writer", "alter schema app rename to moved", "drop table orgs cascade", "drop type mood cascade",
 	})
-	kept := cache.InMemory()
+	kept := onDisk(t)
 	for n := len(scripts) % 17; n <= len(scripts); n += 17 {
 		tree, p := projectOf(scripts[:n]...)
 		want := run(t, tree, p)
@@ -37,7 +42,7 @@ func TestResumingEqualsStartingAfresh(t *testing.T) {
 }
 
 func TestCheckpointIsOnlyForTheSameHistory(t *testing.T) {
-	kept := cache.InMemory()
+	kept := onDisk(t)
 	resumesAfter := func(explicitGrants bool, scripts ...string) int {
 		tree, p := projectOf(scripts...)
 		tree.Cache, p.Settings.ExplicitGrants = kept, explicitGrants
@@ -48,6 +53,28 @@ func TestCheckpointIsOnlyForTheSameHistory(t *testing.T) {
 	const a, b, c = "create table a ()", "create table b ()", "create table c ()"
 	got := []int{resumesAfter(false, a, b), resumesAfter(false, a, b), resumesAfter(false, a, c), resumesAfter(false, c, b), resumesAfter(true, a, b)}
 	if diff := cmp.Diff([]int{0, 2, 1, 0, 0}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestServerResumesTheLastFileAfterEditsToOtherFiles(t *testing.T) {
+	kept := cache.InMemory()
+	const a, b, c = "create table a ()", "create table b ()", "create table c ()"
+	tree, p := projectOf(a, b)
+	tree.Cache = kept
+	first := run(t, tree, p)
+	for range 3 {
+		if kept.Flush(); run(t, tree, p) != first {
+			t.Fatal("an unchanged history was replayed")
+		}
+	}
+	tree, p = projectOf(a, c)
+	want := run(t, tree, p)
+	tree.Cache = kept
+	if _, done := newCheckpoints(tree, p, p.Migrations).latest(); done != 1 {
+		t.Errorf("it resumes after %d files", done)
+	}
+	if diff := cmp.Diff(want, run(t, tree, p)); diff != "" {
 		t.Error(diff)
 	}
 }

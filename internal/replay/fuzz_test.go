@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlbind"
@@ -43,7 +42,7 @@ func TestShuffledHistories(t *testing.T) {
 func newChecker(tb testing.TB) func(t *testing.T, sql string) {
 	setup := fixture(tb, "setup.sql")
 	tree, p := projectOf(setup)
-	tree.Cache = cache.InMemory()
+	tree.Cache = onDisk(tb)
 	run(tb, tree, p)
 	afterSetup := newCheckpoints(tree, p, p.Migrations)
 	return func(t *testing.T, sql string) {

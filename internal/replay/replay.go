@@ -30,6 +30,9 @@ type Result struct {
 func Run(ctx context.Context, tree *source.Tree, p *project.Project) (*Result, error) {
 	files := history(p)
 	checkpoints := newCheckpoints(tree, p, files)
+	if result := checkpoints.result(); result != nil {
+		return result, nil
+	}
 	saved, done := checkpoints.latest()
 	var r *replayer
 	if done > 0 {
@@ -45,7 +48,9 @@ func Run(ctx context.Context, tree *source.Tree, p *project.Project) (*Result, e
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.finish(), nil
+	result := r.finish()
+	checkpoints.hold(result)
+	return result, nil
 }
 
 // history lists the files of a project in the order in which they run.

@@ -50,7 +50,12 @@ func (t *Tree) Position(path string, offset int) Position {
 	index := t.lineIndex(path)
 	offset = max(0, min(offset, len(index.text)))
 	line, _ := slices.BinarySearch(index.starts, offset+1)
-	start, at := index.widthTo(index.starts[line-1]), index.widthTo(offset)
+	var start, at width
+	if from := index.starts[line-1]; offset-from < blockSize {
+		at = at.plus(index.text[from:offset])
+	} else {
+		start, at = index.widthTo(from), index.widthTo(offset)
+	}
 	return Position{Line: line, Column: at.codePoints - start.codePoints + 1, UTF16Column: at.utf16Units - start.utf16Units + 1}
 }
 

@@ -1,9 +1,6 @@
 package watched
 
 import (
-	"crypto/sha256"
-	"unsafe"
-
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/codec"
 )
@@ -20,7 +17,7 @@ func Links(c *catalog.Catalog) codec.Links {
 	size := 4*len(c.Relations) + len(c.Functions)
 	l := links{make(map[any]string, size), make(map[string]any, size)}
 	for _, r := range c.Relations {
-		link := digest(r)
+		link := codec.Digest(r, nil)
 		l.add(r, link)
 		for _, policy := range r.Policies {
 			l.add(policy, link+policy.Name)
@@ -28,16 +25,10 @@ func Links(c *catalog.Catalog) codec.Links {
 	}
 	for _, overloads := range c.Functions {
 		for _, f := range overloads {
-			l.add(f, digest(f))
+			l.add(f, codec.Digest(f, nil))
 		}
 	}
 	return l
-}
-
-func digest[T any](object *T) string {
-	data := codec.EncodeLinked(object, nil)
-	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(data), len(data)))
-	return string(sum[:12])
 }
 
 func (l links) add(object any, link string) { l.byObject[object], l.byLink[link] = link, object }

@@ -19,11 +19,11 @@ var (
 		migrationInvalid,
 	}
 	codeRules = []*Rule{serviceKeyInClient, boundaryViolation}
-	// joinedRules read both the schema and the code.
-	joinedRules = []*Rule{
-		routeUnguarded, sessionUnverified, queryUnscoped, queryMassAssignment,
-		unknownTable, unknownColumn, unknownRPC, queryDenied, typesStale, migrationSkipped, migrationEdited, schemaUnknown,
-	}
+	// nameRules read the catalog and the code, but not the access model.
+	nameRules = []*Rule{unknownTable, unknownColumn, unknownRPC, typesStale}
+	// joinedRules read everything. So do lastRules, which also build on what nameRules have bound.
+	joinedRules     = []*Rule{routeUnguarded, sessionUnverified, queryUnscoped, queryMassAssignment}
+	lastRules       = []*Rule{queryDenied, migrationSkipped, migrationEdited, schemaUnknown}
 	repositoryRules = []*Rule{mcpWritable, mcpUnscoped, mcpBroadFeatures, mcpUnattended, secretCommitted}
 	// otherRules are reported by verify, by drift or by the engine.
 	otherRules = []*Rule{
@@ -38,7 +38,7 @@ var (
 
 // All lists every rule.
 func All() []*Rule {
-	return slices.Concat(schemaRules, codeRules, joinedRules, repositoryRules, otherRules)
+	return slices.Concat(schemaRules, codeRules, nameRules, joinedRules, lastRules, repositoryRules, otherRules)
 }
 
 // AlwaysRuns reports whether every check applies a rule, so that the lack of a

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -20,37 +21,56 @@ type Outcome struct {
 // Run applies the rules to a project. Those about the whole repository run
 // only with the first.
 func Run(unit *analysis.Unit, first bool) Outcome {
-	var schema, code, both, repository Outcome
+	var code, names, repository Outcome
 	// The access model serves one goroutine, and the other rules do not ask it.
-	var others errgroup.Group
-	others.Go(analysis.Recovered(func() error {
-		code = cached(unit, unit.CodeKey, "code rules", func() Outcome { return apply(&Pass{Unit: unit.CodeOnly()}, codeRules) })
+	naming := newPass(unit.WithoutAccess())
+	waitForNames := inBackground(func() { names = naming.apply(nameRules) })
+	waitForCode := inBackground(func() {
+		code = cached(unit, unit.CodeKey, "code rules", func() Outcome { return newPass(unit.CodeOnly()).apply(codeRules) })
 		if first {
-			repository = apply(&Pass{Unit: unit.CodeOnly()}, repositoryRules)
+			repository = newPass(unit.CodeOnly()).apply(repositoryRules)
 		}
-		return nil
-	}))
-	relied, judged := relianceOf(unit.App), false
-	schema = cached(unit, unit.SchemaKey, "schema rules "+relied.String(), func() Outcome {
-		judged = true
-		return apply(&Pass{Unit: unit.SchemaOnly(), code: relied, schema: watchSchema(unit, relied)}, schemaRules)
 	})
-	schema.Findings = withUses(schema.Findings, unit.App)
-	both = apply(&Pass{Unit: unit, findings: schema.Findings}, joinedRules)
+	relied, judged := relianceOf(unit.App), false
+	schema := cached(unit, unit.SchemaKey, "schema rules "+relied.String(), func() Outcome {
+		p := newPass(unit.SchemaOnly())
+		p.code, p.schema, judged = relied, watchSchema(unit, relied), true
+		return p.apply(schemaRules)
+	})
+	joining := newPass(unit)
+	joining.findings = withUses(schema.Findings, unit.App)
+	joining.apply(joinedRules)
+	waitForNames()
+	maps.Copy(joining.values, naming.values)
+	joined := joining.apply(lastRules)
 	if judged { // or else most answers went unused, and would be dropped
 		unit.SaveAnswers()
 	}
-	if err := others.Wait(); err != nil {
-		panic(err) // here the caller can recover from it
-	}
+	waitForCode()
 	return Outcome{
-		Findings: slices.Concat(both.Findings, code.Findings, repository.Findings),
-		Gaps:     slices.Concat(schema.Gaps, both.Gaps, code.Gaps, repository.Gaps),
+		Findings: slices.Concat(joined.Findings, names.Findings, code.Findings, repository.Findings),
+		Gaps:     slices.Concat(schema.Gaps, joined.Gaps, names.Gaps, code.Gaps, repository.Gaps),
 	}
 }
 
-func apply(p *Pass, rules []*Rule) Outcome {
-	p.values = map[reflect.Type]any{}
+// inBackground starts some work. If that panics, so does wait, where the caller can recover from it.
+func inBackground(work func()) (wait func()) {
+	var group errgroup.Group
+	group.Go(analysis.Recovered(func() error {
+		work()
+		return nil
+	}))
+	return func() {
+		if err := group.Wait(); err != nil {
+			panic(err)
+		}
+	}
+}
+
+func newPass(unit *analysis.Unit) *Pass { return &Pass{Unit: unit, values: map[reflect.Type]any{}} }
+
+// apply runs more rules, and returns all that the pass has found.
+func (p *Pass) apply(rules []*Rule) Outcome {
 	for _, p.rule = range rules {
 		if p.rule.Run != nil {
 			p.rule.Run(p)
