@@ -21,15 +21,17 @@ type keptAnswers struct {
 	sharingOf   func(*catalog.Relation) tableSharing
 	provided    func(*catalog.Relation) bool
 
-	owners      func(wholeSchema) map[catalog.Name]*Ownership
-	ownership   func(catalog.Name) Ownership
-	reliancesOn func(catalog.Name) []*reliance
-	trustIn     func(catalog.Name) []Trusted
-	sharing     func(wholeSchema) sharing
-	sharedByAll func(wholeSchema) []SharedTable
-	habit       func(values string) bool
-	buckets     func(wholeSchema) []Bucket
-	hooks       func(wholeSchema) []tokenHook
+	owners       func(wholeSchema) map[catalog.Name]*Ownership
+	ownership    func(catalog.Name) Ownership
+	reliancesOn  func(catalog.Name) []*reliance
+	trustIn      func(catalog.Name) []Trusted
+	sharing      func(wholeSchema) sharing
+	sharedByAll  func(wholeSchema) []SharedTable
+	habit        func(values string) bool
+	buckets      func(wholeSchema) []Bucket
+	membersOn    func(column string) []*Membership
+	comparedWith func(column string) string
+	hooks        func(wholeSchema) []tokenHook
 
 	intent      func(catalog.Name) Intent
 	callers     func(catalog.Name) []Caller
@@ -59,15 +61,17 @@ func (m *Model) keepAnswers() {
 		provided:    memo.Keep(g, "provided", m.findProvided),
 
 		// Ownerships share their Memberships, so they are saved as one.
-		owners:      memo.Keep(g, "owners", func(wholeSchema) map[catalog.Name]*Ownership { return newSurvey(m).run() }),
-		ownership:   memo.Watch(g, "ownership", m.findOwnership),
-		reliancesOn: memo.Keep(g, "reliances on", func(table catalog.Name) []*reliance { return m.allReliances()[table] }),
-		trustIn:     memo.Keep(g, "trust in", m.findTrust),
-		sharing:     memo.Keep(g, "sharing", func(wholeSchema) sharing { return m.sharedTables().sharing }),
-		sharedByAll: memo.Keep(g, "shared by all", func(wholeSchema) []SharedTable { return m.findSharedByAll() }),
-		habit:       memo.Keep(g, "habit", m.findHabit),
-		buckets:     memo.Keep(g, "all buckets", func(wholeSchema) []Bucket { return m.findBuckets() }),
-		hooks:       memo.Keep(g, "token hooks", func(wholeSchema) []tokenHook { return m.findTokenHooks() }),
+		owners:       memo.Keep(g, "owners", func(wholeSchema) map[catalog.Name]*Ownership { return newSurvey(m).run() }),
+		ownership:    memo.Watch(g, "ownership", m.findOwnership),
+		reliancesOn:  memo.Keep(g, "reliances on", func(table catalog.Name) []*reliance { return m.allReliances()[table] }),
+		trustIn:      memo.Keep(g, "trust in", m.findTrust),
+		sharing:      memo.Keep(g, "sharing", func(wholeSchema) sharing { return m.sharedTables().sharing }),
+		sharedByAll:  memo.Keep(g, "shared by all", func(wholeSchema) []SharedTable { return m.findSharedByAll() }),
+		habit:        memo.Keep(g, "habit", m.findHabit),
+		buckets:      memo.Keep(g, "all buckets", func(wholeSchema) []Bucket { return m.findBuckets() }),
+		membersOn:    memo.Watch(g, "memberships on", m.membershipsOn),
+		comparedWith: memo.Keep(g, "compared with", m.findComparedWith),
+		hooks:        memo.Keep(g, "token hooks", func(wholeSchema) []tokenHook { return m.findTokenHooks() }),
 
 		intent:      memo.Keep(g, "intent", m.findIntent),
 		callers:     memo.Keep(g, "callers", m.findCallers),

@@ -248,7 +248,7 @@ func (m *Model) Memberships(table catalog.Name) []*Membership {
 		all = added(all, o.Members...)
 		for _, l := range o.TenantColumns {
 			if queue = added(queue, l.Table); l.RefColumn == "" {
-				all = added(all, m.membershipsOn(l.Column)...)
+				all = added(all, m.kept.membersOn(l.Column)...)
 			}
 		}
 		if o.Parent != nil {

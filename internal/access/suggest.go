@@ -123,7 +123,7 @@ func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) stri
 	kind := r.Column(u.Column).Type
 	switch {
 	case !m.supabase:
-		return m.asBefore(spelled, func(p *Proof) bool { return p.Direct() }, kind)
+		return m.asBefore(spelled, "", kind)
 	case kind == "uuid" || kind == "":
 		return spelled + " = (select auth.uid())"
 	case kind == "text" || strings.HasPrefix(kind, "character"):
@@ -148,7 +148,7 @@ func (m *Model) tyingCondition(r *catalog.Relation, column string) string {
 }
 
 func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
-	members := pick(l.RefColumn == "", m.membershipsOn(l.Column), m.Ownership(l.Table).Members)
+	members := pick(l.RefColumn == "", m.kept.membersOn(l.Column), m.Ownership(l.Table).Members)
 	for _, member := range members {
 		table := m.catalog.Relation(member.Table)
 		users := where(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
@@ -158,15 +158,28 @@ func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 		}
 	}
 	if c := r.Column(l.Column); c != nil {
-		return m.asBefore(spelled, func(p *Proof) bool { return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, l.Column) },
-			c.Type)
+		return m.asBefore(spelled, l.Column, c.Type)
 	}
 	return ""
 }
 
-// asBefore compares a column with the claim or setting that another policy uses for the purpose.
-func (m *Model) asBefore(spelled string, fits func(*Proof) bool, kind string) string {
-	source := ""
+// asBefore compares a column with the claim or setting that another policy uses for the purpose:
+// for a tenant column of that name or, given none, for the user.
+func (m *Model) asBefore(spelled, tenantColumn, kind string) string {
+	source := m.kept.comparedWith(tenantColumn)
+	if source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s = (select %s)::%s", spelled, source, cmp.Or(kind, "text"))
+}
+
+func (m *Model) findComparedWith(tenantColumn string) (source string) {
+	fits := func(p *Proof) bool {
+		if tenantColumn == "" {
+			return p.Direct()
+		}
+		return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, tenantColumn)
+	}
 	m.eachWritten(func(r *catalog.Relation, _ Clause, outline *Admission) {
 		if source != "" || !slices.ContainsFunc(outline.Ties, fits) {
 			return
@@ -177,10 +190,7 @@ func (m *Model) asBefore(spelled string, fits func(*Proof) bool, kind string) st
 			}
 		}
 	})
-	if source == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s = (select %s)::%s", spelled, source, cmp.Or(kind, "text"))
+	return source
 }
 
 func (m *Model) sourceOf(a *Admission, tie *Proof) string {
