@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -243,7 +244,8 @@ func (m *machine) routesOf(top *router) (routes []endpoint, roots []string) {
 
 // middlewareOf returns the layers that may run before a route's own handlers.
 func (m *machine) middlewareOf(r endpoint, d *dialect) []layer {
-	return slices.DeleteFunc(slices.Clone(r.before), func(l layer) bool { return !m.covers(l, r.layer, d) })
+	path := samplePath(r.path)
+	return lists.Filter(r.before, func(l layer) bool { return m.covers(l, r.method, path, d) })
 }
 
 // verifiesTokens reports whether a gateway checks the tokens that a router gets.
@@ -286,15 +288,23 @@ func (m *machine) serveRoute(top *router, route endpoint) *Entry {
 	}).entry
 }
 
-// covers reports whether middleware may run for a route.
-func (m *machine) covers(l, route layer, d *dialect) bool {
+const plainInRoute = "/-_abcdefghijklmnopqrstuvwxyz0123456789"
+
+// covers reports whether middleware may run for a request.
+func (m *machine) covers(l layer, method, path string, d *dialect) bool {
 	if c, ok := first[*closure](l.handlers[0]); ok && len(c.node.Kids) > 4 {
 		return false // an error handler
 	}
-	if l.method != "" && l.method != "ANY" && l.method != route.method {
+	if l.method != "" && l.method != "ANY" && l.method != method {
 		return false
 	}
-	return !l.pathKnown || l.path == "/*" || m.matches(routeRegex(l.path, d.mountsBelow && l.method == ""), samplePath(route.path)).may(yes)
+	if !l.pathKnown || l.path == "/*" {
+		return true
+	}
+	// Most layers of a large app differ from the path before their first parameter.
+	plain := l.path[:len(l.path)-len(strings.TrimLeft(l.path, plainInRoute))]
+	plain = plain[:max(0, strings.LastIndexByte(plain, '/'))]
+	return strings.HasPrefix(path, plain) && m.matches(routeRegex(l.path, d.mountsBelow && l.method == ""), path).may(yes)
 }
 
 func (m *machine) throughLayer(l layer, args func(next value) []value) {

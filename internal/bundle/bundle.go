@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -24,6 +25,8 @@ type Input struct {
 	Modules *modules.Resolver
 	// ServiceKeys names variables that hold a service key under any name.
 	ServiceKeys []string
+	// Key stands for all of the above. It is zero if nothing may be cached.
+	Key cache.Key
 }
 
 // An Analysis answers questions about one set of sources. It is not safe for

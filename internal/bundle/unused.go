@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -152,16 +153,26 @@ func (a *Analysis) takes(i importer, name string, asked map[declaration]bool) bo
 
 // allImporters lists the importers of each file, and under "" the imports that were not resolved.
 func (a *Analysis) allImporters() map[string][]importer {
-	if a.importedBy == nil {
-		a.importedBy = map[string][]importer{}
-		for _, file := range a.in.Sources {
-			for target, l := range a.imports(file) {
-				if target.Package == "" {
-					a.importedBy[target.File] = append(a.importedBy[target.File], importer{file, l})
-				}
+	if a.importedBy != nil {
+		return a.importedBy
+	}
+	store := a.in.Tree.Cache
+	if a.in.Key == (cache.Key{}) {
+		store = nil
+	}
+	name := "importers from " + a.in.Sources[0]
+	if a.importedBy, _ = cache.Kept[map[string][]importer](store, name, a.in.Key); a.importedBy != nil {
+		return a.importedBy
+	}
+	a.importedBy = map[string][]importer{}
+	for _, file := range a.in.Sources {
+		for target, l := range a.imports(file) {
+			if target.Package == "" {
+				a.importedBy[target.File] = append(a.importedBy[target.File], importer{file, l})
 			}
 		}
 	}
+	cache.Keep(store, name, a.in.Key, a.importedBy)
 	return a.importedBy
 }
 

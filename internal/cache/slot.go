@@ -17,17 +17,22 @@ func Keep[T any](c *Cache, name string, key Key, value T) {
 	case c.disk == nil:
 		c.fill(slot{name: name}, key.String(), value)
 	default:
-		// The run goes on while it is written.
-		earlier, done := c.writing(name), make(chan struct{})
-		c.mu.Lock()
-		c.written[name] = done
-		c.mu.Unlock()
-		go func() {
-			defer close(done)
-			earlier()
-			Put(c, c.disk.root.With(name, key.String()), value)
-		}()
+		c.Meanwhile(name, func() { Put(c, c.disk.root.With(name, key.String()), value) })
 	}
+}
+
+// Meanwhile lets the run go on while something is written to a cache on disk.
+// Writes of one name keep their order, and Flush waits for them all.
+func (c *Cache) Meanwhile(name string, write func()) {
+	earlier, done := c.writing(name), make(chan struct{})
+	c.mu.Lock()
+	c.written[name] = done
+	c.mu.Unlock()
+	go func() {
+		defer close(done)
+		earlier()
+		write()
+	}()
 }
 
 // writing returns a function that waits until what Keep has been given under a name is written.

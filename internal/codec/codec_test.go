@@ -14,6 +14,7 @@ type node struct {
 	number int32
 	ratio  float64
 	flags  [2]bool
+	bytes  []byte
 	kids   []*node
 	named  map[string][]int
 	set    map[uint16]struct{}
@@ -29,6 +30,7 @@ func randomNode(r *rand.Rand, depth int) *node {
 	if r.IntN(2) == 0 {
 		n.kids, n.named, n.set = []*node{}, map[string][]int{"": nil, "a": {}, n.text: {-1, r.Int()}}, map[uint16]struct{}{7: {}}
 	}
+	n.bytes = [][]byte{nil, {}, {0, 200, 255}}[r.IntN(3)]
 	for range r.IntN(4) {
 		n.kids = append(n.kids, randomNode(r, depth-1))
 	}

@@ -40,7 +40,11 @@ func compile(t reflect.Type) *coder {
 	case reflect.Struct, reflect.Array:
 		c.forFields(fieldsOf(t))
 	case reflect.Slice:
-		c.forSlice(compile(t.Elem()))
+		if t.Elem().Kind() == reflect.Uint8 {
+			c.forBytes()
+		} else {
+			c.forSlice(compile(t.Elem()))
+		}
 	case reflect.Pointer:
 		c.forPointer(t.Elem(), compile(t.Elem()))
 	case reflect.Map:
@@ -137,6 +141,22 @@ func (c *coder) forSlice(item *coder) {
 		*(*sliceHeader)(p) = sliceHeader{start, length, length}
 		for i := range length {
 			item.decode(d, unsafe.Add(start, i*item.size))
+		}
+	}
+}
+
+func (c *coder) forBytes() {
+	c.encode = func(e *encoder, p unsafe.Pointer) {
+		if data := *(*[]byte)(p); data == nil {
+			e.number(0)
+		} else {
+			e.number(uint64(len(data)) + 1)
+			e.data = append(e.data, data...)
+		}
+	}
+	c.decode = func(d *decoder, p unsafe.Pointer) {
+		if length := d.length(); length >= 0 {
+			*(*[]byte)(p), d.data = append([]byte{}, d.data[:length]...), d.data[length:]
 		}
 	}
 }

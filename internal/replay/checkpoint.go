@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/codec"
@@ -60,15 +61,25 @@ func (c checkpoints) load(n int) ([]byte, bool) {
 // save keeps the state after done files if it is one of the last two.
 func (c checkpoints) save(ctx context.Context, r *replayer, done int) {
 	left := len(c.keys) - 1 - done
-	if c.cache == nil || left > 1 || left == 0 && !c.cache.OnDisk() || len(r.postponed) > 0 || ctx.Err() != nil {
-		return
+	switch {
+	case c.cache == nil || len(r.postponed) > 0 || ctx.Err() != nil:
+	case left == 1:
+		c.store(done, r.state)
+	case left == 0 && c.cache.OnDisk():
+		// From here on, only the problems change.
+		last := r.state
+		last.Problems = slices.Clone(last.Problems)
+		c.cache.Meanwhile("checkpoint of "+c.dir, func() { c.store(done, last) })
 	}
-	switch data, err := codec.EncodeTree(r.state); {
+}
+
+func (c checkpoints) store(n int, s state) {
+	switch data, err := codec.EncodeTree(s); {
 	case err != nil:
 	case c.cache.OnDisk():
-		cache.Put(c.cache, c.keys[done], data)
+		cache.Put(c.cache, c.keys[n], data)
 	default:
-		cache.Keep(c.cache, "checkpoint of "+c.dir, c.keys[done], data)
+		cache.Keep(c.cache, "checkpoint of "+c.dir, c.keys[n], data)
 	}
 }
 

@@ -19,7 +19,9 @@ func statementsOf(script string) (all []string) {
 
 func onDisk(t testing.TB) *cache.Cache {
 	t.Setenv("RLSVET_CACHE_DIR", t.TempDir())
-	return cache.Open(t.TempDir())
+	store := cache.Open(t.TempDir())
+	t.Cleanup(store.Flush)
+	return store
 }
 
 // TestResumingEqualsStartingAfresh grows a history by some files at a time.
@@ -32,6 +34,7 @@ func TestResumingEqualsStartingAfresh(t *testing.T) {
 		tree, p := projectOf(scripts[:n]...)
 		want := run(t, tree, p)
 		tree.Cache = kept
+		kept.Flush()
 		if _, done := newCheckpoints(tree, p, p.Migrations).latest(); done != max(0, n-17) {
 			t.Errorf("%d files resume after %d", n, done)
 		}
@@ -48,6 +51,7 @@ func TestCheckpointIsOnlyForTheSameHistory(t *testing.T) {
 		tree.Cache, p.Settings.ExplicitGrants = kept, explicitGrants
 		_, done := newCheckpoints(tree, p, p.Migrations).latest()
 		run(t, tree, p)
+		kept.Flush()
 		return done
 	}
 	const a, b, c = "create table a ()", "create table b ()", "create table c ()"

@@ -44,6 +44,7 @@ func newChecker(tb testing.TB) func(t *testing.T, sql string) {
 	tree, p := projectOf(setup)
 	tree.Cache = onDisk(tb)
 	run(tb, tree, p)
+	tree.Cache.Flush()
 	afterSetup := newCheckpoints(tree, p, p.Migrations)
 	return func(t *testing.T, sql string) {
 		saved, _ := afterSetup.latest()

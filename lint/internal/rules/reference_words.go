@@ -22,7 +22,7 @@ func brokenReferences(p *Pass) []reference.Broken {
 
 func browserBundle(p *Pass) *bundle.Analysis {
 	return shared(p, func(p *Pass) *bundle.Analysis {
-		in := bundle.Input{Tree: p.Tree, Files: p.App.Files, Modules: p.App.Modules, ServiceKeys: p.Project.Config.Code.ServiceKeys}
+		in := bundle.Input{Tree: p.Tree, Files: p.App.Files, Modules: p.App.Modules, ServiceKeys: p.Project.Config.Code.ServiceKeys, Key: p.CodeKey}
 		if in.Files != nil {
 			in.Sources = p.Sources
 		}
