@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
-	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/project"
@@ -72,17 +71,8 @@ func count(counts *finding.Counts, unit *analysis.Unit) {
 	counts.SourceFiles += len(unit.Sources)
 	counts.EntryPoints += len(unit.App.Entries)
 	counts.CallSites += len(unit.App.Calls)
-	for _, r := range unit.Catalog.Relations {
-		counts.Policies += len(r.Policies)
-		if r.Origin == catalog.FromProject && r.IsTable() {
-			counts.Tables++
-		}
-	}
-	for _, overloads := range unit.Catalog.Functions {
-		for _, f := range overloads {
-			if f.Origin == catalog.FromProject {
-				counts.Functions++
-			}
-		}
-	}
+	tables, policies, functions := unit.Catalog.Census()
+	counts.Tables += tables
+	counts.Policies += policies
+	counts.Functions += functions
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -58,7 +57,7 @@ func Run(ctx context.Context, w *workspace.Workspace, opts analysis.Options, eve
 
 // lastCommit is what to compare with, so that the agent hears only of its own work.
 func lastCommit(ctx context.Context, w *workspace.Workspace) string {
-	if !w.InGit || exec.CommandContext(ctx, "git", "-C", w.Root, "rev-parse", "--verify", "--quiet", "HEAD").Run() != nil {
+	if w.Commit(ctx, "") == "" {
 		return ""
 	}
 	return "HEAD"

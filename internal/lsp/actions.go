@@ -1,8 +1,8 @@
 package lsp
 
 import (
+	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -107,6 +107,5 @@ func (v *view) isDraft(unit *analysis.Unit, file string) bool {
 		return isSQL(file)
 	}
 	last := migrations[len(migrations)-1]
-	return last.Path == file && !last.Up.IsValid() &&
-		(!v.workspace.InGit || exec.Command("git", "-C", v.workspace.Root, "cat-file", "-e", "HEAD:"+file).Run() != nil)
+	return last.Path == file && !last.Up.IsValid() && v.workspace.Git(context.Background(), "cat-file", "-t", "HEAD:"+file) == ""
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -46,11 +45,8 @@ func newView(ctx context.Context, w *workspace.Workspace, opts analysis.Options,
 	if w.Cache != nil {
 		w.Cache = cache.InMemory() // a keystroke's results are not worth a file
 	}
-	if w.InGit {
-		if dir, err := exec.CommandContext(ctx, "git", "-C", w.Root, "rev-parse", "--absolute-git-dir").Output(); err == nil {
-			gitDir := strings.TrimSpace(string(dir))
-			v.gitFiles = []string{filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "index")}
-		}
+	if dir := w.Git(ctx, "rev-parse", "--absolute-git-dir"); dir != "" {
+		v.gitFiles = []string{filepath.Join(dir, "HEAD"), filepath.Join(dir, "index")}
 	}
 	v.noticeGit()
 	return v

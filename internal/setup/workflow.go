@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -72,19 +71,11 @@ func (p *planner) workflow() error {
 }
 
 func (s *Survey) onGitHub() bool {
-	return s.first(".github") != "" || strings.Contains(s.git(context.Background(), "remote", "-v"), "github")
+	return s.first(".github") != "" || strings.Contains(s.workspace.Git(context.Background(), "remote", "-v"), "github")
 }
 
 func (s *Survey) defaultBranch(ctx context.Context) string {
-	remote := strings.TrimPrefix(s.git(ctx, "symbolic-ref", "--short", "refs/remotes/origin/HEAD"), "origin/")
-	usual, _, _ := strings.Cut(s.git(ctx, "branch", "--list", "--format=%(refname:short)", "main", "master"), "\n")
-	return cmp.Or(remote, usual, s.git(ctx, "branch", "--show-current"), "main")
-}
-
-// git returns a command's output, or "" if it fails.
-func (s *Survey) git(ctx context.Context, args ...string) string {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = s.workspace.Root
-	out, _ := cmd.Output()
-	return strings.TrimSpace(string(out))
+	remote := strings.TrimPrefix(s.workspace.Git(ctx, "symbolic-ref", "--short", "refs/remotes/origin/HEAD"), "origin/")
+	usual, _, _ := strings.Cut(s.workspace.Git(ctx, "branch", "--list", "--format=%(refname:short)", "main", "master"), "\n")
+	return cmp.Or(remote, usual, s.workspace.Git(ctx, "branch", "--show-current"), "main")
 }

@@ -78,7 +78,7 @@ func (t *Tree) Text(path string) (string, error) {
 	if utf8.Valid(data) { // nobody else holds data, so it need not be copied
 		return strings.TrimPrefix(unsafe.String(unsafe.SliceData(data), len(data)), "\uFEFF"), nil
 	}
-	return Decode(data)
+	return decode(data)
 }
 
 func (t *Tree) read(path string) ([]byte, error) {
@@ -101,9 +101,9 @@ func (t *Tree) read(path string) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
-// Decode turns a file's bytes into text. A byte order mark selects UTF-16 and
+// decode turns a file's bytes into text. A byte order mark selects UTF-16 and
 // is dropped; bytes that are not valid become U+FFFD.
-func Decode(data []byte) (string, error) {
+func decode(data []byte) (string, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }
