@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -56,11 +57,17 @@ func describeOverlap(c *policyCase, other *catalog.Policy, f *finding.Finding) {
 		f.Message = fmt.Sprintf("Policy %q on %s is a duplicate of %q", c.policy.Name, c.table.Name, other.Name)
 		f.Help = "drop one, or a later change to the other will have no effect"
 	} else if spellsOut(c, other) ||
-		c.policy.Commands == catalog.Select && slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
+		(c.policy.Commands == catalog.Select || isForAdminsToo(c.policy)) &&
+			slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
 		// Spelling out one command of FOR ALL, one branch of an OR, or what staff may do, misleads nobody.
 		f.Severity = finding.Note
 	}
 	f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), quotedName(c.table.Name))
+}
+
+// isForAdminsToo tells a policy that lets admins in from one that was meant to keep the others out.
+func isForAdminsToo(policy *catalog.Policy) bool {
+	return access.GrantsAuthority(policy.Name) && !strings.Contains(strings.ToLower(policy.Name), "only")
 }
 
 // spellsOut leaves out a policy that a later migration adds beside a wider one, which may be meant to replace it.

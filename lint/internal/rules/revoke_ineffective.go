@@ -92,10 +92,18 @@ func judgeRevoke(p *Pass, revoke catalog.Revoke, object revoked) *finding.Findin
 		f.SuggestedSQL = "" // other roles may rely on PUBLIC
 	}
 	// Policies still stand behind a table, and behind a function that runs as the caller.
-	if object.table != nil && !reachesRows(p, object.table, privileges, role) {
+	if object.table != nil && !reachesRows(p, object.table, privileges, role) ||
+		object.function != nil && (!object.function.SecurityDefiner || checksItsCallers(p, object.function)) {
 		f.Severity = finding.Note
 	}
 	return f
+}
+
+// checksItsCallers reports whether a definer function is meant for signed-in users, and gives a caller nothing that is not theirs.
+func checksItsCallers(p *Pass, f *catalog.Function) bool {
+	leak, incomplete := p.Routines.Leak(f)
+	return leak == nil && incomplete == "" &&
+		slices.ContainsFunc(f.ACL, func(g catalog.Grant) bool { return !g.Default && g.Grantee == p.Access.Stranger().Role })
 }
 
 // leftStanding returns an API role that a revoke was meant to shut out, and the older grant that still lets it in.

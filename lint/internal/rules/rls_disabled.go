@@ -7,10 +7,23 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var rlsDisabled = &Rule{ID: finding.RLSDisabled, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectGrants,
-	Run: eachTable(checkRLSDisabled)}
+	Run: func(p *Pass) {
+		// A loop makes partitions by the hundred, and one change to it mends them all.
+		warned := map[source.Span]bool{}
+		for _, f := range findingsByTable(p, checkRLSDisabled) {
+			if f.Fold == openPartitions && warned[f.At] {
+				f.Severity = finding.Note
+			}
+			warned[f.At] = warned[f.At] || f.Fold == openPartitions
+			p.Report(f)
+		}
+	}}
+
+const openPartitions = "partitions have row level security off"
 
 // checkRLSDisabled judges the schema left by the last migration, because a table
 // is often created in one file and protected in a later one.
@@ -92,7 +105,7 @@ func softenDisabled(p *Pass, t *catalog.Relation, roles []string, commands catal
 		f.Severity = finding.Warning
 		f.Message += ". It only takes inserts and has no owners, so this may be meant"
 	case t.IsPartition && p.Project.Supabase:
-		f.Severity, f.Fold = finding.Warning, "partitions have row level security off"
+		f.Severity, f.Fold = finding.Warning, openPartitions
 		f.Message += ". It is a partition, which recent versions of PostgREST do not serve"
 	case !p.Project.Supabase && !p.Access.Ownership(t.Name).Owned() && len(t.Policies) == 0:
 		f.Severity, f.Fold = finding.Note, "tables with no owners have row level security off"

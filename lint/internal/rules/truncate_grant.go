@@ -36,10 +36,16 @@ func truncating(p *Pass, table *catalog.Relation) []string {
 	return keepIf(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
 }
 
+// repeatsDefaults reports whether a GRANT ALL gives TRUNCATE to a role that had it already.
+func repeatsDefaults(p *Pass, g *tableGrant) bool {
+	return g.entries[len(g.entries)-1].Privileges&catalog.RowCommands == catalog.RowCommands && byDefault(p, g.table, g.grantee)&catalog.Truncate != 0
+}
+
 // judgeTruncateGrants returns nil if no person wrote the grant.
 func judgeTruncateGrants(p *Pass, table *catalog.Relation) *finding.Finding {
 	written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
-		return slices.ContainsFunc(truncating(p, table), func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g)
+		return slices.ContainsFunc(truncating(p, table), func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g) &&
+			!repeatsDefaults(p, g)
 	})
 	if len(written) == 0 {
 		return nil
