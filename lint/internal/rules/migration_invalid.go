@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
@@ -21,6 +23,10 @@ func checkMigrationInvalid(p *Pass) {
 	versions := readVersions(p.Project)
 	reportDuplicateVersions(p, versions)
 	var findings []finding.Finding
+	partial, newest := isPartial(p.Replay), ""
+	if migrations := p.Project.Migrations; len(migrations) > 0 {
+		newest = migrations[len(migrations)-1].Path
+	}
 	firstOf := map[refusalCause]int{}
 	for _, problem := range p.Replay.Problems {
 		f, reported := describeRefusal(p, problem)
@@ -34,6 +40,13 @@ func checkMigrationInvalid(p *Pass) {
 		if f.Severity == finding.Error && versions.hostedOnly[problem.At.File] {
 			f.Severity = finding.Warning
 			f.Message += " (the Supabase CLI skips this file, so nothing runs it again)"
+		}
+		if f.Severity == finding.Error && partial && dependsOnState(problem) && problem.At.File != newest {
+			f.Severity = finding.Warning
+			f.Message += " (unless the database was changed by hand, as it was to make what no migration creates)"
+			if problem.Later.IsValid() { // it was made by hand too, and one dump mends both
+				f.Severity = finding.Note
+			}
 		}
 		cause := causeOf(p, problem)
 		if at, seen := firstOf[cause]; seen && findings[at].Severity == f.Severity {
@@ -65,6 +78,8 @@ func causeOf(p *Pass, problem replay.Problem) refusalCause {
 		cause.code = "conditional policy"
 	case problem.Kind == replay.Syntax && nearStatement.MatchString(problem.Reason):
 		cause.code = "semicolon"
+	case problem.Kind == replay.Syntax && nearProcedural.MatchString(problem.Reason):
+		cause.code = "procedural"
 	case problem.Kind == replay.Illegal:
 		cause.code = problem.Code
 	case problem.Kind == replay.Missing && !isNeverCreated(problem):
@@ -75,7 +90,10 @@ func causeOf(p *Pass, problem replay.Problem) refusalCause {
 	return cause
 }
 
-var nearStatement = lazy.Compile(`(?i)near "(create|alter|drop|grant|revoke|insert|comment)"$`)
+var (
+	nearStatement  = lazy.Compile(`(?i)near "(create|alter|drop|grant|revoke|insert|comment)"$`)
+	nearProcedural = lazy.Compile(`(?i)near "(raise|perform)"$`)
+)
 
 func describeRefusal(p *Pass, problem replay.Problem) (f finding.Finding, reported bool) {
 	f = finding.Finding{
@@ -103,11 +121,14 @@ func describeRefusal(p *Pass, problem replay.Problem) (f finding.Finding, report
 			f.Related = []finding.Place{{At: problem.Earlier, Message: "first created here"}}
 		}
 	case replay.Syntax:
-		if isConditionalPolicy(p, problem.At) {
+		switch {
+		case isConditionalPolicy(p, problem.At):
 			f.Help = "CREATE POLICY has no IF NOT EXISTS and no OR REPLACE: run DROP POLICY IF EXISTS before it"
 			f.Fold = "migrations use a form of CREATE POLICY that Postgres does not have"
-		} else if nearStatement.MatchString(problem.Reason) {
+		case nearStatement.MatchString(problem.Reason):
 			f.Help = "the statement before it may lack its semicolon"
+		case nearProcedural.MatchString(problem.Reason):
+			f.Help = "this is PL/pgSQL: put it in a DO block"
 		}
 	case replay.Illegal:
 		f.Fold = "statements are refused by Postgres: " + problem.Reason
@@ -117,6 +138,17 @@ func describeRefusal(p *Pass, problem replay.Problem) (f finding.Finding, report
 
 func isNeverCreated(problem replay.Problem) bool {
 	return problem.Kind == replay.Missing && !problem.Earlier.IsValid() && !problem.Later.IsValid()
+}
+
+// isPartial reports whether the history needs a table that was made by hand. Then it has never
+// run on an empty database, and its older files were applied to one that it does not describe.
+func isPartial(history *replay.Result) bool {
+	return slices.ContainsFunc(history.Problems, func(problem replay.Problem) bool { return isNeverCreated(problem) && problem.Class == "relation" })
+}
+
+// dependsOnState tells a refusal that another database may not give from one that every database does.
+func dependsOnState(problem replay.Problem) bool {
+	return problem.Kind == replay.Duplicate || problem.Kind == replay.Missing || strings.HasPrefix(problem.Reason, "cannot ")
 }
 
 // missingBaseFrom is how many objects that no migration creates show that the history starts in the middle.
