@@ -62,6 +62,7 @@ func (f *finder) withOtherLayouts(projects []*Project) ([]*Project, error) {
 		if p.Config.Excludes(place) || p.Config.Paths.Migrations != "" {
 			continue
 		}
+		p.ByHand = detectLayout(f.tree, place) == ""
 		if len(places) > 1 {
 			p.Dir = place
 		}

@@ -27,7 +27,9 @@ type Project struct {
 	// Declarative says that the files describe a state and not a history, so a
 	// statement may use an object that a later one creates.
 	Declarative bool
-	Skipped     []SkippedFile
+	// ByHand says that the files were found by their names alone, with no sign of a tool that runs them.
+	ByHand  bool
+	Skipped []SkippedFile
 	// Assumptions are the guesses made in finding it, for the user to see.
 	Assumptions []string
 	// Stray marks a folder with no migrations, or with no config and no package

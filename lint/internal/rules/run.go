@@ -37,6 +37,7 @@ func Run(unit *analysis.Unit, first bool) Outcome {
 		p.code, p.schema, judged = relied, watchSchema(unit, relied), true
 		return p.apply(schemaRules)
 	})
+	schema = weighScripts(unit, schema)
 	joining := newPass(unit)
 	joining.findings = withUses(schema.Findings, unit.App)
 	joining.apply(joinedRules)

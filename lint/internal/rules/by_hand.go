@@ -1,0 +1,130 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlscript"
+)
+
+// weighScripts lowers the errors that a script outside the history would mend, in
+// a project that shows that its SQL is run by hand. Elsewhere a script proves nothing.
+func weighScripts(unit *analysis.Unit, schema Outcome) Outcome {
+	migrations := unit.Project.Migrations
+	if unit.IsLive() || len(migrations) == 0 || !unit.Project.ByHand && !isPartial(unit.Replay) && !readVersions(unit.Project).byHand {
+		return schema
+	}
+	changes, protecting := map[string][]sqlscript.Change{}, []string{}
+	for _, file := range looseScripts(unit) {
+		all := sqlscript.Changes(unit.Tree, file)
+		if !isSnapshot(all) {
+			for _, change := range all {
+				changes[change.Object] = append(changes[change.Object], change)
+			}
+		}
+		if slices.ContainsFunc(all, func(c sqlscript.Change) bool { return c.Policy != "" || c.Action == sqlscript.CreatesTable }) {
+			protecting = append(protecting, file)
+		}
+	}
+	schema.Findings = slices.Clone(schema.Findings)
+	for i, f := range schema.Findings {
+		// A script is older than the newest file of a dated history.
+		newest := !unit.Project.ByHand && f.At.File == migrations[len(migrations)-1].Path
+		if f.Severity != finding.Error || f.Rule == finding.MigrationInvalid || newest {
+			continue
+		}
+		if at := mendedAt(unit.Tree, f, changes[bareName(f.Object)]); at.IsValid() {
+			f.Severity = finding.Warning
+			f.Message += fmt.Sprintf(" (unless %s, which is not among the migrations, was run by hand)", path.Base(at.File))
+			f.Help = "if that script was run, make it a migration; if not, " + f.Help
+			f.Related = slices.Concat([]finding.Place{{At: at, Message: "this would change it"}}, f.Related)
+			schema.Findings[i] = f
+		}
+	}
+	if len(protecting) > 0 {
+		reason := "this script makes tables or policies, but is not among the migrations, so it was not checked"
+		if len(protecting) > 1 {
+			reason = fmt.Sprintf("this script and %d more make tables or policies, but are not among the migrations, so they were not checked", len(protecting)-1)
+		}
+		schema.Gaps = append(slices.Clip(schema.Gaps), finding.Gap{At: source.Span{File: protecting[0]}, Reason: reason})
+	}
+	return schema
+}
+
+// looseScripts lists the SQL files that are in no history, and that are not set aside.
+func looseScripts(unit *analysis.Unit) (files []string) {
+	inHistory := map[string]bool{unit.Project.RolesFile: true}
+	for _, m := range unit.Project.Migrations {
+		inHistory[m.Path] = true
+	}
+	for _, file := range unit.Tree.Paths() {
+		if !strings.EqualFold(path.Ext(file), ".sql") || inHistory[file] {
+			continue
+		}
+		anothers := strings.Contains("/"+file, "/supabase/migrations/") && !source.Within(file, unit.Project.Dir)
+		if !anothers && !project.IsAuxiliary(file) && !setAside.MatchString("/"+file) && !unit.Project.Config.Excludes(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func bareName(qualified string) string { return qualified[strings.Index(qualified, ".")+1:] }
+
+// snapshotFrom is how many tables a script must create to be a copy of the schema, and not a change to it.
+const snapshotFrom = 3
+
+func isSnapshot(changes []sqlscript.Change) bool {
+	return len(keepIf(changes, func(c sqlscript.Change) bool { return c.Action == sqlscript.CreatesTable })) >= snapshotFrom
+}
+
+// mendedAt returns the statement among the changes to a finding's object that may have ended it, or nowhere.
+func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) source.Span {
+	for i, c := range changes {
+		var mends bool
+		switch c.Action {
+		case sqlscript.Defines, sqlscript.Alters:
+			// Scripts drop what they are about to make again, so only a script's last word counts.
+			mends = c.Policy == f.Policy && !slices.ContainsFunc(changes[i+1:], func(later sqlscript.Change) bool {
+				return later.At.File == c.At.File && later.Policy == c.Policy && later.Action == sqlscript.Defines
+			}) && (c.Action == sqlscript.Alters || redefines(tree, f, c))
+		case sqlscript.ClearsPolicies:
+			mends = f.Policy != "" && !slices.ContainsFunc(changes, func(other sqlscript.Change) bool {
+				return other.At.File == c.At.File && other.Policy == f.Policy
+			})
+		case sqlscript.EnablesRLS:
+			// A migration that turns it off comes after whatever turned it on.
+			mends = f.Rule == finding.RLSDisabled && !strings.HasPrefix(strings.ToLower(tree.Slice(f.At)), "alter")
+		case sqlscript.Revokes:
+			mends = f.Rule != finding.PolicyRecursion
+		case sqlscript.AddsTrigger:
+			mends = f.Rule == finding.PolicySelfEscalation && !guardsNothing.MatchString(tree.Slice(c.At))
+		case sqlscript.CreatesTable:
+		}
+		if mends {
+			return c.At
+		}
+	}
+	return source.Span{}
+}
+
+var (
+	guardsNothing = lazy.Compile(`(?i)updated_at|timestamp|modified|\bafter\s`)
+	mindsCaller   = lazy.Compile(`(?i)\bauth\.|invoker|current_(setting|user)|\b(is|has)_\w+\s*\(`)
+)
+
+// redefines reports whether a definition differs from the one that a finding is about, in a way that may mend it.
+func redefines(tree *source.Tree, f finding.Finding, c sqlscript.Change) bool {
+	leaksAsOwner := f.Rule == finding.DefinerUnguarded || f.Rule == finding.ViewBypassesRLS
+	return (!leaksAsOwner || mindsCaller.MatchString(tree.Slice(c.At))) &&
+		!slices.ContainsFunc(sqlscript.Changes(tree, f.At.File), func(own sqlscript.Change) bool {
+			return own.Object == c.Object && own.Policy == c.Policy && own.Wording == c.Wording
+		})
+}
