@@ -2,6 +2,7 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
@@ -103,6 +104,12 @@ func (a *Admission) Open() bool {
 
 // Total reports whether it admits any caller to every row.
 func (a *Admission) Total() bool { return a.Open() && len(a.Filters) == 0 }
+
+// Misses reports whether it compares two columns of a subquery's row where one of the judged row was meant.
+func (a *Admission) Misses() bool {
+	left, right, _ := strings.Cut(a.Shadowed, " = ") // with another operator, they differ
+	return left != right
+}
 
 // TieOn returns the tie that holds a column of the row, or nil.
 func (a *Admission) TieOn(column string) *Proof {

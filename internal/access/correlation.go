@@ -22,6 +22,9 @@ type Looseness struct {
 	Doubt string
 }
 
+// StaffByHabit is the doubt about a role that many policies ask for in no particular tenant.
+const StaffByHabit = "Many policies treat the role as your own staff's, so this may be meant"
+
 // Uncorrelated judges whether an admission asks for a place in some tenant
 // where it should ask for one in the row's.
 func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, role string, a *Admission) Looseness {
@@ -38,14 +41,15 @@ func (m *Model) Uncorrelated(r *catalog.Relation, command catalog.Privilege, rol
 		}
 	}
 	if a.Shadowed != "" {
-		left, right, _ := strings.Cut(a.Shadowed, " = ") // with another operator, they differ
-		if found.Misses, found.Doubt = left != right, ""; found.Holder == "" && len(a.Standings) > 0 {
+		if found.Misses, found.Doubt = a.Misses(), ""; found.Holder == "" && len(a.Standings) > 0 {
 			found.Holder = "whoever passes the test for one tenant"
 		}
 		tied := len(a.Ties) > 0 && (command != catalog.Insert || slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }))
 		found.Severity = pick(found.Misses || tied, finding.Warning, finding.Error)
 		if r.Name == StorageObjects && found.Misses && !tied && strings.Contains(a.Shadowed, ".name") {
 			found.Severity, found.Doubt = finding.Error, "It refuses the files that it was written for, and opens all to whoever can choose that name"
+		} else if found.Misses && !tied {
+			found.Doubt = "It refuses the rows that it was written for, and opens all once somebody writes a row that passes"
 		}
 	}
 	open := slices.ContainsFunc(m.Admissions(r, command, role), func(other *Admission) bool {
@@ -101,7 +105,7 @@ func (m *Model) looseStanding(r *catalog.Relation, command catalog.Privilege, a 
 	case !sameTenant:
 		found.Severity, found.Doubt = finding.Warning, "The table has no tenant column, so this may be meant"
 	case keyed && m.isGlobalByHabit(test):
-		found.Severity, found.Doubt = finding.Warning, "Many policies treat the role as your own staff's, so this may be meant"
+		found.Severity, found.Doubt = finding.Warning, StaffByHabit
 	case profile && keyed, optional && keyed:
 		found.Severity, found.Doubt = finding.Warning, "The role may be meant for your own staff, but those who hold it belong to tenants"
 	}

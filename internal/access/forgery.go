@@ -79,7 +79,7 @@ func (m *Model) weighForgedUser(r *catalog.Relation, w Write, user UserColumn) f
 	switch {
 	case len(w.Check.Ties) == 0 && (len(w.Check.Filters) > 0 &&
 		slices.ContainsFunc(m.Written(r, w.Check.Policy, Check, w.Role), func(a *Admission) bool { return len(a.Ties) > 0 }) ||
-		namedLikeInbox(r.Name.Name) || len(o.Members) > 0):
+		namedLikeInbox(r.Name.Name) || len(o.Members) > 0 || m.isGuestForm(r, w.Check.Policy, user)):
 		return finding.Warning
 	case len(w.Check.Ties) == 0:
 		return pick(user.Grants || namedLikeOwner(user.Column), finding.Error, finding.Warning)
@@ -94,6 +94,12 @@ func (m *Model) weighForgedUser(r *catalog.Relation, w Write, user UserColumn) f
 		return finding.Error
 	}
 	return finding.Warning
+}
+
+// isGuestForm reports whether a policy takes bookings or orders that need no account.
+func (m *Model) isGuestForm(r *catalog.Relation, p *catalog.Policy, user UserColumn) bool {
+	return namedLikeRequest(r.Name.Name) && !r.Column(user.Column).NotNull && !NamedForSome(p.Name) &&
+		slices.ContainsFunc(m.Effective(r, p, Check, catalog.Insert, m.Anon().Role), (*Admission).Open)
 }
 
 func namesOwner(p *Proof) bool {

@@ -48,6 +48,9 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	if m.Expects(r.Name, command, role) {
 		return harm(finding.Note, "The config expects it")
 	}
+	if a.Misses() {
+		return Harm{} // no row passes until one is made to, which Uncorrelated reports
+	}
 	e := &exposure{Model: m, Admission: a, table: r, role: role, intent: m.Intent(r.Name), owners: m.Ownership(r.Name)}
 	if a.Policy != nil {
 		e.misnamed = m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) &&
@@ -155,9 +158,11 @@ func (e *exposure) ofReading() Harm {
 		return Harm{pick(invites, finding.Warning, finding.Error), "That exposes " + strings.Join(secret, ", "), secret}
 	case len(e.Parents) > 0 && !slices.ContainsFunc(e.Filters, func(t Test) bool { return !t.Inherited && t.Column != "" }):
 		return Harm{}
-	case len(personal) > 0 && (publication >= Ownerless || e.isDirectory()):
+	case len(personal) > 0 && e.showsGuests():
+		return Harm{finding.Error, "Those are the rows of guests, so that exposes their " + strings.Join(personal, ", "), personal}
+	case len(personal) > 0 && (publication >= Ownerless || e.isDirectory() || e.listsContacts(personal) || e.grantedOneByOne(personal)):
 		return Harm{finding.Warning, "That exposes " + strings.Join(personal, ", "), personal}
-	case publication == Ownerless && namedLikePrivateTable(e.table.Name.Name):
+	case publication == Ownerless && namedForPrivateSubject(e.table.Name.Name):
 		return harm(finding.Warning, "Those rows have no owner, but the table's name suggests that they are private")
 	case publication >= Ownerless:
 		return harm(finding.Note, "")
@@ -181,11 +186,37 @@ func (e *exposure) isDirectory() bool {
 	return e.amongColleagues() && namedLikeProfileTable(e.table.Name.Name) && e.ScopingPolicy(e.table) == nil
 }
 
+// listsContacts reports whether a policy announces how to reach people who are listed for their trade, as doctors or agents are.
+func (e *exposure) listsContacts(personal []string) bool {
+	name := e.table.Name.Name
+	return (e.deliberate || e.isForAllUsers() && !e.owners.Owned()) && len(where(personal, namedLikeContact)) == len(personal) &&
+		e.owners.Membership == nil && (!e.owners.IsProfile || Publishes(e.Admission) == Current) &&
+		!slices.ContainsFunc([]func(string) bool{namedLikeProfileTable, namedLikePeople, namedLikeInbox, namedLikeRequest, namedForCustomer,
+			namedForPrivateSubject, namedLikePublicTable}, func(fits func(string) bool) bool { return fits(name) })
+}
+
+// showsGuests reports whether the rows that name no user are the orders or bookings of those who have no account.
+func (e *exposure) showsGuests() bool {
+	return namedLikeRequest(e.table.Name.Name) && !namedLikePublicTable(e.table.Name.Name) && len(e.Filters) == 1 &&
+		e.Filters[0].WantsNull() && e.Filters[0].Table == e.table && e.owners.user(e.Filters[0].Column)
+}
+
+// grantedOneByOne reports whether the role reads the columns by a grant that names them.
+func (e *exposure) grantedOneByOne(columns []string) bool {
+	return e.deliberate && e.catalog.Frame.Granted(e.role, e.table.ACL)&catalog.Select == 0 && !slices.ContainsFunc(columns, func(c string) bool {
+		return e.catalog.Frame.Granted(e.role, e.table.Column(c).ACL)&catalog.Select == 0
+	})
+}
+
+// isForAllUsers reports whether a policy's name says that it is for every signed-in user.
+func (e *exposure) isForAllUsers() bool {
+	return !e.IsAnon(e.role) && e.Policy != nil && (e.deliberate || namedForSignedIn(e.Policy.Name)) && !e.accidental
+}
+
 // amongColleagues reports whether a policy's name says that it is for every
 // signed-in user, in an app that has no tenants to keep apart.
 func (e *exposure) amongColleagues() bool {
-	return !e.IsAnon(e.role) && e.Policy != nil && (e.deliberate || namedForSignedIn(e.Policy.Name)) && !e.accidental &&
-		len(e.owners.TenantColumns) == 0 && !e.sharing().hasTenants
+	return e.isForAllUsers() && len(e.owners.TenantColumns) == 0 && !e.sharing().hasTenants
 }
 
 func (e *exposure) byIntent(publication Publication) Harm {
@@ -206,6 +237,8 @@ func (e *exposure) byIntent(publication Publication) Harm {
 		return harm(pick(publication == Current, finding.Note, finding.Warning), "This may be meant, but "+intent.Why)
 	case intent.Private && e.deliberate && namedForChecking(e.Policy.Name):
 		return harm(finding.Warning, "Checking one row may be meant, but this lists them all, and "+intent.Why)
+	case intent.Private && e.isShared(publication):
+		return harm(finding.Warning, "This may be meant, but "+intent.Why)
 	case intent.Private && e.isJunction(e.table):
 		return harm(finding.Warning, "Only keys show, but "+intent.Why)
 	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name) || namedLikeLookup(e.table.Name.Name)) && !named &&
@@ -223,6 +256,22 @@ func (e *exposure) byIntent(publication Publication) Harm {
 		return harm(finding.Warning, "The rows have owners, and nothing shows that they are meant for all")
 	}
 	return harm(finding.Warning, "Its name suggests private rows")
+}
+
+// isShared reports whether rows that only their name makes private belong to nobody, and are opened on purpose.
+func (e *exposure) isShared(publication Publication) bool {
+	if e.ScopingPolicy(e.table) != nil || e.accidental {
+		return false
+	}
+	name, signedIn := e.table.Name.Name, !e.IsAnon(e.role)
+	if namedLikeCommunal(name) && len(e.owners.TenantColumns) == 0 && (signedIn || e.deliberate) {
+		return true
+	}
+	if namedForPrivateSubject(name) {
+		return e.owners.onlySigned() && signedIn && (publication == Current || e.deliberate && !slices.ContainsFunc(e.owners.UserColumns,
+			func(u UserColumn) bool { return u.Grants }))
+	}
+	return e.owners.onlySigned() && (signedIn || e.deliberate)
 }
 
 // isOpenChat reports whether a table holds messages that have an author, and neither a recipient nor a place.
@@ -255,6 +304,8 @@ func (e *exposure) ofChanging() Harm {
 		return namedLikeEditable(t.Column) || slices.ContainsFunc(t.Values, namedLikeEditable)
 	}):
 		return harm(finding.Note, "")
+	case e.deliberate && !belongs && namedLikeCounter(e.table.Name.Name):
+		return harm(finding.Warning, "The table looks like a counter that visitors are meant to raise")
 	case e.IsAnon(e.role):
 		return harm(finding.Error, "")
 	case belongs:
@@ -291,7 +342,8 @@ func (e *exposure) ofAdding() Harm {
 		if optional := !e.table.Column(user.Column).NotNull; form && optional && !e.accidental {
 			return harm(pick(user.Grants, finding.Warning, finding.Note), why)
 		} else if form && !user.Grants || !user.Grants && !namedLikeOwner(user.Column) || len(e.owners.Members) > 0 ||
-			e.owners.IsProfile && (e.madeAtSignup(e.table) || !e.IsAnon(e.role)) {
+			e.owners.IsProfile && (e.madeAtSignup(e.table) || !e.IsAnon(e.role)) || namedLikeLog(name) ||
+			namedLikeStamp(user.Column) && !e.IsAnon(e.role) && !e.accidental && !e.intent.Private && !namedLikeSpeech(name) {
 			return harm(finding.Warning, why)
 		}
 		return harm(finding.Error, why)
@@ -305,7 +357,7 @@ func (e *exposure) ofAdding() Harm {
 	}
 	switch {
 	case e.accidental:
-		return harm(pick(form || !e.IsAnon(e.role), finding.Warning, finding.Error), "The policy reads as if it were a limit")
+		return harm(pick(form || namedLikeLog(name) || !e.IsAnon(e.role), finding.Warning, finding.Error), "The policy reads as if it were a limit")
 	case e.IsAnon(e.role) && e.anybodyReads(e.table.Name) && user == nil:
 		return harm(finding.Warning, "Others then read what they add")
 	}

@@ -30,7 +30,8 @@ func (m *Model) judgeIntent(r *catalog.Relation) Intent {
 	o, name := m.Ownership(r.Name), r.Name.Name
 	// A shop's phone number is there to be read, and a customer's is not.
 	aboutPeople := r.Name == AuthUsers || namedLikeProfileTable(name) || namedLikePrivateTable(name) || namedLikeInbox(name) ||
-		namedLikePeople(name) || o.IsProfile && !namedLikeBusiness(name) || o.Membership != nil || namedLikeRequest(name)
+		namedLikePeople(name) || o.IsProfile && !isBusiness(r) || o.Membership != nil || namedLikeRequest(name)
+	aboutPeople = aboutPeople && (!o.onlySigned() || !namedLikeOwnDetails(name) || namedForCustomer(name) || !isAnnounced(r))
 	for _, c := range r.Columns {
 		switch {
 		case m.isSecret(r, c):
@@ -40,6 +41,19 @@ func (m *Model) judgeIntent(r *catalog.Relation) Intent {
 		}
 	}
 	return m.completeIntent(r, intent)
+}
+
+// isAnnounced reports whether the name of a policy for reading says that it is for everyone.
+func isAnnounced(r *catalog.Relation) bool {
+	return slices.ContainsFunc(r.Policies, func(p *catalog.Policy) bool { return p.Commands == catalog.Select && NamedForEveryone(p.Name) })
+}
+
+// isBusiness tells the page of an organisation that a user runs from the user's own profile.
+func isBusiness(r *catalog.Relation) bool {
+	has := func(fits func(string) bool) bool {
+		return slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return fits(c.Name) })
+	}
+	return namedLikeBusiness(r.Name.Name) || has(namedLikePremises) && !has(namedLikePerson)
 }
 
 // intentWithout judges a table as if it had no secret or personal column.
@@ -60,7 +74,8 @@ func (m *Model) completeIntent(r *catalog.Relation, intent Intent) Intent {
 	case o.Parent != nil && (r.Column(o.Parent.Column).NotNull || !namedLikeReference(name)):
 		intent.Published = m.Intent(o.Parent.Table).Published || namedLikePublicTable(name) || m.isShown(o.Parent.Table)
 	case !o.Owned() || o.Parent != nil:
-		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name)
+		intent.Published = !namedLikePrivateTable(name) || namedLikePublicTable(name) || namedLikeReference(name) ||
+			!namedForPrivateSubject(name) && isAnnounced(r) && o.Parent == nil
 	default:
 		intent.Published = namedLikePublicTable(name) || namedLikeProfileTable(name) ||
 			!granting && len(o.TenantColumns)+len(o.Members) == 0
@@ -152,7 +167,8 @@ func (m *Model) isSecret(r *catalog.Relation, c *catalog.Column) bool {
 		return false
 	}
 	return namedLikeSecret(c.Name) && (!namedLikeNoSecret(c.Name) || namedLikeIntegration(r.Name.Name)) ||
-		namedLikeCode(c.Name) && namedLikeSecretTable(r.Name.Name)
+		namedLikeCode(c.Name) && namedLikeSecretTable(r.Name.Name) ||
+		(namedLikeCode(c.Name) || c.Name == "slug") && namedLikeShareLink(r.Name.Name)
 }
 
 // A Publication says how far the conditions of an admission are a choice to publish.

@@ -59,6 +59,8 @@ var (
 	// namedLikeActor matches the user who made the row.
 	namedLikeActor = named(`^((author|creator|sender|from|actor|uploader|reporter|requester|reviewer|rater|voter|inviter|follower|blocker|host|buyer|seller)
 		(_user|_profile)?(_id)?|(created|uploaded|posted|submitted|requested|reported|sent|invited|added|shared|owned)_by(_user)?(_id)?)$`)
+	// namedLikeStamp matches a column that records who did something to the row.
+	namedLikeStamp        = named(`_by(_user)?(_id)?$`)
 	namedLikeTenantColumn = named(`^(org|organi[sz]ation|tenant|workspace)_?(id|uuid)$`)
 	namedLikeRoleColumn   = named(`(^|_)(role|roles|role_name|role_id|permission|permissions|permission_level|access_level|access|member_type|privilege)$`)
 
@@ -81,6 +83,8 @@ var (
 		account_number|routing_number|card_number|salary|diagnosis|ip_address|stripe_customer_id|
 		cpf|dni|cccd|cedula|curp|codice_fiscale|nascimento|nacimiento|naissance|geburtsdatum|salario)$|^(home|shipping|billing|delivery)_address$`)
 
+	namedLikeContact = withWord(`email mail phone mobile whatsapp tele[fp]h?on[eo]? celular correo`)
+
 	namedLikePublication = withWord(`public publish published shared sharing share visible visibility listed privacy private hidden draft
 		approved featured discoverable searchable show showcased preview live moderation open
 		public[oa] publicad[oa] visivel aprovad[oa] aprobad[oa] pubblic[oa] publie`)
@@ -92,6 +96,9 @@ var (
 	namedLikeLifecycle     = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
 	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
 	namedLikePosition      = endingIn(`position order index rank`)
+	// namedLikePremises matches a column that an organisation has, and namedLikePerson one that it has not.
+	namedLikePremises = named(`^(logo(_url|_path)?|(opening|business|operating)_hours)$`)
+	namedLikePerson   = named(`^((first|last|full|given|family)_name|surname|avatar(_url)?|gender|date_of_birth|birth_?date)$`)
 	// namedLikeMarket matches a column of a table in which a token is something that is traded.
 	namedLikeMarket = named(`^(symbol|ticker|chain|chain_id|contract_address|decimals|market_cap)$`)
 	// namedLikeTiming matches a column that says when or in what state, and not what.
@@ -110,11 +117,16 @@ var (
 	namedLikeTenantTable = endingIn(`org organization organisation tenant workspace team company companie account household clinic firm`)
 	namedLikeStaffTable  = withWord(`admin administrator staff moderator operator superuser role`)
 	namedLikeSecretTable = endingIn(`otp token secret credential api_key password verification_code reset verification`)
+	namedLikeShareLink   = endingIn(`share_link shared_link magic_link`)
 	namedLikeAccountData = endingIn(`subscription wallet credit balance entitlement billing`)
 	namedLikeRequest     = endingIn(`request application submission review rating feedback report booking reservation appointment order lead
 		[ie]nquir(y|ie) registration ticket response follow follower like favorite favourite bookmark vote view visit subscription rsvp`)
 	namedLikeInbox = withWord(`contact feedback lead waitlist newsletter subscriber signup submission [ie]nquir(y|ie) response
 		log event analytic view visit click metric error report telemetry impression`)
+
+	// namedLikeLog matches a record of what happened, which nothing acts on.
+	namedLikeLog = named(`^logs$|(^|_)(audit(_trail)?s?|analytics|
+		(audit|access|activity|request|error|event|security|system|api|usage|email|sms|webhook|delivery|login|auth|debug|sync|search)_logs?)$`)
 
 	namedLikeSpeech     = endingIn(`message comment post reply replie vote review approval signature`)
 	namedLikeAssignment = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)
@@ -135,7 +147,13 @@ var (
 		store shop restaurant venue branch delivery_zone promotion loyalty_program course job_posting vacanc(y|ie) translation
 		produto producto categoria servico servicio cardapio horario loja tienda`)
 	namedForCustomer = named(`^(client|customer|user|member|patient|student)s?_`)
-	namedLikeGame    = endingIn(`room game lobby lobbie match game_session`)
+	// namedLikeOwnDetails matches, where rows have no owners, what the app's operator says of itself.
+	namedLikeOwnDetails = endingIn(`setting config configuration method option info information detail bank_account channel`)
+	namedLikeCommunal   = named(`^(community|forum|global|public|lobby|live|stream|guestbook)_`)
+	namedLikeCounter    = endingIn(`view view_count visit visitor visitor_session counter analytic click`)
+	// namedLikeRecord matches a word that takes its meaning from the one before it.
+	namedLikeRecord = endingIn(`record entry entrie log history item line note attachment file document data detail request report result`)
+	namedLikeGame   = endingIn(`room game lobby lobbie match game_session`)
 	// namedLikeLookup matches a list of labels, which tell little even when they are a tenant's own.
 	namedLikeLookup = endingIn(`type kind status definition theme label`)
 
@@ -148,7 +166,7 @@ var (
 	namedLikePrivateBucket = withWord(`private invoice payslip payroll medical health patient prescription contract tax kyc identity id passport license
 		statement receipt scan resume cv backup export confidential document doc record verification application`)
 	namedLikeConfidential = withWord(`private confidential invoice payslip payroll medical patient prescription contract tax kyc passport statement
-		receipt resume backup`)
+		receipt resume backup identity_doc identity_document identity_verification id_card id_document`)
 	namedLikePublicTable = endingIn(`profile post comment review rating like reaction vote upvote follow follower leaderboard score ranking article blog
 		listing product category categorie tag badge achievement testimonial plan price tier faq reply replie topic stat avatar logo banner
 		thumbnail image photo picture icon cover asset media public gallery`)
@@ -166,6 +184,9 @@ func NamedLikePrivilege(column string) bool {
 	return namedLikeAuthority(column) || namedLikeEntitlement(column)
 }
 
+// NamedLikePersonal reports whether a column's name suggests an address, a number or another fact about a person.
+func NamedLikePersonal(column string) bool { return namedLikePersonal(column) }
+
 // The words by which a policy's name says whom it was meant for.
 var (
 	namedForSome     = withWord(`own their owner admin`)
@@ -173,7 +194,8 @@ var (
 	namedForAllRows  = withWord(`all any every shared team`)
 	namedForChecking = withWord(`verify verification`)
 	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
-	namedForEveryone = withWord(`public publicly anyone anybody everyone everybody anon anonymous guest all_users`)
+	namedForEveryone = named(`(^|_)(public|publicly|anyone|anybody|everyone|everybody|anon|anonymous|guest|all_users)(e?s)?(_|$)|
+		^(todos_p|cualquier|qualquer|tout_le_monde|chiunque)|_p[uú]blic[oa]s?(_|$)`)
 )
 
 // NamedForServer reports whether a policy's name says that it is for the server.
@@ -186,5 +208,11 @@ func NamedForSome(policy string) bool {
 
 // NamedForEveryone reports whether a name says that what it names is open on purpose.
 func NamedForEveryone(name string) bool { return namedForEveryone(name) }
+
+// namedForPrivateSubject tells rows that are private things, such as medical records, from those about them, such as medical tips.
+func namedForPrivateSubject(table string) bool {
+	words := snake(table)
+	return namedLikePrivateTable(table) && (namedLikeRecord(table) || namedLikePrivateTable(words[strings.LastIndex(words, "_")+1:]))
+}
 
 func lastPart(path string) string { return path[strings.LastIndex(path, ".")+1:] }

@@ -177,6 +177,13 @@ func (o Ownership) user(column string) bool {
 	return slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool { return u.Column == column })
 }
 
+// onlySigned reports whether the rows name users, if at all, only to record who wrote them.
+func (o Ownership) onlySigned() bool {
+	return len(o.TenantColumns)+len(o.Members) == 0 && o.Parent == nil && !slices.ContainsFunc(o.UserColumns, func(u UserColumn) bool {
+		return !namedLikeStamp(u.Column) && !strings.HasPrefix(u.Column, "author")
+	})
+}
+
 func (s *survey) findTenants(r *catalog.Relation) {
 	o := s.owners[r.Name]
 	for _, c := range r.Columns {
@@ -185,7 +192,7 @@ func (s *survey) findTenants(r *catalog.Relation) {
 		claimed := s.claimed[columnKey{r.Name, c.Name}] && strings.HasSuffix(snake(c.Name), "id") && isProjects(r)
 		if o.Membership != nil && o.Membership.Tenant.Column == c.Name {
 			l = o.Membership.Tenant
-		} else if l.RefColumn == "" {
+		} else if l.RefColumn == "" && (!isKey(r, c.Name) || c.Default == nil) { // a key that makes its own values refers to nothing
 			l = s.tenantByName(c.Name)
 		}
 		tenant := s.owners[l.Table]

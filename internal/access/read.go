@@ -423,7 +423,14 @@ func (r *reader) place(g *group) {
 func (r *reader) placeData(g *group) {
 	r.Filters = append(r.Filters, g.Tests...)
 	for _, row := range g.rows {
-		if row.Filtered && len(g.Columns) > 0 {
+		switch {
+		case !row.Filtered:
+		case row.Table.Origin == catalog.FromElsewhere:
+			// A subquery that does not ask who the caller is may leave that to the policies of its table.
+			if Publishes(&Admission{Filters: g.Tests}) != Published {
+				r.Unknown = cmp.Or(r.Unknown, "the policies of "+row.Table.Name.String()+", which no migration creates")
+			}
+		case len(g.Columns) > 0:
 			r.Parents = added(r.Parents, row.Table)
 		}
 	}

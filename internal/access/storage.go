@@ -159,6 +159,8 @@ func (m *Model) weighDownloads(b Bucket, a *Admission, evidence string, anon boo
 	switch {
 	case Publishes(a) == Published:
 		return harm(finding.Note, "")
+	case b.Public && b.Confidential && anon && len(a.Filters) == 0:
+		return harm(finding.Error, "The bucket's name suggests private files, and a list gives away the URL of each")
 	case b.Public && b.Sensitive:
 		return harm(finding.Warning, "The bucket is public, but its name suggests private files")
 	case b.Public, b.Showcase && (meant || !b.Declared) && !NamedForSome(a.Policy.Name), !b.Declared && meant && !b.Sensitive:

@@ -195,7 +195,7 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 	}):
 		h = harm(finding.Warning, "Only totals show")
 	case intent.Published && (namedLikePublicTable(x.Table.Name.Name) || m.anybodyReads(x.Table.Name) || !x.Table.RLS || x.Grouped),
-		chosen && namedLikeProfileTable(x.Table.Name.Name):
+		chosen && namedLikeProfileTable(x.Table.Name.Name), chosen && len(x.Columns) == 1 && intent.Published:
 		h = harm(finding.Warning, "The columns that show may be meant for all")
 	default:
 		h = harm(finding.Error, "")

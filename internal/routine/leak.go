@@ -127,7 +127,7 @@ func (a *Analysis) compareWithUser(f *catalog.Function, leak *Leak) {
 		}
 	}
 	switch open := leak.Table != nil && user.hasAnyway(leak.Table, leak.Command); {
-	case same != nil && same.Table == leak.Table && (same.Unsure == actsForCaller || same.Unsure == inOwnName):
+	case same != nil && same.Table == leak.Table && (same.Unsure == actsForCaller || same.Unsure == inOwnName) && !user.mustBeCaller(leak.Arguments):
 		leak.atMost(same.Severity, same.Unsure)
 	case !open && !user.Blind && (same == nil || same.Flaw == OtherRows || same.Severity < leak.Severity):
 		leak.Flaw = NullCheck
@@ -136,6 +136,13 @@ func (a *Analysis) compareWithUser(f *catalog.Function, leak *Leak) {
 			leak.atMost(finding.Warning, "its check reads a setting")
 		}
 	}
+}
+
+// mustBeCaller reports whether the function holds one of the arguments to the caller's own id.
+func (j judge) mustBeCaller(arguments []string) bool {
+	return slices.ContainsFunc(j.Operations, func(op *eval.Operation) bool {
+		return slices.ContainsFunc(j.routes(op.Path), func(r *route) bool { return overlap(r.self, arguments) })
+	})
 }
 
 // A judge weighs the operations of one function for one role.

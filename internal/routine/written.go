@@ -238,9 +238,9 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 	case isLog(table) && (!j.model().Intent(table.Name).Private || strings.Contains(table.Name.Name, "cache")):
 		leak.atMost(finding.Warning, "the table looks like a log or a cache")
 	case !chooses && op.Command == catalog.Update && !r.checked && !j.isForServer() &&
-		slices.ContainsFunc(r.rows, func(row *logic.Row) bool { return row.Table != table }):
+		slices.ContainsFunc(r.rows, func(row *logic.Row) bool { return row.Table != table && slices.Contains(r.joined(at), node{row: row}) }):
 		leak.atMost(finding.Warning, "it may only bring the row in line with other rows")
-	case j.reach(table, op.Command) >= access.Matching:
+	case table.Origin != catalog.FromElsewhere && j.reach(table, op.Command) >= access.Matching:
 		leak.atMost(finding.Warning, "a policy lets strangers change some of these rows")
 	}
 	return leak

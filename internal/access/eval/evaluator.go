@@ -154,6 +154,9 @@ func (e *Evaluator) readable(table *catalog.Relation) []*logic.Way {
 }
 
 func (e *Evaluator) selectable(table *catalog.Relation) []*logic.Way {
+	if table.Origin == catalog.FromElsewhere {
+		return anyRow // it may have policies that no migration shows
+	}
 	var ways []*logic.Way
 	for _, p := range table.Policies {
 		if p.Permissive && Applies(e.catalog.Frame, p, e.request.Role, catalog.Select) {

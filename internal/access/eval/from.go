@@ -124,7 +124,8 @@ func (e *Evaluator) relation(n *pg.RangeVar, s *scope) []joining {
 		rows := e.view(r, s.frame)
 		return joinings(&set{names: rows.names, rows: rows.under(granted)}, n.GetAlias(), name.Name)
 	}
-	bound := e.expander.NewRow(r, r.Origin != catalog.FromElsewhere && !Bypasses(e.catalog.Frame, reader, r) && e.bindsAsCaller(reader))
+	unseenRLS := r.Origin == catalog.FromElsewhere && !r.RLSSetAt.IsValid() && reader == e.request.Role
+	bound := e.expander.NewRow(r, (unseenRLS || !Bypasses(e.catalog.Frame, reader, r)) && e.bindsAsCaller(reader))
 	return []joining{{logic.And(granted, logic.Exists(bound)), []*source{e.tableSource(alias, bound)}}}
 }
 

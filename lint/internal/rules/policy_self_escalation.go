@@ -67,6 +67,8 @@ func describeEscalation(table *catalog.Relation, e access.Escalation) string {
 		return fmt.Sprintf("make themselves its owner, by setting %s.%s", table.Name, e.Column)
 	case e.Kind == access.TakesRow:
 		return "add themselves to " + table.Name.String()
+	case e.Kind == access.TakesLink && e.Target == (catalog.Name{}) && access.NamedLikePersonal(e.Column):
+		return fmt.Sprintf("put somebody else's %s in their own row of %s", e.Column, table.Name)
 	case e.Kind == access.TakesLink && inserts:
 		return fmt.Sprintf("add a row to %s that ties them to any %s", table.Name, target)
 	case e.Kind == access.TakesLink:
@@ -79,6 +81,10 @@ func describeEscalation(table *catalog.Relation, e access.Escalation) string {
 
 func adviseOnEscalation(c *policyCase, f *finding.Finding, all []access.Escalation) {
 	first := all[0]
+	if first.Kind == access.TakesLink && access.NamedLikePersonal(first.Column) {
+		f.Help = "match rows by the user's id, or by what auth.jwt() says of them, and not by a column that they write"
+		return
+	}
 	if first.Kind != access.TakesValue && first.Write.Command == catalog.Insert {
 		f.Help = "let only those who run the tenant add such rows, or add them in a SECURITY DEFINER function that checks an invitation"
 		return

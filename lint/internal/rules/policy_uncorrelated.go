@@ -3,12 +3,29 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/finding"
 )
 
-var policyUncorrelated = policyRule(finding.PolicyUncorrelated, reportVerdicts)
+var policyUncorrelated = policyRule(finding.PolicyUncorrelated, func(p *Pass) {
+	// Whether a role is the staff's is one question, however many policies raise it.
+	asked := map[string]bool{}
+	for _, verdict := range shared(p, allVerdicts) {
+		if verdict.Rule != finding.PolicyUncorrelated {
+			continue
+		}
+		f := *verdict
+		if holder, _, _ := strings.Cut(f.Message, " can "); strings.HasSuffix(f.Message, access.StaffByHabit) {
+			if asked[holder] {
+				f.Severity = finding.Note
+			}
+			asked[holder] = true
+		}
+		p.Report(f)
+	}
+})
 
 func judgeUncorrelated(c *policyCase) *finding.Finding {
 	loose := func(a *access.Admission) bool { return a.Shadowed != "" || len(a.Standings) > 0 }
