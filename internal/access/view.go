@@ -194,7 +194,8 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 		return namedLikeUserColumn(c) || namedLikeTenantColumn(c)
 	}):
 		h = harm(finding.Warning, "Only totals show")
-	case intent.Published && (namedLikePublicTable(x.Table.Name.Name) || m.anybodyReads(x.Table.Name) || !x.Table.RLS || x.Grouped),
+	case intent.Published && (namedLikePublicTable(x.Table.Name.Name) || m.anybodyReads(x.Table.Name) || !x.Table.RLS ||
+		x.Grouped && !namedLikePeople(x.Table.Name.Name)),
 		chosen && namedLikeProfileTable(x.Table.Name.Name), chosen && len(x.Columns) == 1 && intent.Published:
 		h = harm(finding.Warning, "The columns that show may be meant for all")
 	default:

@@ -117,7 +117,9 @@ func judgeByPostgres(t *testing.T, unit *analysis.Unit, strict bool) {
 		t.Logf("drift gap: %s", g.Reason)
 	}
 	t.Logf("compared %d tables and %d policies", differences.Checked.Tables, differences.Checked.Policies)
-	if diff := cmp.Diff(accessDefects(judge(unit)), accessDefects(judge(database))); diff != "" && len(unit.Catalog.Doubts) == 0 {
+	// A database settles what a statement that was not replayed, or a script that is run by hand, leaves in doubt.
+	settled := len(unit.Catalog.Doubts) == 0 && (!unit.Project.ByHand || len(unit.Tree.Paths()) == len(unit.Project.Migrations))
+	if diff := cmp.Diff(accessDefects(judge(unit)), accessDefects(judge(database))); diff != "" && settled {
 		t.Errorf("check (-) and check --live (+) differ:\n%s", diff)
 	}
 }

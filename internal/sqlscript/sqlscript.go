@@ -91,7 +91,7 @@ func (c *cursor) change(verb sqllex.Token) (change Change, found bool) {
 	if verb.Is("revoke") {
 		found = c.seek("on")
 		c.skip("table", "function")
-		return Change{Action: Revokes, Object: c.name()}, found
+		return Change{Action: Revokes, Object: c.name(), Wording: c.wording()}, found
 	}
 	c.skip("or", "replace", "materialized")
 	kind := sqllex.Next(c.text, c.at)

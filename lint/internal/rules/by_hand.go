@@ -103,7 +103,7 @@ func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) 
 			// A migration that turns it off comes after whatever turned it on.
 			mends = f.Rule == finding.RLSDisabled && !strings.HasPrefix(strings.ToLower(tree.Slice(f.At)), "alter")
 		case sqlscript.Revokes:
-			mends = f.Rule != finding.PolicyRecursion
+			mends = f.Rule != finding.PolicyRecursion && shutsOut(strings.ToLower(tree.Slice(c.At)), f)
 		case sqlscript.AddsTrigger:
 			mends = f.Rule == finding.PolicySelfEscalation && !guardsNothing.MatchString(tree.Slice(c.At))
 		case sqlscript.CreatesTable:
@@ -119,6 +119,12 @@ var (
 	guardsNothing = lazy.Compile(`(?i)updated_at|timestamp|modified|\bafter\s`)
 	mindsCaller   = lazy.Compile(`(?i)\bauth\.|invoker|current_(setting|user)|\b(is|has)_\w+\s*\(`)
 )
+
+// shutsOut reports whether a REVOKE names each caller of a finding, and something that they do.
+func shutsOut(revoke string, f finding.Finding) bool {
+	named := func(word string) bool { return strings.Contains(revoke, word) }
+	return len(keepIf(f.Callers, named)) == len(f.Callers) && (len(f.Commands) == 0 || named(" all ") || slices.ContainsFunc(f.Commands, named))
+}
 
 // redefines reports whether a definition differs from the one that a finding is about, in a way that may mend it.
 func redefines(tree *source.Tree, f finding.Finding, c sqlscript.Change) bool {
