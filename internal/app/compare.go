@@ -19,7 +19,7 @@ func (m *machine) split(v value) (truthy, falsy value) {
 				truthy = truthy.plus(alone.given(facts{test}))
 			}
 			if !m.facts.has(test) {
-				falsy = falsy.plus(alone.given(facts{test.opposite}.and(m.nobodys(s))))
+				falsy = falsy.plus(alone.given(facts{test.opposite}.and(m.nobodys(s)).and(m.pin(s))))
 			}
 		case o.thing == anything, o.thing == computed:
 			truthy, falsy = truthy.plus(alone), falsy.plus(alone)
@@ -118,7 +118,33 @@ func (m *machine) compare(operator string, left, right value, at place) value {
 			return m.order(operator, a, b)
 		})
 	})
+	if operator[0] == '=' {
+		result = m.withFallback(m.withFallback(result, left, right), right, left)
+	}
 	return m.possible(result)
+}
+
+// withFallback ties what was asked for in `asked ?? user.id` when the whole equals
+// something of the caller's: it is then either theirs or missing.
+func (m *machine) withFallback(equal, v, other value) value {
+	if len(v) < 2 || !other.any(is[*symbol]) || m.origin(other, m.facts) != OriginCaller {
+		return equal
+	}
+	var tied facts
+	for _, o := range v {
+		s, ok := o.thing.(*symbol)
+		if !ok || !s.isInput() || s.tests[nil] == nil {
+			continue
+		}
+		if !slices.ContainsFunc(v, func(fallback option) bool { return fallback.thing != s && !fallback.given.has(s.tests[nil].opposite) }) {
+			tied = tied.and(m.tie(s))
+		}
+	}
+	if len(tied) == 0 {
+		return equal
+	}
+	same, different := m.split(equal)
+	return slices.Concat(same.given(tied), different)
 }
 
 // asManyAs takes a count of rows that equals a count of keys to be above zero.

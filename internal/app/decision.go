@@ -1,6 +1,9 @@
 package app
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // decide runs a function. If it set out to check the caller and answers yes or
 // no, but neither answer proves as much, it decides by something that was not
@@ -15,10 +18,37 @@ func (m *machine) decide(c *closure, call *invocation) value {
 		return v
 	}
 	if p, ok := first[*promise](v); ok && len(v) == 1 && len(p.value) > 0 {
-		p.value = m.doubtAnswer(p.value, attempted, c, call)
+		p.value = m.setApart(m.doubtAnswer(p.value, attempted, c, call))
 		return v
 	}
-	return m.doubtAnswer(v, attempted, c, call)
+	return m.setApart(m.doubtAnswer(v, attempted, c, call))
+}
+
+// maxSetApart bounds the results of one function that are told apart.
+const maxSetApart = 8
+
+// setApart records that a result which passed a check is none of the others.
+// Refusals for different reasons share no fact, so testing for "any refusal"
+// would otherwise not rule it out.
+func (m *machine) setApart(v value) value {
+	if len(v) < 2 || len(v) > maxSetApart || len(v) == 2 && v[0].given.contradicts(v[1].given) {
+		return v
+	}
+	apart := slices.Clone(v)
+	for i, o := range v {
+		if isConstant(o.thing) || len(checksAmong(o.given)) == 0 {
+			continue
+		}
+		test := m.newTest()
+		for j := range apart {
+			if i == j {
+				apart[j].given = apart[j].given.and(facts{test})
+			} else {
+				apart[j].given = apart[j].given.and(facts{test.opposite})
+			}
+		}
+	}
+	return apart
 }
 
 func (m *machine) doubtAnswer(v value, attempted GuardKind, c *closure, call *invocation) value {

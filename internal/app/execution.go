@@ -23,6 +23,8 @@ type execution struct {
 	own bool
 	// aboutCaller says that nothing but who the caller is picked its rows.
 	aboutCaller bool
+	// trimsEmbed says that a filter leaves an embed empty unless it is the caller's.
+	trimsEmbed bool
 	// in is the function that sends it.
 	in *script.Node
 	// doubt is why the paths that leave out its filter may be safe.
@@ -38,8 +40,8 @@ func (e *execution) holdsSecrets() bool {
 
 // execute sends a query, and returns its { data, error }.
 func (m *machine) execute(q *query) value {
-	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command, Selected: q.selected}
-	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object)}
+	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command, Selected: q.selected, Due: q.due}
+	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object), trimsEmbed: len(q.ownEmbeds) > 0}
 	if m.frame.function != nil {
 		e.in = m.frame.function.node
 	}
@@ -91,7 +93,8 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 	for _, f := range q.filters {
 		if v := m.possible(m.get(&f.cell)); v.any(func(t thing) bool { return t != absent }) {
 			b := pick(f.column, v)
-			b.Exact = !f.loose && !v.may(absent)
+			b.Optional = v.may(absent)
+			b.Exact = !f.loose && !b.Optional
 			use.Filters = append(use.Filters, b)
 		}
 	}
@@ -110,10 +113,26 @@ func (m *machine) describe(q *query, e *execution, known facts) (byToken bool) {
 			use.Values = append(use.Values, m.binding(name, v, known))
 		}
 	}
+	for _, name := range names {
+		use.Guard.Doubt = cmp.Or(use.Guard.Doubt, embedDoubt(columns[name]))
+	}
+	for _, v := range e.picks {
+		use.Guard.Doubt = cmp.Or(use.Guard.Doubt, embedDoubt(v))
+	}
 	underRLS := use.Client.Role == RoleCaller
 	e.own = use.Scope == OriginCaller || underRLS || use.Client.Role == RoleUnknown
 	e.aboutCaller = (use.Scope == OriginCaller || underRLS) && !chosen
 	return byToken
+}
+
+// embedDoubt returns the doubt under which a value was read from an embed that may be the caller's.
+func embedDoubt(v value) finding.Place {
+	for _, o := range v {
+		if s, ok := o.thing.(*symbol); ok && s.isRow() && s.query.trimsEmbed && s.top.assigned[s.column()] != nil {
+			return o.given.guard().Doubt
+		}
+	}
+	return finding.Place{}
 }
 
 // isChosen reports whether the request chose a value, checked since or not.
@@ -163,6 +182,9 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 		}
 		for _, body := range rest.filter(isRawInput) {
 			use.Whole = true
+			if slices.ContainsFunc(body.thing.(*symbol).keys, func(key *symbol) bool { return key.examined }) {
+				use.Guard.Doubt = cmp.Or(use.Guard.Doubt, finding.Place{Message: "the test of the body's keys keeps those out"})
+			}
 			edits := body.thing.(*symbol).assigned
 			for _, key := range slices.Sorted(maps.Keys(edits)) {
 				if !isObject || o.field(key) == nil {
@@ -200,7 +222,11 @@ func (m *machine) binding(name string, v value, known facts) Binding {
 			b.Constant = string(v[0].thing.(literal))
 		}
 	}
-	for _, s := range m.sources(v) {
+	sources := m.sources(v)
+	b.Fetched = v.any(isFetched) && !v.any(func(t thing) bool { return !isFetched(t) && !isFalsyConstant(t) })
+	b.Asked = slices.ContainsFunc(sources, func(s *symbol) bool { return s.asked })
+	b.InCookie = len(sources) > 0 && !slices.ContainsFunc(sources, func(s *symbol) bool { return !s.isCookie() })
+	for _, s := range sources {
 		b.Compared = b.Compared || s.compared || s.top.compared && s.provenance == fromRow
 		switch {
 		case s.isInput() && b.Origin == OriginCaller && len(v) == 1 && v[0].thing == s:
@@ -280,7 +306,12 @@ func (m *machine) resultOf(q *query, e *execution, found facts) value {
 			}
 		}
 	}
-	row := value{{newSymbol(root{provenance: fromRow, query: e, at: q.site.At}), passed}}
+	stored := newSymbol(root{provenance: fromRow, query: e, at: q.site.At})
+	for _, embed := range q.ownEmbeds {
+		there := m.proof(doubtful(q.site.At, "the embedded "+embed+" is null, and no empty list, when it is not the caller's"))
+		m.store(one(stored), embed, value{{stored.member(embed), there}, {thing: null}}, place{})
+	}
+	row := value{{stored, passed}}
 	if e.kind == SQLCall {
 		return one(&list{items: cell{initial: row}, isResult: true})
 	}

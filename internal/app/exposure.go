@@ -67,17 +67,22 @@ func (s *symbol) shownIn(in *symbol) string {
 	if s.parent == nil && s != in && !in.converted {
 		return Reworked
 	}
+	// A key from an embedded row gives away no more of it.
+	if s.parent != nil && s.parent.parent != nil && s.query.kind == TableCall && (s.isStoredKey() || s.name == "id") {
+		return s.name
+	}
 	return cmp.Or(s.column(), "*")
 }
 
 // lookUp returns what a map may hold for a key. What is filed under a key of the
 // caller's is theirs, whatever else the map holds.
-func (m *machine) lookUp(items, key value) value {
+func (m *machine) lookUp(l *list, key value) value {
+	items := m.get(&l.items)
 	if m.request == nil {
 		return m.union(items, nothing)
 	}
 	isOwn := m.origin(key, m.facts) == OriginCaller
-	var tied facts
+	tied := m.amongKeys(l, key)
 	for _, s := range m.sources(items) {
 		if !s.isRow() {
 			continue
@@ -87,4 +92,13 @@ func (m *machine) lookUp(items, key value) value {
 		}
 	}
 	return m.union(items.given(tied), nothing)
+}
+
+// amongKeys returns what follows from a map's having a key, if all its keys are the caller's.
+func (m *machine) amongKeys(l *list, key value) (tied facts) {
+	if m.request == nil || len(l.keys) == 0 || !l.keys.any(is[*symbol]) || m.origin(l.keys, m.facts) != OriginCaller {
+		return nil
+	}
+	m.symbols(key, func(s *symbol, _ facts) { tied = tied.and(m.tie(s)) })
+	return tied
 }

@@ -161,7 +161,7 @@ func (m *machine) either(a, b facts) facts {
 		onlyA, guardA, guardB = onlyB, guardB, guardA
 	}
 	if guardB.Kind >= GuardRole {
-		common = common.and(slices.DeleteFunc(slices.Clone(onlyA), func(f *fact) bool { return f.tied == nil }))
+		common = common.and(onlyA.ties())
 	}
 	if guardA.Kind != GuardNone {
 		if guardA.Doubt.Message == "" && onlyA.hasTie() {
@@ -197,4 +197,11 @@ func (m *machine) implication(mine, theirs facts) facts {
 		}
 	}
 	return nil
+}
+
+func (fs facts) ties() facts {
+	if !fs.hasTie() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(fs), func(f *fact) bool { return f.tied == nil })
 }

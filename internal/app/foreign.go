@@ -147,7 +147,7 @@ func (s *symbol) result(call *invocation) *symbol {
 	if s.parent == nil {
 		result.callee = s.callee
 	}
-	result.callbacks = s.callbacks
+	result.callbacks, result.shape = s.callbacks, schemaKeys(s, call)
 	for _, arg := range call.args {
 		if arg.any(isHandler) {
 			result.callbacks = append(slices.Clip(result.callbacks), arg)
@@ -178,6 +178,9 @@ func (m *machine) callForeign(s *symbol, call *invocation) value {
 		return m.afterCallbacks(call, result)
 	}
 	m.expose(Forwarded, call.args...)
+	if id, ok := first[*symbol](call.arg(0)); ok && id.isInput() && (s.name == "retrieve" || s.name == "get" || s.name == "fetch") {
+		id.asked = true
+	}
 	unresolved := strings.HasPrefix(s.module, unresolvedMark) || s.provenance == fromAmbient
 	if m.mayBeGate(label, call, unresolved) {
 		m.passGate(result, call.name(), call, true)

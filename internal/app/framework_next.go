@@ -8,7 +8,8 @@ import (
 	"github.com/rlsvet/rlsvet/internal/script"
 )
 
-const nextName = "Next.js"
+// NextJS is the Framework of a Next.js entry point.
+const NextJS = "Next.js"
 
 func nextFramework() framework {
 	return framework{words: []string{"use server", "getServerSideProps"}, library: addNext, jobs: nextJobs}
@@ -52,7 +53,7 @@ func nextJobs(p *program) (jobs []job) {
 		if !isCode(file) || p.marks[file].clientOnly {
 			continue
 		}
-		add := func(run func(m *machine, mod *module)) { jobs = append(jobs, fileJob(nextName, file, run)) }
+		add := func(run func(m *machine, mod *module)) { jobs = append(jobs, fileJob(NextJS, file, run)) }
 		if root, rest, ok := p.under(file, "app"); ok && isRouteFile(file) {
 			add(func(m *machine, mod *module) { m.nextRoute(root, mod, fileRoute(path.Dir(rest))) })
 		} else if ok && stem(path.Base(file)) == "page" {
@@ -70,7 +71,7 @@ func nextJobs(p *program) (jobs []job) {
 func (m *machine) nextRoute(root string, mod *module, route string) {
 	for _, method := range httpMethods {
 		if handler, at := m.exported(mod, method); handler != nil {
-			m.serve(mod, at, Entry{Framework: nextName, Method: method, Route: route}, func(r *request) value {
+			m.serve(mod, at, Entry{Framework: NextJS, Method: method, Route: route}, func(r *request) value {
 				m.nextMiddleware(root)
 				return m.invoke(handler, r.from, r.web(), one(r.context(map[string]value{"params": r.sent("params")})))
 			})
@@ -93,7 +94,7 @@ func (m *machine) nextPage(root string, mod *module, route string) {
 			layout = guard
 		}
 	}
-	r := m.serve(mod, at, Entry{Framework: nextName, Method: "PAGE", Route: route}, func(r *request) value {
+	r := m.serve(mod, at, Entry{Framework: NextJS, Method: "PAGE", Route: route}, func(r *request) value {
 		m.nextMiddleware(root)
 		m.mayHaveRun(layout, "the check in the layout is enough, though a page can be fetched without its layout")
 		return m.invoke(page, r.from, pageProps(r))
@@ -130,7 +131,7 @@ func (m *machine) nextPagesRoute(root string, mod *module, route string) {
 	if !handler.any(isHandler) {
 		return
 	}
-	m.servePerMethod(mod, at, Entry{Framework: nextName, Method: method, Route: route}, func(r *request) value {
+	m.servePerMethod(mod, at, Entry{Framework: NextJS, Method: method, Route: route}, func(r *request) value {
 		m.nextMiddleware(root)
 		req, res := r.web(), one(&nodeResponse{one(r.context(nil))})
 		if method == "ANY" {
@@ -182,9 +183,9 @@ func (m *machine) nextAction(mod *module, at script.Range, name string, action v
 		middleware = m.facts.guard()
 		return nothing
 	})
-	m.serve(mod, at, Entry{Framework: nextName, Method: "ACTION", Route: file + "#" + name}, func(r *request) value {
+	m.serve(mod, at, Entry{Framework: NextJS, Method: "ACTION", Route: file + "#" + name}, func(r *request) value {
 		m.writes = declared.writes
-		m.assume(slices.DeleteFunc(slices.Clone(declared.facts), func(f *fact) bool { return f.tied == nil }))
+		m.assume(declared.facts.ties())
 		if m.onlyRoutesImport(name) {
 			m.mayHaveRun(Guard{Kind: GuardSecret}, "Next.js leaves the action out, since only route handlers import it")
 		} else if middleware.Kind >= GuardUser {

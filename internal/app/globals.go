@@ -108,7 +108,7 @@ func addGlobals(l library) {
 	})
 	l.add("", "Set Array.from", newCollection)
 	l.add("", "Map WeakMap", func(m *machine, call *invocation) value {
-		return one(&list{keyed: true, items: cell{initial: m.index(m.items(call.arg(0)), integer(1)).filter(isData)}})
+		return one(&list{keyed: true, keys: m.index(m.items(call.arg(0)), integer(0)).filter(isData), items: cell{initial: m.index(m.items(call.arg(0)), integer(1)).filter(isData)}})
 	})
 	l.add("", "Array.isArray", func(m *machine, call *invocation) value { return m.flatMap(call.arg(0), isArray) })
 	addObjectFunctions(l)
@@ -143,6 +143,9 @@ func newCollection(m *machine, call *invocation) value {
 
 func addObjectFunctions(l library) {
 	l.add("", "Object.keys", func(m *machine, call *invocation) value {
+		if body, ok := first[*symbol](call.arg(0)); ok && body.isInput() && len(call.arg(0)) == 1 {
+			return someOf(m.keysOfSymbol(call.arg(0)))
+		}
 		o, ok := first[*object](call.arg(0))
 		if !ok || len(call.arg(0)) > 1 || len(m.get(&o.rest)) > 0 || slices.ContainsFunc(m.contents(o), func(v value) bool { return v.may(absent) }) {
 			return someOf(m.items(call.arg(0)))
@@ -245,6 +248,9 @@ func fetch(m *machine, call *invocation) value {
 		return asksAuthServer(m, call)
 	}
 	m.expose(Forwarded, call.args...)
+	for _, s := range m.sources(call.arg(0)) {
+		s.asked = s.isInput()
+	}
 	answer := m.packageNamed("fetch", "").result(call)
 	answer.parts = slices.DeleteFunc(m.sources(call.args...), func(s *symbol) bool { return !s.isInput() })
 	if m.carries((*symbol).isCredential, call.args...) && !notAGate.has(address[0]) && !strings.Contains(address[0], "siteverify") {

@@ -61,6 +61,9 @@ func (m *machine) keysOfSymbol(v value) value {
 	keys := m.blend(v)
 	if s, ok := first[*symbol](keys); ok {
 		s.keyOf = true
+		if whole, ok := first[*symbol](v); ok {
+			whole.keys = append(whole.keys, s)
+		}
 	}
 	return keys
 }
@@ -84,4 +87,13 @@ func (m *machine) nearMiss(use *Use, known facts) finding.Place {
 		name = "another argument"
 	}
 	return finding.Place{Message: fmt.Sprintf("the check before it is of %s, which does not pick these rows", name)}
+}
+
+func (s *symbol) isCookie() bool {
+	return s.isInput() && s.parent != nil && (s.parent.name == "cookies" || s.parent.isCookie())
+}
+
+func isFetched(t thing) bool {
+	s, ok := t.(*symbol)
+	return ok && s.provenance == fromPackage && !isPure(s.module)
 }

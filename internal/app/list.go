@@ -1,6 +1,9 @@
 package app
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 const (
 	// maxElements is the longest array that is searched element by element, and
@@ -18,6 +21,10 @@ type list struct {
 	exact    bool
 	// keyed marks a Map, or the part of an object that computed keys have filled.
 	keyed bool
+	// keys are what such a list is keyed by.
+	keys value
+	// ifEmpty holds when a filter has left nothing: each item failed its test.
+	ifEmpty facts
 	// anyKey says that the request chose such a key freely.
 	anyKey bool
 	// isResult marks the rows of raw SQL, which some drivers put in a rows field.
@@ -110,7 +117,7 @@ func (m *machine) memberOfList(l *list, name string) value {
 	case len(items) == 0:
 		return value{{thing: positive}, {thing: zero}}
 	}
-	return value{{positive, m.common(items)}, {thing: zero}}
+	return value{{positive, m.common(items)}, {zero, l.ifEmpty}}
 }
 
 // mapList applies step to each element, or once to all that a list may hold.
@@ -140,9 +147,18 @@ func (m *machine) listMethod(call *invocation) value {
 	case "flat":
 		return someOf(m.items(m.items(call.this)))
 	case "filter":
-		return someOf(m.selectItems(call))
+		selected, otherwise := m.selectItems(call)
+		return one(&list{items: cell{initial: selected}, ifEmpty: otherwise})
 	case "find", "findLast":
-		return m.union(m.selectItems(call), m.noneSelected(call))
+		m.symbols(call.this, func(s *symbol, _ facts) {
+			if s.isRow() && s.query.kind == AuthAdminCall {
+				s.query.use.LookedUp = true // the API cannot search accounts
+			}
+		})
+		selected, otherwise := m.selectItems(call)
+		return m.union(selected, m.noneSelected(call).given(otherwise))
+	case "findIndex", "findLastIndex":
+		return m.position(m.anyItem(call.this, func(item value) value { return m.callback(call, item) }))
 	case "some":
 		return m.anyItem(call.this, func(item value) value { return m.callback(call, item) })
 	case "every":
@@ -167,12 +183,11 @@ func (m *machine) containerMethod(l *list, call *invocation) value {
 	switch call.method {
 	case "has", "includes":
 		if l.keyed {
-			return m.toBoolean(m.union(items, nothing))
+			return m.toBoolean(m.union(items.given(m.amongKeys(l, call.arg(0))), nothing))
 		}
 		return m.includes(call)
 	case "indexOf":
-		found, missing := m.split(m.includes(call))
-		return m.union(m.as(found, positive), m.as(missing, literal("-1")))
+		return m.position(m.includes(call))
 	case "push", "unshift", "add":
 		for _, arg := range call.args {
 			m.push(l, arg)
@@ -180,9 +195,10 @@ func (m *machine) containerMethod(l *list, call *invocation) value {
 		return call.this
 	case "set":
 		m.push(l, call.arg(1))
+		l.keys = m.union(l.keys, call.arg(0))
 		return call.this
 	case "get":
-		return m.lookUp(items, call.arg(0))
+		return m.lookUp(l, call.arg(0))
 	case "at", "pop", "shift":
 		return m.union(items, nothing)
 	case "slice", "splice", "values":
@@ -198,6 +214,12 @@ func (m *machine) containerMethod(l *list, call *invocation) value {
 		return m.join(call)
 	}
 	return m.blend(call.this)
+}
+
+// position turns whether something was found into what indexOf gives.
+func (m *machine) position(isThere value) value {
+	found, missing := m.split(isThere)
+	return slices.Concat(m.as(found, positive), m.as(found, zero), m.as(missing, literal("-1")))
 }
 
 func (m *machine) includes(call *invocation) value {
@@ -246,8 +268,9 @@ func (m *machine) mapItems(call *invocation) value {
 	})
 }
 
-// selectItems returns the items for which the callback may hold, with what that proves.
-func (m *machine) selectItems(call *invocation) (selected value) {
+// selectItems returns the items for which the callback may hold, with what that
+// proves, and the ties that hold if there is none.
+func (m *machine) selectItems(call *invocation) (selected value, otherwise facts) {
 	elements, exact := m.elements(call.this)
 	if !exact {
 		elements = []value{m.items(call.this)}
@@ -256,7 +279,10 @@ func (m *machine) selectItems(call *invocation) (selected value) {
 		if len(e) == 0 {
 			continue
 		}
-		if truthy, _ := m.split(m.callback(call, e)); len(truthy) > 0 {
+		truthy, falsy := m.split(m.callback(call, e))
+		// What holds either way comes from there being an item, which there need not be.
+		if len(truthy) > 0 {
+			otherwise = otherwise.and(m.common(falsy).without(m.common(truthy)).ties())
 			kept := e
 			if !e.any(is[*list]) {
 				kept, _ = m.split(e)
@@ -264,7 +290,7 @@ func (m *machine) selectItems(call *invocation) (selected value) {
 			selected = m.union(selected, kept.given(m.common(truthy)))
 		}
 	}
-	return selected
+	return selected, otherwise
 }
 
 // noneSelected is the undefined that find gives, unless an element surely matches.

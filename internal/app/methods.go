@@ -76,7 +76,9 @@ func (m *machine) symbolMethod(s *symbol, call *invocation) value {
 		return one(s)
 	case slices.Contains(searches, call.method):
 		return m.contains(s, call)
-	case call.method == "split" && s.provenance == fromEnv:
+	case call.method == "indexOf":
+		return m.position(m.contains(s, call))
+	case call.method == "split" && (s.provenance == fromEnv || s.isStoredSetting()):
 		return one(s)
 	case call.method == "split" && s.isInput():
 		return one(newSymbol(root{provenance: fromRequest, parts: m.sources(one(s))}).like(s))
@@ -162,6 +164,10 @@ func (m *machine) textMethod(s string, call *invocation) value {
 	case "replace", "replaceAll":
 		if replaced, ok := m.replace(s, call); ok {
 			return one(text(replaced))
+		}
+	case "indexOf":
+		if needle, ok := call.arg(0).text(); ok && len(call.args) == 1 {
+			return integer(strings.Index(s, needle))
 		}
 	case "startsWith", "endsWith", "includes", "split":
 		return m.flatMap(call.arg(0), func(t thing) value { return m.searchText(s, call.method, t) })
@@ -283,60 +289,4 @@ func (m *machine) regexMethod(r regex, call *invocation) value {
 		}
 		return trueOrFalse
 	})
-}
-
-// openSchemas keep the keys that they do not name.
-var openSchemas = []string{"passthrough()", "loose()", "looseObject()", "any()", "unknown()"}
-
-// validation runs a schema's parse method, which gives back what it was given
-// without the keys that the schema does not name.
-func (m *machine) validation(call *invocation) value {
-	if len(call.args) == 0 || call.method == "" {
-		return nil
-	}
-	// Valibot takes the schema first.
-	data := call.arg(0)
-	if s, ok := first[*symbol](data); ok && s.module == "valibot" {
-		data = call.arg(1)
-	}
-	pass := m.validated
-	if schema, ok := first[*symbol](call.this); ok && slices.Contains(openSchemas, schema.callee) {
-		pass = func(v value) value { return v }
-	}
-	switch call.method {
-	case "parse", "parseAsync", "validateSync", "validateAsync", "cast":
-		return pass(data)
-	case "safeParse", "safeParseAsync":
-		data = pass(data)
-		return one(record(map[string]value{"success": trueOrFalse, "data": data, "output": data, "error": one(computed), "issues": one(computed)}))
-	}
-	return nil
-}
-
-func (m *machine) validated(v value) value {
-	return m.flatMap(v, func(t thing) value {
-		switch t := t.(type) {
-		case *symbol:
-			if t.isInput() && t.unvalidated == nil {
-				return one(t.validatedTwin())
-			}
-		case *object:
-			if rest := m.get(&t.rest); rest.any(is[*symbol]) {
-				checked := &object{}
-				m.spread(checked, one(t))
-				checked.rest.initial = m.validated(rest.filter(is[*symbol]))
-				return one(checked)
-			}
-		}
-		return one(t)
-	})
-}
-
-// validatedTwin returns the same input, with the same members, once a schema has passed it.
-func (s *symbol) validatedTwin() *symbol {
-	if s.members == nil {
-		s.members = map[string]*symbol{}
-	}
-	s.validated = true
-	return (&symbol{root: s.root, parent: s, members: s.members, unvalidated: s}).like(s)
 }

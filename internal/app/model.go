@@ -77,6 +77,8 @@ type Use struct {
 	// Filters are the conditions that pick rows by equality. Values are the
 	// columns that it writes, or its arguments.
 	Filters, Values []Binding
+	// Due says that it takes only rows below a bound that the server sets, such as the time.
+	Due bool
 	// Whole says that a request body is written as it came, but for the columns
 	// in Values and in Omitted.
 	Whole   bool
@@ -122,6 +124,14 @@ type Binding struct {
 	From Column
 	// Exact says that a filter matches this value alone, and on every path.
 	Exact bool
+	// Optional says that a filter is left out on some path.
+	Optional bool
+	// InCookie says that the value is a cookie's.
+	InCookie bool
+	// Fetched says that the value is another service's answer.
+	Fetched bool
+	// Asked says that the request sent the value, and another service was asked about it.
+	Asked bool
 	// Compared says that on some path it was compared with something of the caller's.
 	Compared bool
 	// Verbatim says that the value is that column, with nothing added.

@@ -16,10 +16,13 @@ var (
 	// selfDeclared members of a user are theirs to set.
 	selfDeclared = vocabulary(`^(raw_)?(user|unsafe)_meta_?data$`)
 	// unguessable columns and arguments hold a value that serves as a password.
-	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|magic|otp|password|passcode|` +
+	unguessable = vocabulary(`token|secret|hash(ed)?|api_?key|(access|private|license|licence|share|session|device|client)_key|^key$|nonce|magic|otp|password|passcode|^pin$|pin_code|qr_code|` +
 		`(invite|invitation|access|verification|confirmation|reset|share|join|auth|activation|claim|pairing|device|login|secret)_code|^code$|^state$`)
-	tokenTable     = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?`)
-	staffTable     = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?|(allow|white)_?list|(allowed|authori[sz]ed)_(users|emails)`)
+	tokenTable    = vocabulary(`tokens?|keys?|apikeys?|sessions?|invit[a-z]+|o_?auth|verifications?|otps?|links?|resets?|shares?|(sms|email|phone|login|auth|recovery|access|magic)_codes`)
+	staffTable    = vocabulary(`admins?|admin_users?|administrators?|staff|super_?(admins?|users?)|moderators?|operators?|(allow|white)_?list|(allowed|authori[sz]ed)_(users|emails)`)
+	settingsTable = vocabulary(`settings|config(s|uration)?`)
+	// lockName is a stored secret that callers must send, if there is one.
+	lockName       = vocabulary(`^((webhook|signing|shared)_secret|passcode|pin|(share|access)_password)$`)
 	comparisonName = vocabulary(`timing_safe_(equals?|compare)|constant_time_(equals?|compare)|(safe|secure)_(compare|equals?)`)
 	answerName     = vocabulary(`allow(ed)?|granted|enabled|^(is|can|has)`)
 	// assertionName is that of a function which raises an error rather than return false.
@@ -42,7 +45,7 @@ var (
 	ownerName    = vocabulary(`^(user|owner|author|org|organi[sz]ation|tenant|workspace|company|team|account)_id$|^created_by$`)
 	passwordName = vocabulary(`^((admin|master|staff)_(key|code|pin|password|secret)|password|passcode|pin|senha|secret|secret_key)$`)
 	// approval is what a payment or identity service answers when it agrees, and vouches is a flag for the same.
-	approval = vocabulary(`^(success|successful|approved|paid|verified|valid|confirmed|captured|settlement)$`)
+	approval = vocabulary(`^(success|successful|approved|paid|verified|valid|confirmed|captured|settlement|succeeded|received|authori[sz]ed)$`)
 	vouches  = vocabulary(`^(is_)?(valid|verified|paid|approved|authori[sz]ed)$`)
 	// optIn switches on what is otherwise refused.
 	optIn = vocabulary(`^allow|^enable_(seed|reset|setup|bootstrap|migrat[a-z]+)`)

@@ -234,7 +234,7 @@ func (m *machine) anyMember(t, key thing) value {
 	switch t := t.(type) {
 	case *list:
 		if t.keyed {
-			return m.lookUp(m.get(&t.items), one(key))
+			return m.lookUp(t, one(key))
 		}
 		return m.union(m.get(&t.items), nothing)
 	case *symbol:
@@ -310,7 +310,7 @@ func (m *machine) storeAt(target, key, v value, at place) {
 		for _, o := range target {
 			switch t := o.thing.(type) {
 			case *object:
-				m.set(&t.rest, m.union(m.get(&t.rest), one(&list{items: cell{initial: v}, keyed: true, anyKey: isUnexamined(k.thing)})))
+				m.set(&t.rest, m.union(m.get(&t.rest), one(&list{items: cell{initial: v}, keyed: true, keys: value{k}, anyKey: isUnexamined(k.thing)})))
 			case *list:
 				m.push(t, v)
 			}
@@ -339,7 +339,9 @@ func (m *machine) spread(into *object, v value) {
 	// What a request holds overrides the fields before it.
 	if s, ok := first[*symbol](rest); ok && s.isInput() {
 		for _, key := range into.keys {
-			into.field(key).initial = m.union(into.field(key).initial, one(s.member(key)))
+			if s.mayHold(key) {
+				into.field(key).initial = m.union(into.field(key).initial, one(s.member(key)))
+			}
 		}
 	}
 	for i, key := range keys {

@@ -92,7 +92,14 @@ func promiseAll(m *machine, call *invocation) value {
 	return m.promised(func() value {
 		elements, ok := m.elements(call.arg(0))
 		if !ok {
-			return m.mapList(call.arg(0), m.await)
+			results := m.mapList(call.arg(0), m.await)
+			// A check is left out of such a list when there is nothing to check.
+			for _, o := range m.items(call.arg(0)) {
+				if p, ok := o.thing.(*promise); ok {
+					m.assume(p.proved.ties())
+				}
+			}
+			return results
 		}
 		results := make([]value, len(elements))
 		for i, e := range elements {

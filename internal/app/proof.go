@@ -15,6 +15,8 @@ import (
 // minSecretLength tells a secret written into the code from a scheme or a flag.
 const minSecretLength = 12
 
+const serviceVouches = "the service that is asked first vouches for the request"
+
 // truthOf returns the fact that a symbol is truthy.
 func (m *machine) truthOf(s *symbol) *fact { return m.testOf(s, nil) }
 
@@ -37,7 +39,7 @@ func (m *machine) testOf(s *symbol, constant thing) *fact {
 		test = m.newTest()
 		test.guard = m.provedBy(s, constant)
 	}
-	if constant == nil && s.isSecret() && s.provenance == fromEnv {
+	if constant == nil && (s.isSecret() && s.provenance == fromEnv || s.isRow() && lockName.has(s.name)) {
 		unset := doubtful(s.at, fmt.Sprintf("%s is set, since nothing is checked without it", s.name))
 		test.opposite.guard = &unset
 	}
@@ -89,7 +91,7 @@ func (s *symbol) mayAdmit(constant thing) string {
 	case s.isSetting() && optIn.has(s.name) && (constant == nil || spelled == "true" || spelled == "1"):
 		return s.name + " is off in production"
 	case s.provenance == fromPackage && s.parent != nil && s.draws((*symbol).isInput) && (isText && approval.has(string(spelled)) || constant == nil && vouches.has(s.name)):
-		return "the service that is asked first vouches for the request"
+		return serviceVouches
 	}
 	return ""
 }
@@ -133,6 +135,11 @@ func (s *symbol) isSecret() bool {
 
 func (s *symbol) isSetting() bool { return s.provenance == fromEnv }
 
+// isStoredSetting reports whether a symbol lies in a row of the whole app's settings.
+func (s *symbol) isStoredSetting() bool {
+	return s.isRow() && len(s.query.keys) == 0 && !s.query.own && settingsTable.has(s.query.object.Name) && !ownerName.has(s.name)
+}
+
 // isPassword reports whether a symbol is a part of the request that is named as a secret is.
 func (s *symbol) isPassword() bool {
 	return s.isInput() && (passwordName.has(s.name) || s.credential && (secretHeader.has(s.name) || secretVariable.has(s.name)))
@@ -156,7 +163,8 @@ func (m *machine) match(a, b *symbol) value {
 			proved = proved.and(m.proof(Guard{Kind: GuardSecret, At: at}))
 		case a.draws((*symbol).isStoredSecret) && b.draws((*symbol).isInput):
 			proved = proved.and(m.proof(Guard{Kind: GuardToken, At: at})).and(m.tie(a))
-		case a.draws((*symbol).isSetting) && (b.draws((*symbol).namesCaller) || b.holdsRole()) && m.staff(b) != nil:
+		case a.draws((*symbol).isStoredSetting) && b.namesCaller() && m.staff(b) != nil,
+			a.draws((*symbol).isSetting) && (b.draws((*symbol).namesCaller) || b.holdsRole()) && m.staff(b) != nil:
 			proved = proved.and(m.proof(*m.staff(b)))
 		case m.originOf(a, m.facts) == OriginCaller:
 			proved = proved.and(m.tie(b)).and(m.amongStaff(b))
@@ -168,6 +176,10 @@ func (m *machine) match(a, b *symbol) value {
 			proved = proved.and(m.proof(m.unsureSecret()))
 		case a.gate != nil:
 			proved = proved.and(m.proof(*a.gate))
+		case a.provenance == fromPackage && a.parent != nil && a.name == "email" && a.draws((*symbol).isInput) && b.draws((*symbol).isInput):
+			proved = proved.and(m.proof(doubtful(at, serviceVouches)))
+		default:
+			proved = proved.and(m.equate(a, b))
 		}
 		a, b = b, a
 	}
@@ -232,6 +244,11 @@ func (m *machine) tieThrough(s *symbol, table catalog.Name) facts {
 		tied = tied.and(facts{s.tie})
 		for _, source := range s.tiedWith() {
 			visit(source, depth+1)
+		}
+		for _, same := range s.equals {
+			if m.facts.has(same.while) {
+				visit(same.to, depth+1)
+			}
 		}
 	}
 	visit(s, 0)

@@ -28,6 +28,10 @@ type query struct {
 	payload      value
 	// single says that no row is an error, and atMostOne that a row is not in an array.
 	single, atMostOne, throws bool
+	// ownEmbeds are left empty unless they are the caller's.
+	ownEmbeds []string
+	// due says that the server bounds a column from above.
+	due bool
 	// These are raw SQL's. The subject is its first table, or else its function.
 	subject  catalog.Name
 	tables   []catalog.Name
@@ -140,6 +144,7 @@ func (m *machine) columnFilter(q *query, call *invocation) {
 	if operator, _ := call.arg(1).text(); call.method == "filter" {
 		picks, operand = slices.Contains([]string{"eq", "in", "cs"}, operator), call.arg(2)
 	}
+	q.due = q.due || strings.HasPrefix(call.method, "lt") && !m.carries((*symbol).isInput, operand)
 	if call.method == "is" && !operand.may(null) {
 		picks = true
 	}
@@ -151,6 +156,9 @@ func (m *machine) columnFilter(q *query, call *invocation) {
 	if column, _ := call.arg(0).text(); picks && !q.onlyTrimsEmbed(column) {
 		m.addFilter(q, column, operand)
 		q.filters[len(q.filters)-1].loose = strings.HasSuffix(call.method, "like")
+	} else if picks && m.origin(operand, m.facts) == OriginCaller {
+		embed, _, _ := strings.Cut(column, ".")
+		q.ownEmbeds = append(q.ownEmbeds, embed)
 	}
 }
 
@@ -209,7 +217,21 @@ func (m *machine) orFilter(q *query, call *invocation) {
 	}
 	if len(picks) > 0 {
 		m.addFilter(q, "", picks)
+	} else if column, constants := oneColumnAmong(conditions[0]); len(constants) > 0 {
+		m.addFilter(q, column, constants)
 	}
+}
+
+// oneColumnAmong reads "role.eq.admin,role.eq.owner" as in() would say it.
+func oneColumnAmong(conditions string) (column string, constants value) {
+	for _, alternative := range alternatives(conditions) {
+		name, constant, isEquality := strings.Cut(strings.TrimSpace(alternative), ".eq.")
+		if !isEquality || column != "" && name != column || strings.Contains(alternative, Hole) {
+			return "", nil
+		}
+		column, constants = name, append(constants, option{thing: text(constant)})
+	}
+	return column, constants
 }
 
 // alternatives splits the argument of or() at the commas outside parentheses.

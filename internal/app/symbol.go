@@ -45,6 +45,8 @@ type symbol struct {
 	sample string
 	// unvalidated is the input that this one is a schema's copy of.
 	unvalidated *symbol
+	// allowed lists the keys of that schema, if they are known.
+	allowed []string
 	// validated says that it has such a copy.
 	validated bool
 
@@ -54,10 +56,18 @@ type symbol struct {
 	// tests maps a constant to the fact of being equal to it, and nil to that of being truthy.
 	tests map[thing]*fact
 	tie   *fact
+	// keys stand for its own keys, wherever the code has listed them.
+	keys []*symbol
+	// equals are the symbols that it is the same as, each while a fact holds.
+	equals []equality
+	// pinned holds where a stored key is empty, or equals what it was compared with.
+	pinned *fact
 	// compared says that on some path it was compared with something of the caller's.
 	compared bool
 	// examined says that the code has compared it with something, or handed it to what may.
 	examined bool
+	// asked says that it was put in the address of a request to another service.
+	asked bool
 	// vouchedBy is the table whose RLS is all that ties it, if so.
 	vouchedBy catalog.Name
 }
@@ -74,6 +84,8 @@ type root struct {
 	holes   []value
 	// converted says that it is its parts in another format, such as CSV.
 	converted bool
+	// shape lists the keys that a schema lets through.
+	shape []string
 	// keyOf says that it is one of the keys of its part.
 	keyOf bool
 	// serialized is the value whose JSON this is.

@@ -59,6 +59,7 @@ func addVerifiers(l library) {
 	}))
 	l.add("svix standardwebhooks resend", "verify", verifiesSignature)
 	l.add("@polar-sh/sdk @paddle/paddle-node-sdk @mux/mux-node openai @clerk", "validateEvent unmarshal unwrap verifyWebhook", verifiesSignature)
+	l.add("@mux/mux-node", "verifySignature", verifiesSignature)
 	l.add("twilio @octokit/webhooks @octokit/webhooks-methods @upstash/qstash razorpay discord-interactions tweetnacl @noble node:crypto",
 		"validateRequest verify verifyKey validateWebhookSignature", checksSignature)
 	l.add("", "crypto.subtle.verify", checksSignature)

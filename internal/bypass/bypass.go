@@ -147,7 +147,7 @@ func (j *Judge) Weigh(use *app.Use, caller access.Caller) Stake {
 	if use.IsRead() && use.CheckedIn.IsValid() {
 		stake = stake.AtMost(finding.Warning, "the check of the rows that follows, in another function, holds on every path")
 	}
-	if column := c.heldKey(); column != "" && stake.Harm < harmAccounts {
+	if column := c.heldKey(); column != "" && stake.Harm < harmAccounts && !c.forgesPayment() {
 		stake = stake.AtMost(finding.Warning, "the "+column+" that leads to the rows is known only to those who are meant to reach them")
 	}
 	if c.scope == app.OriginUnknown {
@@ -167,6 +167,16 @@ func (c weighing) heldKey() string {
 		if isSent(b) && b.Exact && c.isHeld(c.use.Call.Object, b.Name) {
 			return b.Name
 		}
+		if o := c.Access.Ownership(c.use.Call.Object); b.InCookie && b.Name == "id" && !o.IsProfile && len(o.Members) == 0 && !people.MatchString(c.use.Call.Object.Name) {
+			return "cookie"
+		}
+		if isSent(b) && b.Exact && serial.MatchString(b.Name) {
+			if i := slices.IndexFunc(picks, func(other app.Binding) bool {
+				return isSent(other) && contact.MatchString(other.Name) && !other.Optional
+			}); i >= 0 && c.use.IsRead() {
+				return "pair of " + b.Name + " and " + picks[i].Name
+			}
+		}
 		if b.After == nil || !isChosen(b) {
 			continue
 		}
@@ -177,10 +187,18 @@ func (c weighing) heldKey() string {
 	return ""
 }
 
+// forgesPayment reports whether an unchecked request marks a row as paid. The
+// payer knows the checkout's id, so that is no proof.
+func (c weighing) forgesPayment() bool {
+	return c.isAnon() && c.use.Guard.Kind == app.GuardNone &&
+		slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return isSent(b) && checkoutID.MatchString(b.Name) }) &&
+		slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return settled.MatchString(b.Constant) })
+}
+
 // isHeld is false for a foreign key, which is an id like any other.
 func (j *Judge) isHeld(table catalog.Name, column string) bool {
 	r := j.Catalog.Relations[table]
-	return r != nil && held.MatchString(column) && !slices.ContainsFunc(j.Access.Links(r), func(l access.Link) bool { return l.Column == column })
+	return r != nil && (held.MatchString(column) || providerKey.MatchString(column) && !payable.MatchString(table.Name)) && !slices.ContainsFunc(j.Access.Links(r), func(l access.Link) bool { return l.Column == column })
 }
 
 // forwardsMuch reports whether whole rows, or their secrets, go to another service.

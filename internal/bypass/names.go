@@ -18,9 +18,38 @@ var (
 	// held names a column whose value is handed to one person or device.
 	held = lazy.Compile(`^((referral|ref|promo|coupon|discount|voucher|room|event|ticket|order|booking|tracking|confirmation|short|class|group|team)_)?code$|` +
 		`^((stripe_|checkout_|stripe_checkout_|guest_|anon_)?session|device|visitor|anon(ymous)?|guest)_id$|^(endpoint|fingerprint|tracking_number)$`)
-	people = lazy.Compile(`(profile|user|member|player)s?$`)
+	// serial names a number on a receipt, and contact what a guest gives with it to find their row.
+	serial  = lazy.Compile(`^id$|_(number|reference|ref|no)$|^reference$`)
+	contact = lazy.Compile(`(^|_)(email|phone|last_name|postcode|zip)$`)
+	// providerKey names the id that another service gave a message or a job.
+	providerKey = lazy.Compile(`^(provider|external|resend|twilio|sendgrid|replicate|prediction|vapi|wa|whatsapp)_((message|email|call|job|task)_)?id$|(^|_)sid$`)
+	// payable names a table in which a forged status is worth money, and whose payer knows the provider's id.
+	payable = lazy.Compile(`order|payment|subscription|invoice|transaction|purchase|deposit|top_?up`)
+	// checkoutKey names the id or address that a payment service gives a checkout.
+	checkoutKey = lazy.Compile(`(session|payment|intent|preference|checkout|charge)_(id|url|link)$`)
+	// deliveries names a table of the messages that the server has sent out.
+	deliveries = lazy.Compile(`^(email|mail|sms|campaign|newsletter|whatsapp)_\w*(sends|logs?|events|recipients|deliveries|tracking|queue)$|^sent_(emails|messages)$`)
+	// catalogue names a table of what a tenant offers, and onOffer the column that says that it does now.
+	catalogue  = lazy.Compile(`(^|_)(services|products|menu_items|categories|plans|packages|courses|faqs|testimonials|banners|hours|locations|ticket_types|servici?os|produc?tos)$`)
+	onOffer    = lazy.Compile(`^(is_)?(active|available|enabled|ativo|activo)$`)
+	checkoutID = lazy.Compile(`stripe|checkout`)
+	settled    = lazy.Compile(`^(paid|completed|succeeded|confirmed|active)$`)
+	// notices names a table whose rows are sent to the user whom they name.
+	notices = lazy.Compile(`(^|_)(notifications?|notificac[a-z]+|alerts?|activity|activities|activity_feed|inbox|outbox|(email|mail|sms|notification)_queue)$`)
+	// devices names a table of the addresses that notices are pushed to.
+	devices = lazy.Compile(`(^|_)(push|fcm|apns|expo|device)_(subscriptions?|tokens?)$`)
+	// money names a table of balances, or of the entries behind them.
+	money = lazy.Compile(`wallet|balance|transaction|ledger|credit|points|coins`)
+	// patronage names a table that users add to at a tenant which is not theirs.
+	patronage = lazy.Compile(`(^|_)(bookings|appointments|reservations|orders|purchases|reviews|ratings|rsvps|registrations|votes|donations|` +
+		`follows|followers|likes|favou?rites|bookmarks|bids|offers|cart_items|wishlists?|reservas|pedidos|agendamentos|citas)$`)
+	blank = lazy.Compile(`^(0|false|free|none|inactive|pending|draft)$`)
+	// receipt names a column that says that a user has seen a row.
+	receipt = lazy.Compile(`^(is_)?(read|seen|dismissed|acknowledged)(_at|_by\w*)?$`)
+	people  = lazy.Compile(`(profile|user|member|player)s?$`)
 	// label names a column that says little of a row but which it is.
-	label = lazy.Compile(`(^|_)(id|ids|uuid|domain|subdomain|colou?r|theme|locale|language|timezone|currency|size|hash|status|type|count|version)$|^(is|has)_`)
+	label = lazy.Compile(`(^|_)(id|ids|uuid|domain|subdomain|colou?r|theme|locale|language|timezone|currency|size|hash|status|type|count|version)$|^(is|has)_|` +
+		`^(starts?|ends?)(_at|_time|_date)?$|^((appointment|booking|scheduled)_(at|date|time)|duration(_minutes)?)$`)
 	// confidential names a table whose rows nobody publishes.
 	confidential = lazy.Compile(`(^|_)(invoice|payment|payout|payroll|salar(y|ie)|transaction|wallet|billing|conversation|message|patient|medical|contract|` +
 		`note|document|task|todo|journal|expense|ledger|order|ticket|customer|client|lead|contact|invitation|notification|subscription|matter|time_entrie|employee|student)s?$|` +
@@ -33,6 +62,8 @@ var (
 	// milestone names a time whose being set changes what a row means.
 	milestone = lazy.Compile(`(deleted|archived|paid|revoked|cancell?ed|approved|accepted|verified|confirmed|banned|suspended|published|refunded|completed|resolved|closed|ended|signed)_?[aA]t$`)
 	timestamp = lazy.Compile(`_at$|expir`)
+	// tenantKey names whose a row is, in a table that no migration describes.
+	tenantKey = lazy.Compile(`^(org|organi[sz]ation|tenant|workspace|company|team)_id$`)
 	// author names the user in whose name a row is made.
 	author = lazy.Compile(`^(id|(user|owner|author|sender|profile|account|buyer)(_id)?|userId|\w+_by)$`)
 )

@@ -21,7 +21,13 @@ var (
 	signsUp      = words(`sign ?up|register`)
 	saysPublic   = words(`public|sitemap|og|leaderboard|availability|slots`)
 	showsToUsers = words(`public|shared?|leaderboard|ranking|feed|explore|discover|directory|marketplace|community|availability|slots`)
-	optsOut      = words(`unsubscribe|opt ?out`)
+	// handedOut is linked to in a message to a guest.
+	handedOut = words(`pass(es)?|qr|receipts?|confirmation|pay|checkout|thanks|thank you`)
+	// answersLink is what a guest does from such a message.
+	answersLink    = words(`confirm|cancel|accept|decline|respond|rsvp`)
+	collects       = words(`leads?|inquiry|enquiry|intake|feedback|survey|widget|embed`)
+	runsOnSchedule = words(`cron|scheduled|scheduler|jobs?|worker|queue|reminders?|digest|daily|weekly|monthly|nightly|hourly|clean ?up|expired?|overdue|recurring|sync`)
+	optsOut        = words(`unsubscribe|opt ?out`)
 	// forUsers is not handed to strangers.
 	forUsers = words(`admin|dashboard|account|settings|billing|edit|manage|internal|staff|protected|private|authenticated`)
 	// forAdmins is the same, among words that may also say what a form makes.
@@ -31,6 +37,8 @@ var (
 var (
 	// guestForm names a table that visitors add to without an account.
 	guestForm = lazy.Compile(`wait_?list|newsletter|subscriber|booking|appointment|reservation|rsvp|donation|(^|_)(orders|leads|signups|reservas|pedidos|agendamentos|citas)$`)
+	// sentToGuests names a table whose rows are sent to somebody with no account, to answer.
+	sentToGuests = lazy.Compile(`(^|_)(bookings|appointments|reservations|rsvps|quotes|estimates|proposals|subscribers|reservas|agendamentos|citas)$`)
 	// publicName names a column by which anybody is meant to find a row.
 	publicName = lazy.Compile(`(^|_)(slug|handle|username|subdomain|domain|hostname|short_id|public_id)$|code$`)
 	// saysOpen matches a comment by which the author says that no account is needed.
@@ -73,8 +81,13 @@ func (j *Judge) PurposeOf(e *app.Entry) Purpose { return Purpose{j, e, wordsOf(e
 // Excuse lowers a stake that the entry point seems to be there to give to anybody.
 func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 	switch {
+	case use.Call.Operation == "createUser" && stake.Severity == finding.Warning && p.makesStaff(use):
+		stake.Action, stake.Severity, stake.Caveat = "create an account with an admin's role", finding.Error, ""
+		return stake
 	case stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(p.words):
 		return Stake{}
+	case stake.Severity == finding.Error && !isRead(use, stake) && p.bootstraps(use):
+		return stake.AtMost(finding.Warning, untilFirstAdmin)
 	case stake.Severity < finding.Warning, stake.Harm == harmAccounts:
 		return stake
 	case isRead(use, stake):
@@ -87,6 +100,18 @@ func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 func (p Purpose) ExcuseForUsers(use *app.Use, stake Stake) Stake {
 	if stake.Commands == catalog.Insert && p.addsToPublished(use) {
 		return excuse{unless: takesFromUsers}.lower(use, stake)
+	}
+	if stake.Severity == finding.Error && p.isTransfer(use) {
+		return stake.AtMost(finding.Warning, "that is the other side of a transfer")
+	}
+	if stake.Severity == finding.Error && p.followsPatronage(use) {
+		return stake.AtMost(finding.Warning, "that follows from the order or the like that the caller places")
+	}
+	if stake.Severity == finding.Error && !isRead(use, stake) && p.bootstraps(use) {
+		return stake.AtMost(finding.Warning, untilFirstAdmin)
+	}
+	if stake.Severity == finding.Error && p.fillsGap(use) {
+		return stake.AtMost(finding.Warning, onlyBlank)
 	}
 	if stake.Severity < finding.Warning || !isRead(use, stake) || !isPlain(use, stake) || forAdmins.MatchString(p.words) {
 		return stake
@@ -107,11 +132,15 @@ type excuse struct {
 }
 
 const (
-	namedPublic    = "the route is meant to show them, as its name suggests"
-	saidPublic     = "that is meant, as the comment on the route says"
-	publishedWith  = "they are meant to be seen with the published row that leads to them"
-	takesFromUsers = "the published row that it first looks up is meant to take them"
-	forGuests      = "it is a form for guests, who may name that row"
+	namedPublic     = "the route is meant to show them, as its name suggests"
+	saidPublic      = "that is meant, as the comment on the route says"
+	publishedWith   = "they are meant to be seen with the published row that leads to them"
+	takesFromUsers  = "the published row that it first looks up is meant to take them"
+	untilFirstAdmin = "it works only until there is a first admin"
+	onlyBlank       = "it only makes a blank row where there is none"
+	harmlessJob     = "the job is harmless however often it runs"
+	byLink          = "whoever has the link is meant to see it"
+	forGuests       = "it is a form for guests, who may name that row"
 )
 
 func (e excuse) lower(use *app.Use, stake Stake) Stake {
@@ -148,12 +177,16 @@ func (p Purpose) excuseRead(use *app.Use, stake Stake) excuse {
 		return excuse{}
 	case p.followsPublished(use, maxCallDepth):
 		return excuse{publishedWith, true}
-	case e.Method == "PAGE" && p.judge.byRandomKey(use):
-		return excuse{unless: "whoever has the link is meant to see it"}
+	case (e.Method == "PAGE" || handedOut.MatchString(p.words)) && p.judge.byRandomKey(use):
+		return excuse{unless: byLink}
+	case stake.Harm < harmSensitive && runsOnSchedule.MatchString(p.words) && p.isServerPicked(use, maxCallDepth):
+		return excuse{unless: "the job's report says too little to matter"}
 	case p.isGuestForm():
 		return excuse{unless: forGuests}
 	case !plain || use.Call.Kind == app.StorageCall || use.Call.Kind == app.AuthAdminCall:
 		return excuse{}
+	case catalogue.MatchString(use.Call.Object.Name) && slices.ContainsFunc(use.Filters, func(b app.Binding) bool { return onOffer.MatchString(b.Name) && b.Constant == "true" }):
+		return excuse{unless: "what is on offer is meant to be shown to visitors"}
 	case p.byPublicName(use, maxCallDepth):
 		return excuse{unless: "whoever knows the name in the link is meant to see them"}
 	case len(use.Filters) > 0 && (e.Method == "PAGE" || use.Scope == app.OriginServer):
@@ -167,6 +200,10 @@ func (p Purpose) excuseWrite(use *app.Use, stake Stake) excuse {
 	switch {
 	case optsOut.MatchString(p.words):
 		return excuse{unless: "whoever has the link is meant to opt out"}
+	case !steered && p.isJob(use, stake):
+		return excuse{unless: harmlessJob}
+	case p.fillsGap(use):
+		return excuse{unless: onlyBlank}
 	case forAdmins.MatchString(p.words), stake.Commands == catalog.Delete, use.Whole, use.Call.Kind == app.StorageCall:
 		return excuse{}
 	case signsUp.MatchString(p.words):
@@ -175,6 +212,10 @@ func (p Purpose) excuseWrite(use *app.Use, stake Stake) excuse {
 		return excuse{"the server only brings the row up to date", true}
 	case forUsers.MatchString(p.words):
 		return excuse{}
+	case !steered && answersLink.MatchString(p.words) && p.judge.isInvitation(use):
+		return excuse{unless: "whoever has the link is meant to answer it"}
+	case stake.Commands == catalog.Insert && collects.MatchString(p.words) && !p.judge.namesAuthor(use):
+		return excuse{unless: "that is meant for visitors, as the route's name suggests"}
 	case p.isGuestForm() && (stake.Commands == catalog.Update || !p.judge.namesAuthor(use)):
 		return excuse{unless: forGuests}
 	case takesFromAll.MatchString(p.words) && (stake.Commands&catalog.Update == 0 || !steered) && !p.judge.namesAuthor(use):
@@ -204,14 +245,21 @@ func (p Purpose) isUpkeep(use *app.Use) bool {
 		!slices.ContainsFunc(use.Filters, isSent)
 }
 
+func (p Purpose) useOf(call *app.Call) *app.Use {
+	if i := slices.IndexFunc(p.entry.Uses, func(use *app.Use) bool { return use.Call == call }); i >= 0 {
+		return p.entry.Uses[i]
+	}
+	return nil
+}
+
 // leaders lists the reads whose rows gave a call its filters. It is empty if the request gave one.
 func (p Purpose) leaders(use *app.Use) (leaders []*app.Use) {
 	for _, b := range use.Filters {
 		if isSent(b) && b.After == nil {
 			return nil
 		}
-		if i := slices.IndexFunc(p.entry.Uses, func(earlier *app.Use) bool { return earlier.Call == b.After }); i >= 0 {
-			leaders = append(leaders, p.entry.Uses[i])
+		if leader := p.useOf(b.After); leader != nil {
+			leaders = append(leaders, leader)
 		}
 	}
 	return leaders
@@ -286,4 +334,10 @@ func (j *Judge) isGuestsRow(use *app.Use) bool {
 func (j *Judge) namesAuthor(use *app.Use) bool {
 	return j.Access.Ownership(use.Call.Object).Membership != nil ||
 		slices.ContainsFunc(use.Values, func(b app.Binding) bool { return isSent(b) && author.MatchString(strings.TrimPrefix(b.Name, "p_")) })
+}
+
+// isInvitation reports whether an update answers, by its uuid, a row that was sent to a guest.
+func (j *Judge) isInvitation(use *app.Use) bool {
+	return use.Call.Operation == "update" && sentToGuests.MatchString(use.Call.Object.Name) && j.byRandomKey(use) &&
+		!slices.ContainsFunc(use.Values, func(b app.Binding) bool { return b.Constant == "paid" || strings.Contains(b.Name, "pay") })
 }

@@ -15,7 +15,7 @@ import (
 func (c weighing) read(name catalog.Name, stake Stake) Stake {
 	stake.Action, stake.Harm = c.describeRead(name), harmRows
 	if c.Catalog.Relations[name] == nil {
-		if inbox.MatchString(name.Name) && c.scope != app.OriginServer || c.isPublished(name) {
+		if inbox.MatchString(name.Name) && c.scope != app.OriginServer && !slices.Contains(c.use.Exposed, "*") || c.isPublished(name) {
 			return Stake{}
 		}
 		return stake

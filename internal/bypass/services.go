@@ -42,7 +42,7 @@ func (c weighing) storage() Stake {
 		c.policiesAllow(stake.Commands) && (!c.isAnon() || stake.Commands&(catalog.Select|catalog.Insert) != 0):
 		return Stake{}
 	case c.scope == app.OriginServer:
-		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
+		return stake.AtMost(finding.Warning, harmlessJob)
 	case c.use.IsRead() && !bucket.Declared:
 		return stake.AtMost(finding.Warning, "the bucket, which no migration creates, is public")
 	}
@@ -67,6 +67,10 @@ func (c weighing) authAdmin() Stake {
 		stake.Action, stake.Commands = "delete any account", catalog.Delete
 	case "updateUserById", "signOut":
 		stake.Action, stake.Commands = "change any account", catalog.Update
+		if !c.use.Whole && slices.Equal(namesOf(c.use.Values), []string{"email_confirm"}) {
+			stake.Action, stake.Harm = "confirm any account's address", harmRows
+			return stake.AtMost(finding.Warning, "addresses are not meant to be confirmed by their owners")
+		}
 	case "getUserById":
 		stake.Action, stake.Harm = "read any account", harmSensitive
 	case "listUsers":
@@ -130,7 +134,7 @@ func (c weighing) function() Stake {
 	case does.writes.Name != "":
 		stake.Action += ", which writes " + does.writes.String()
 		if !c.steered() {
-			stake = stake.AtMost(finding.Warning, "the job is harmless however often it runs")
+			stake = stake.AtMost(finding.Warning, harmlessJob)
 		}
 	case does.reads.Name != "" && c.use.Exposure == app.Returned && f.Returns != "boolean":
 		stake.Action, stake.Commands = stake.Action+", which reads "+does.reads.String(), catalog.Select

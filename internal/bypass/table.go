@@ -32,6 +32,10 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		if !Bypasses(c.use) {
 			return Stake{}
 		}
+		if c.isPlainlyPrivate(name, commands) {
+			stake.Severity, stake.Caveat = finding.Error, ""
+			return stake
+		}
 		return stake.AtMost(finding.Warning, "the table, which no migration creates, is meant to be open")
 	}
 	if c.use.Call.Kind == app.TableCall && !c.Access.Serves(c.Catalog.Relations[name]) {
@@ -57,6 +61,19 @@ func (c weighing) table(name catalog.Name, commands catalog.Privilege) Stake {
 		return stake.AtMost(finding.Warning, "all users are meant to share these rows, as in a tool for one team")
 	}
 	return stake
+}
+
+// isPlainlyPrivate reports whether the call alone shows that a stranger should
+// not make it: the request names the user whose confidential rows it reaches, or sets a user's rights.
+func (c weighing) isPlainlyPrivate(name catalog.Name, commands catalog.Privilege) bool {
+	if !c.isAnon() || c.scope != app.OriginRequest || commands&catalog.Insert != 0 || c.use.Exposure != app.Returned && c.use.IsRead() {
+		return false
+	}
+	if people.MatchString(name.Name) {
+		return slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Makeup == app.Raw && access.NamedLikePrivilege(b.Name) })
+	}
+	return confidential.MatchString(name.Name) && (commands == catalog.Delete || slices.Contains(c.use.Exposed, "*") && c.use.IsRead()) &&
+		slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return isSent(b) && !b.InCookie && b.Name == "user_id" })
 }
 
 // isCommon reports whether nothing shows that a table's rows are kept from some
@@ -106,7 +123,12 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 	if listed && !slices.ContainsFunc(changes, isSent) {
 		stake.Harm = harmRows
 	}
+	if listed && !slices.ContainsFunc(changes, func(b app.Binding) bool { return !receipt.MatchString(b.Name) }) {
+		stake.Harm = harmIncidental
+	}
 	switch {
+	case stake.Commands == catalog.Delete && devices.MatchString(name.Name) && c.isPruning(name):
+		return stake.AtMost(finding.Note, "it only removes addresses that no longer answer")
 	case !owned && inbox.MatchString(name.Name):
 		return stake.AtMost(finding.Note, "the table only keeps track of visitors")
 	case c.scope == app.OriginServer && len(c.use.Call.Filters) > 0:
@@ -117,13 +139,17 @@ func (c weighing) change(name catalog.Name, stake Stake) Stake {
 		if stake.Commands == catalog.Delete && owned && !c.clearsExpired() {
 			return stake
 		}
-		return stake.AtMost(finding.Warning, "the job is harmless however often it runs")
+		return stake.AtMost(finding.Warning, harmlessJob)
 	case listed && len(changes) == 0:
 		return stake.AtMost(finding.Note, "it only counts or stamps a visit")
 	case listed && !slices.ContainsFunc(changes, isDecisive) && !owned:
 		return stake.AtMost(finding.Note, "that does no harm, since the server works the values out itself")
 	case listed && !slices.ContainsFunc(changes, isDecisive):
 		return stake.AtMost(finding.Warning, "that does no harm, since the server works the values out itself")
+	case listed && deliveries.MatchString(name.Name) && !slices.ContainsFunc(changes, func(b app.Binding) bool { return isSent(b) && !label.MatchString(b.Name) }):
+		return stake.AtMost(finding.Warning, "it only records what became of a message")
+	case listed && c.followsProvider(changes):
+		return stake.AtMost(finding.Warning, "the service that is asked first vouches for the request")
 	case c.claimsUnowned(name):
 		return stake.AtMost(finding.Warning, "rows that have no owner yet are anybody's to claim")
 	case stake.Commands == catalog.Delete && c.followsOwnTable(name):
@@ -152,9 +178,26 @@ func (c weighing) followsOwnTable(name catalog.Name) bool {
 	return len(c.use.Filters) > 0 && !slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return b.From.Table != name || b.Name == "id" })
 }
 
+// followsProvider reports whether an update finds its row by another service's
+// id, which that service was asked about, and sets nothing else that was sent.
+func (c weighing) followsProvider(changes []app.Binding) bool {
+	return slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool { return b.Asked && !author.MatchString(b.Name) }) &&
+		!slices.ContainsFunc(changes, func(b app.Binding) bool { return b.Makeup == app.Raw && !b.Asked })
+}
+
+// isPruning reports whether the server picks the rows among those that it has read.
+func (c weighing) isPruning(name catalog.Name) bool {
+	return slices.ContainsFunc(c.use.Filters, func(b app.Binding) bool {
+		return b.From.Table == name && !author.MatchString(b.Name) || b.From == app.Column{Table: name, Name: "id"}
+	})
+}
+
 // isDecisive reports whether writing a value is the caller's act, and not the
 // server's record of its own work.
 func isDecisive(b app.Binding) bool {
+	if b.Fetched && (!isSent(b) || checkoutKey.MatchString(b.Name)) {
+		return false
+	}
 	return b.Makeup != app.Derived || b.Origin == app.OriginCaller || access.NamedLikePrivilege(b.Name) || milestone.MatchString(b.Name)
 }
 
@@ -199,7 +242,7 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 		if c.isAnon() && stake.Commands == catalog.Insert && c.takesVisitors(name, column) {
 			return stake.AtMost(finding.Warning, "it is a public form")
 		}
-		return stake
+		return c.forOtherParty(name, column, stake)
 	}
 	if link, ok := c.chosenLink(name); ok && !c.isAnon() && !inbox.MatchString(name.Name) {
 		stake.Action = "attach rows of " + stake.Object + " to any row of " + link.Table.String()
@@ -207,6 +250,10 @@ func (c weighing) insert(name catalog.Name, stake Stake) Stake {
 	}
 	if !c.isAnon() || slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Origin == app.OriginCaller }) {
 		return Stake{}
+	}
+	if i := slices.IndexFunc(c.use.Values, func(b app.Binding) bool { return isSent(b) && tenantKey.MatchString(b.Name) }); i >= 0 && c.Catalog.Relations[name] == nil {
+		stake.Action = "write rows of " + stake.Object + " under any " + c.use.Values[i].Name
+		return stake.AtMost(finding.Warning, "it is a public form")
 	}
 	stake.Action = "add rows to " + stake.Object
 	if inbox.MatchString(name.Name) || c.Access.Intent(name).Public {

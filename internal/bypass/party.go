@@ -1,0 +1,112 @@
+package bypass
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/access"
+	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/finding"
+)
+
+// This file knows the writes that are meant for somebody else's rows.
+
+// forOtherParty lowers an insert whose chosen column says whom the row is for, and not whose it is.
+func (c weighing) forOtherParty(name catalog.Name, column string, stake Stake) Stake {
+	o := c.Access.Ownership(name)
+	if o.Membership != nil || c.use.Whole {
+		return stake
+	}
+	owner := bindingOf(c.use.Values, column)
+	switch isNotice := notices.MatchString(name.Name) && stake.Commands == catalog.Insert; {
+	case isNotice && !isSent(owner) && !c.isAnon():
+		return stake.AtMost(finding.Note, "it is meant to notify the owner of a row")
+	case isNotice && (!isSent(owner) || !c.isAnon() && !slices.ContainsFunc(c.use.Values, isFreeText)):
+		return stake.AtMost(finding.Warning, "it is meant to notify them")
+	case c.isAnon() || column == "id":
+	case strings.HasPrefix(name.Name, "friend"):
+		return stake.AtMost(finding.Warning, "it is the other side of a friendship")
+	case c.isPatronage():
+		return stake.AtMost(finding.Warning, "any user is meant to, as a customer")
+	case o.Parent != nil && o.Parent.Column == column && c.hangsOnOwnRow(name):
+		stake.Action = "attach rows of " + stake.Object + " to any row of " + o.Parent.Table.String()
+		return stake.AtMost(finding.Warning, "nobody but the caller ever sees them")
+	}
+	return stake
+}
+
+func bindingOf(bindings []app.Binding, name string) app.Binding {
+	if i := slices.IndexFunc(bindings, func(b app.Binding) bool { return b.Name == name }); i >= 0 {
+		return bindings[i]
+	}
+	return app.Binding{}
+}
+
+func isFreeText(b app.Binding) bool { return b.Makeup == app.Raw && !label.MatchString(b.Name) }
+
+// isPatronage reports whether a call adds an order or the like in the caller's own name.
+func (c weighing) isPatronage() bool {
+	table := c.use.Call.Object
+	return CommandsOf(c.use)&catalog.Insert != 0 && patronage.MatchString(table.Name) &&
+		slices.ContainsFunc(c.Access.Ownership(table).UserColumns, func(u access.UserColumn) bool {
+			return !strings.HasSuffix(u.Column, "_by") && bindingOf(c.use.Values, u.Column).Origin == app.OriginCaller
+		})
+}
+
+// followsPatronage reports whether an update takes stock, or the like, for an order that the caller places.
+func (p Purpose) followsPatronage(use *app.Use) bool {
+	table := use.Call.Object.Name
+	if use.Call.Operation != "update" || use.Whole || patronage.MatchString(table) || confidential.MatchString(table) || people.MatchString(table) ||
+		slices.ContainsFunc(use.Values, func(b app.Binding) bool { return b.Makeup == app.Raw && !strings.Contains(b.Name, "bid") }) {
+		return false
+	}
+	return slices.ContainsFunc(p.entry.Uses, func(order *app.Use) bool { return weighing{Judge: p.judge, use: order}.isPatronage() })
+}
+
+// hangsOnOwnRow reports whether a new row must also refer to one of the caller's.
+func (c weighing) hangsOnOwnRow(name catalog.Name) bool {
+	r := c.Catalog.Relations[name]
+	return slices.ContainsFunc(c.Access.Links(r), func(link access.Link) bool {
+		o := c.Access.Ownership(link.Table)
+		return o.Owned() && !o.IsProfile && bindingOf(c.use.Values, link.Column).Origin == app.OriginCaller
+	})
+}
+
+// isTransfer reports whether a write to a balance or a ledger has a twin for the caller's own row.
+func (p Purpose) isTransfer(use *app.Use) bool {
+	table := use.Call.Object
+	movesMoney := func(u *app.Use) bool {
+		return u.Call.Object == table && !u.IsRead() && u.Call.Operation != "delete" && !u.Whole &&
+			(money.MatchString(table.Name) || slices.ContainsFunc(u.Values, func(b app.Binding) bool { return money.MatchString(b.Name) }))
+	}
+	users := p.judge.Access.Ownership(table).UserColumns
+	return movesMoney(use) && slices.ContainsFunc(p.entry.Uses, func(twin *app.Use) bool {
+		isOwn := func(u access.UserColumn) bool { return bindingOf(twin.Values, u.Column).Origin == app.OriginCaller }
+		return twin != use && movesMoney(twin) && (twin.Scope == app.OriginCaller || slices.ContainsFunc(users, isOwn))
+	})
+}
+
+// fillsGap reports whether an insert only makes the blank row that a lookup before it missed.
+func (p Purpose) fillsGap(use *app.Use) bool {
+	table := use.Call.Object
+	o := p.judge.Access.Ownership(table)
+	if use.Call.Operation != "insert" || use.Whole || use.Call.MoreColumns || o.Membership != nil || people.MatchString(table.Name) {
+		return false
+	}
+	return slices.ContainsFunc(p.entry.Uses[:slices.Index(p.entry.Uses, use)], func(lookup *app.Use) bool {
+		return lookup.IsRead() && lookup.Call.Object == table && !slices.ContainsFunc(use.Values, func(b app.Binding) bool {
+			grants := (access.NamedLikePrivilege(b.Name) || b.Name == "status") && !blank.MatchString(b.Constant)
+			return grants || isSent(b) && bindingOf(lookup.Filters, b.Name).Name == ""
+		}) && len(lookup.Filters) == 1+countFixed(lookup.Filters)
+	})
+}
+
+func countFixed(filters []app.Binding) (n int) {
+	for _, b := range filters {
+		if b.Origin == app.OriginServer {
+			n++
+		}
+	}
+	return n
+}
