@@ -29,6 +29,11 @@ func TestFailingCallInIdleCode(t *testing.T) {
 		"a framework's file":      {"src/pages/notes.ts", library, "", "", 20, "error"},
 		"taken from a hook":       {"src/hooks/notes.ts", hook, `import { useNotes } from "./hooks/notes"; useNotes().remove()`, "", 20, "error"},
 		"left in a hook":          {"src/hooks/notes.ts", hook, `import { useNotes } from "./hooks/notes"; useNotes().size`, "", 20, "warning (unless remove stays unused)"},
+		"an action that is used":  {"src/app/actions.ts", library, `import { remove } from "./app/actions"; remove()`, "", 20, "error"},
+		"an idle action":          {"src/app/actions.ts", library, "", "", 20, "warning (unless remove stays unused)"},
+		"a package's export":      {"packages/db/index.ts", library, `import { remove } from "../packages/db"; remove()`, "", 20, "error"},
+		"left in a package":       {"packages/db/index.ts", library, `import { other } from "../packages/db"; other()`, "", 20, "warning (unless remove stays unused)"},
+		"a package for others":    {"packages/db/index.ts", library, "", "", 20, "error"},
 		"a script":                {"scripts/seed.ts", call, "", "", 0, "warning (unless this script has done its job)"},
 		"a repair":                {"scripts/fix-notes.ts", call, "", "", 0, "note (unless this code has done its job)"},
 		"a page called archive":   {"src/pages/archive/list.ts", library, "", "", 0, "error"},
@@ -54,5 +59,31 @@ func TestFailingCallInIdleCode(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestUnguardedActionThatNothingUses(t *testing.T) {
+	for page, want := range map[string]string{
+		`import { remove } from "./actions"; export default () => <form action={remove} />`: "error",
+		`export default () => <form />`: "warning",
+	} {
+		files := fstest.MapFS{
+			"package.json": {Data: []byte(`{"dependencies": {"next": "15"}}`)},
+			"app/page.tsx": {Data: []byte(page)},
+			"app/actions.ts": {Data: []byte(`"use server"; import { createClient } from "@supabase/supabase-js";
+				export async function remove(id) { await createClient(url, process.env.SUPABASE_SECRET_KEY).auth.admin.deleteUser(id) }`)},
+		}
+		for i := range 20 {
+			files[fmt.Sprintf("app/other%d.ts", i)] = &fstest.MapFile{Data: []byte("export {}")}
+		}
+		got := ""
+		for _, f := range check(t, files).Findings {
+			if f.Rule == "route-unguarded" {
+				got += f.Severity
+			}
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", page, got, want)
+		}
 	}
 }

@@ -21,7 +21,9 @@ const (
 
 var (
 	// libraryFolder holds code that runs only when something imports it.
-	libraryFolder = lazy.Compile(`(^|/)(_?components?|_?libs?|utils?|hooks|services?|helpers?|stores?|features|modules?|repositories|contexts?|src/api)/`)
+	libraryFolder = lazy.Compile(`(^|/)(_?components?|_?libs?|utils?|hooks|services?|helpers?|stores?|features|modules?|repositories|contexts?|_?actions|src/api)/|(^|[/.-])actions\.[jt]sx?$`)
+	// packageIndex is the entry of a workspace package.
+	packageIndex = lazy.Compile(`(^|/)packages/.+/index\.[cm]?[jt]sx?$`)
 	// frameworkFile is run for where it lies, or for what it is called.
 	frameworkFile = lazy.Compile(`(^|/)(routes|pages|server/api|functions)/|(^|/)(page|layout|route|template|main|server|worker|\+\w+)\.[^/]+$`)
 )
@@ -108,10 +110,15 @@ func isScript(file string) bool {
 
 // isImported reports whether code that runs takes an export.
 func (a *Analysis) isImported(export declaration, asked map[declaration]bool) bool {
-	if !libraryFolder.MatchString(export.file) || frameworkFile.MatchString(export.file) || len(asked) > maxUsers {
+	isBarrel := packageIndex.MatchString(export.file)
+	if !isBarrel && !libraryFolder.MatchString(export.file) || frameworkFile.MatchString(export.file) || len(asked) > maxUsers {
 		return true
 	}
 	all := a.allImporters()
+	// A package that nothing here imports is there for others.
+	if isBarrel && !libraryFolder.MatchString(export.file) && len(all[export.file]) == 0 {
+		return true
+	}
 	stem, _, _ := strings.Cut(path.Base(export.file), ".")
 	if slices.ContainsFunc(all[""], func(i importer) bool {
 		return strings.Contains(i.specifier, stem) || strings.Contains(i.names, export.name)

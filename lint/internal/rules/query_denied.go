@@ -26,6 +26,9 @@ var deniedPurposes = map[reference.Purpose]string{
 // probe matches a script that tests the policies, and so expects to be refused.
 var probe = lazy.Compile(`(?i)(^|/)scripts?/(.*[-_/.])?(tests?|verify|check|smoke|probe|audit|rls|e2e)[-_/.]`)
 
+// telemetry names a table that only records what has happened.
+var telemetry = lazy.Compile(`(^|_)(logs?|analytics|metrics|telemetry|(llm|api|ai)_calls|(page|profile|post|product)_views|(analytics|usage|tracking)_events)$`)
+
 func checkQueryDenied(p *Pass) {
 	if !p.SchemaKnown() || !p.Project.Supabase {
 		return
@@ -52,8 +55,14 @@ func checkQueryDenied(p *Pass) {
 		if f.Severity == 0 && denial.Refusal == access.NoPolicy && isPing(p, call) {
 			f.Severity, f.Message = finding.Note, f.Message+" (unless it only tests the connection)"
 		}
+		if f.Severity == 0 && denial.Refusal == access.NoPolicy && !p.IsLive() {
+			weighLoosePolicy(p, &f, denial)
+		}
 		if f.Severity == 0 {
 			weighFailure(p, &f, call)
+		}
+		if f.Severity == finding.Error && call.Operation == "insert" && !call.Returns && telemetry.MatchString(call.Object.Name) && !strings.Contains(call.Object.Name, "audit") {
+			f.Severity, f.Message = finding.Warning, f.Message+" (unless nobody misses these records)"
 		}
 		findings.add(call.At.File+f.Message, f)
 	}

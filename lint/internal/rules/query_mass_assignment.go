@@ -24,6 +24,7 @@ func checkQueryMassAssignment(p *Pass) {
 				f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can %s: the value is written as it was sent, with %s",
 					entryName(e), stake.Action, clientName(use)))
 				f.Help = "set it on the server, or check it against the values that callers may choose"
+				weighIdleAction(p, &f, e)
 				found.add(f)
 			}
 			trusted, suspect := judge.Assignable(use, p.App)
@@ -38,6 +39,7 @@ func checkQueryMassAssignment(p *Pass) {
 			f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can set %s in %s: the request body is written whole, with %s",
 				entryName(e), access.InWords(columns), stake.Object, clientName(use)))
 			f.Help = "copy only the columns that callers may set, or pass the body through a schema that drops the others"
+			weighIdleAction(p, &f, e)
 			found.add(f)
 		}
 	}

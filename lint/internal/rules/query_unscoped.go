@@ -30,6 +30,7 @@ func checkQueryUnscoped(p *Pass) {
 			if f.Severity < finding.Warning {
 				continue
 			}
+			weighIdleAction(p, &f, e)
 			causes[use.Call] = f.Severity
 			if !slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After != use.Call && causes[b.After] >= f.Severity }) {
 				found.add(f)

@@ -19,6 +19,7 @@ var (
 	routingFolder = lazy.Compile(`(^|/)(app|pages|routes|functions)/`)
 )
 
+// servedCalls holds the calls that an entry point reaches, and says whether one with a URL of its own does.
 type servedCalls map[*app.Call]bool
 
 // weighFailure makes a call that must fail an error, unless it may never be made.
@@ -28,7 +29,7 @@ func weighFailure(p *Pass, f *finding.Finding, call *app.Call) {
 		served := servedCalls{}
 		for _, e := range p.App.Entries {
 			for _, use := range e.Uses {
-				served[use.Call] = true
+				served[use.Call] = served[use.Call] || !isNextAction(e)
 			}
 		}
 		return served
@@ -40,19 +41,36 @@ func weighFailure(p *Pass, f *finding.Finding, call *app.Call) {
 	lower := func(severity finding.Severity, unless string) {
 		f.Severity, f.Message = severity, f.Message+" (unless "+unless+")"
 	}
+	routed, reached := served[call]
 	switch key := foreignKey(p, call); {
-	case !served[call] && liesIn(retired):
+	case !reached && liesIn(retired):
 		lower(finding.Note, "this code has done its job")
-	case !served[call] && liesIn(byHand):
+	case !reached && liesIn(byHand):
 		lower(finding.Warning, "this script has done its job")
 	case key != "":
 		lower(finding.Warning, key+" is another project's key")
 	case isFallback(p, call):
 		lower(finding.Warning, "what it falls back from never fails")
-	case !served[call]:
+	case !routed:
 		if name := browserBundle(p).Unused(call.At); name != "" {
 			lower(finding.Warning, name+" stays unused")
 		}
+	}
+}
+
+func isNextAction(e *app.Entry) bool { return e.Framework == app.NextJS && e.Method == "ACTION" }
+
+// weighIdleAction lowers an error in a server action that nothing uses. Next.js
+// has left those out of the build since version 15.
+func weighIdleAction(p *Pass, f *finding.Finding, e *app.Entry) {
+	if f.Severity != finding.Error || !isNextAction(e) {
+		return
+	}
+	// The declaration starts after the word "export", but ends with it.
+	end := e.At
+	if end.Start = end.End - len("};"); browserBundle(p).Unused(end) != "" {
+		f.Severity, f.Fold = finding.Warning, ""
+		f.Message += " (unless the action stays unused, so that Next.js leaves it out)"
 	}
 }
 

@@ -63,6 +63,7 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry, told map[*app.Call]b
 	if worst == nil {
 		return nil
 	}
+	weighIdleAction(p, worst, e)
 	// The call that the message tells of comes first.
 	first := finding.Place{At: worst.At, Message: "anyone can " + highest.Action}
 	queries = slices.Insert(slices.DeleteFunc(queries, func(place finding.Place) bool { return place == first }), 0, first)
