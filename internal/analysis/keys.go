@@ -17,7 +17,7 @@ import (
 
 // schemaKey stands for all that a project's catalog and access model are made from.
 func schemaKey(tree *source.Tree, p *project.Project) cache.Key {
-	parts := []string{p.Dir, fmt.Sprint(p.Declarative)}
+	parts := []string{p.Dir, fmt.Sprint(p.Declarative, p.ByHand)}
 	for _, file := range []string{p.Config.Path, p.Settings.Path, p.RolesFile} {
 		if parts = append(parts, file); file != "" {
 			parts = append(parts, tree.Digest(file))

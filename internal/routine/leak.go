@@ -22,6 +22,8 @@ const (
 	NoCheck Flaw = iota
 	// NullCheck means that the check stops signed-in strangers, and lets a caller with no user through.
 	NullCheck
+	// NoProfile means that the check lets a signed-in caller through who has no profile.
+	NoProfile
 	// OtherRows means that the check is about other rows than those that are reached.
 	OtherRows
 	// MetadataCheck means that the check rests on what users set themselves.
@@ -195,6 +197,11 @@ func start(r *route) *Leak {
 		leak.Flaw = MetadataCheck
 	case r.checked:
 		leak.Flaw = OtherRows
+	case r.lacks != nil:
+		leak.Flaw = NoProfile
+		if r.lacks.Origin == catalog.FromElsewhere {
+			leak.atMost(finding.Warning, "no migration creates "+r.lacks.Name.String()+", so every user may have one")
+		}
 	}
 	if r.bearer {
 		leak.atMost(finding.Warning, "the caller must know a value that may be hard to guess")

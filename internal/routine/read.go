@@ -193,6 +193,9 @@ func (r *route) rulesOut(absent *logic.Way) {
 		r.missing = added(r.missing, absent.Rows[0])
 	}
 	if absent.Mentions(isAboutCaller) {
+		if len(absent.Rows) == 1 && len(absent.Classes) == 1 && access.NamedLikeProfile(absent.Rows[0].Table.Name.Name) {
+			r.lacks = absent.Rows[0].Table
+		}
 		return
 	}
 	for _, class := range absent.Classes {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
+	"github.com/rlsvet/rlsvet/internal/catalog"
 )
 
 // maxRoutes bounds the routes that are kept through one condition. Those that
@@ -67,6 +68,8 @@ type route struct {
 	ranked bool
 	// enrolled says that it asks for a record of the caller, which not everybody may have.
 	enrolled bool
+	// lacks is the table of profiles in which the caller must have no row, or nil.
+	lacks *catalog.Relation
 	// metadata says that it rests on user_metadata.
 	metadata bool
 	unknown  string
@@ -120,6 +123,7 @@ func (r *route) and(other *route) *route {
 		filtered: added(r.filtered, other.filtered...), published: added(r.published, other.published...), void: added(r.void, other.void...),
 		self: added(r.self, other.self...), bearer: r.bearer || other.bearer, checked: r.checked || other.checked, enrolled: r.enrolled || other.enrolled,
 		ranked: r.ranked || other.ranked, metadata: r.metadata || other.metadata, unknown: cmp.Or(r.unknown, other.unknown),
+		lacks: cmp.Or(r.lacks, other.lacks),
 	}
 }
 

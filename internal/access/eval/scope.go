@@ -83,6 +83,7 @@ func (e *Evaluator) Column(r *logic.Row, name string) *logic.Term {
 	if c := r.Table.Column(name); c != nil {
 		t.NotNull, t.Domain = c.NotNull, e.trees.Domain(e.catalog, r.Table, c)
 	}
+	t.NotNull = t.NotNull || name == "id" && r.Table.Origin == catalog.FromElsewhere // it is the key
 	return logic.New(t)
 }
 

@@ -55,6 +55,11 @@ var flaws = map[routine.Flaw]struct{ cause, help, fold string }{
 		"raise an error first if auth.uid() is null, or revoke it from anon",
 		"definer functions have a check that a caller with no user passes",
 	},
+	routine.NoProfile: {
+		"its check lets a caller with no profile through, because a comparison with NULL skips an IF",
+		"compare with IS DISTINCT FROM, or raise an error first if the lookup finds nothing",
+		"definer functions have a check that a caller with no profile passes",
+	},
 	routine.OtherRows: {
 		"it checks the caller, but not for these rows",
 		"limit the statement to the user or tenant that was checked",

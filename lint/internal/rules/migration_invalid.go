@@ -24,7 +24,7 @@ func checkMigrationInvalid(p *Pass) {
 	reportDuplicateVersions(p, versions)
 	var findings []finding.Finding
 	partial, newest := isPartial(p.Replay), ""
-	if migrations := p.Project.Migrations; len(migrations) > 0 {
+	if migrations := p.Project.Migrations; len(migrations) > 0 && !p.Project.ByHand {
 		newest = migrations[len(migrations)-1].Path
 	}
 	firstOf := map[refusalCause]int{}
