@@ -3,11 +3,9 @@ package access
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/lazy"
 )
 
 // A reader turns a way into an admission. It sees the way as a graph: the rows
@@ -19,17 +17,6 @@ type reader struct {
 	*Admission
 	joins  []*join
 	groups []*group
-}
-
-// A join is a class that relates the things in it.
-type join struct {
-	class *logic.Class
-	// judged and bound are its cells in the judged row and in others.
-	judged, bound []cell
-	// user says that it holds the caller's id, or the key of their profile.
-	user             bool
-	claim            string
-	header, metadata string
 }
 
 // A group is a proof in the making.
@@ -83,71 +70,6 @@ func (m *Model) matchesStandIn(class *logic.Class) bool {
 				class.Values[0] == "" && (namedLikeTenantColumn(c.column) || foreignKey(c.row.Table, c.column) != nil)
 		})
 	})
-}
-
-var orderings = []string{"<", ">", "<=", ">="}
-
-// joinOf returns nil for a class that relates nothing: one that is NULL, unknown or denied.
-func joinOf(class *logic.Class) *join {
-	first := class.Terms[0]
-	if len(class.Terms) == 1 && (!class.NotNull || first.Has(logic.Unknown) ||
-		first.Kind == logic.Apply && len(cellsOf(first)) > 0 && denies(class)) {
-		return nil
-	}
-	j := &join{class: class}
-	for _, term := range class.Terms {
-		ordering := term.Kind == logic.Apply && slices.Contains(orderings, term.Text)
-		term.Walk(func(t *logic.Term) { j.add(t, ordering) })
-	}
-	return j
-}
-
-// denies reports whether the class of one call says that it found no match.
-func denies(class *logic.Class) bool {
-	switch name := class.Terms[0].Text; {
-	case name == logic.Element || name == "->":
-		return false
-	case slices.Contains(orderings, name):
-		return class.Values == nil
-	}
-	return slices.Equal(class.Values, []string{"false"}) || slices.Equal(class.Values, []string{"0"}) ||
-		slices.Contains(class.Except, "true")
-}
-
-func (j *join) add(t *logic.Term, ordering bool) {
-	switch t.Kind {
-	case logic.User:
-		j.user = true
-	case logic.Claim:
-		j.claim = cmp.Or(t.Text, "the token")
-	case logic.Header:
-		j.header = t.Text
-	case logic.Metadata:
-		j.metadata = t.Text
-	case logic.Column:
-		switch {
-		case t.Text == "raw_user_meta_data":
-			j.metadata = t.Text
-		case t.Row.ID >= logic.FirstBoundID:
-			j.bound = append(j.bound, cell{t.Row, t.Text})
-		case t.Row.ID == logic.SubjectID && (!ordering || !isTime(t)):
-			j.judged = append(j.judged, cell{t.Row, t.Text})
-		}
-	}
-}
-
-func isTime(column *logic.Term) bool {
-	c := column.Row.Table.Column(column.Text)
-	return c != nil && (strings.HasPrefix(c.Type, "timestamp") || c.Type == "date")
-}
-
-func cellsOf(t *logic.Term) (cells []cell) {
-	t.Walk(func(inner *logic.Term) {
-		if inner.Kind == logic.Column {
-			cells = append(cells, cell{inner.Row, inner.Text})
-		}
-	})
-	return cells
 }
 
 // spreadIdentity lets the key of the caller's profile stand for the caller.
@@ -241,31 +163,6 @@ func (r *reader) connectUser(j *join) {
 	}
 }
 
-// matchesAnyDomain reports whether a class holds the caller's address to a LIKE
-// pattern that leaves the domain open at one end, which anybody can meet with a domain of their own.
-func matchesAnyDomain(class *logic.Class) bool {
-	t := class.Terms[0]
-	return len(class.Terms) == 1 && t.Kind == logic.Apply && (t.Text == "~~" || t.Text == "~~*") && len(t.Args) == 2 &&
-		isUser(t.Args[0]) && t.Args[0].Text == "email" && t.Args[1].Kind == logic.Constant && openDomain.MatchString(t.Args[1].Text)
-}
-
-var openDomain = lazy.Compile(`%$|^%[^@.][^@]*\.[^@]*$`)
-
-// matchesSecret reports whether a header is held against something that the caller cannot guess.
-func matchesSecret(j *join) bool {
-	cells := slices.Concat(j.judged, j.bound)
-	if len(cells) == 0 {
-		return j.claim != "" || j.class.Values != nil && namedLikeSecret(j.header) ||
-			slices.ContainsFunc(j.class.Values, func(v string) bool { return len(v) >= 16 })
-	}
-	return slices.ContainsFunc(cells, func(c cell) bool {
-		name := snake(c.column)
-		guessable := name == "id" || namedLikeUserColumn(name) || namedLikeTenantColumn(name) || namedLikePersonal(name) ||
-			NamedLikePrivilege(name) || name == "slug" || foreignKey(c.row.Table, c.column) != nil && !strings.Contains(name, "session")
-		return !guessable
-	})
-}
-
 func (r *reader) groupOf(row *logic.Row) *group {
 	for _, g := range r.groups {
 		if slices.Contains(g.rows, row) {
@@ -284,125 +181,6 @@ func (r *reader) merge(into, from *group) *group {
 	into.Claim, into.Secret = cmp.Or(into.Claim, from.Claim), into.Secret || from.Secret
 	r.groups = slices.DeleteFunc(r.groups, func(g *group) bool { return g == from })
 	return into
-}
-
-func (r *reader) readFact(f logic.Fact) {
-	f.Walk(func(t *logic.Term) {
-		if t.Kind == logic.Unknown {
-			r.Unknown = cmp.Or(r.Unknown, t.Text)
-		}
-	})
-	cells := cellsOf(f.A)
-	if f.B != nil {
-		cells = append(cells, cellsOf(f.B)...)
-	}
-	switch {
-	case f.Has(logic.Metadata) && f.Op != logic.IsNull && f.Not && !f.Inherited:
-		r.Metadata = cmp.Or(r.Metadata, textOfKind(f, logic.Metadata))
-	case f.Not && f.Op != logic.IsNull && f.Has(logic.User, logic.Claim) && !f.Has(logic.Unknown) &&
-		!slices.ContainsFunc(cells, func(c cell) bool { return c.row.ID != logic.SubjectID }):
-		r.readDenial(f)
-	case f.Has(logic.Unknown, logic.Metadata, logic.Header, logic.User):
-	case f.Has(logic.Claim):
-		r.readClaim(f)
-	case len(cells) == 0:
-	case f.Op == logic.Equal && !f.Not:
-		r.readEquality(f)
-	case !f.Not && !f.Inherited && f.Op != logic.IsNull && matchesOwnName(cells):
-		r.Shadowed = describe(f)
-	default:
-		r.readTest(f, cells[0])
-	}
-}
-
-// readDenial reads a fact that the caller is not somebody.
-func (r *reader) readDenial(f logic.Fact) {
-	if f.Has(logic.Claim) {
-		r.readClaim(f)
-	}
-	f.Not = false
-	if way := logic.NewWay(nil, []logic.Fact{f}, nil); way != nil {
-		if inner := r.read(way); !inner.Open() {
-			r.excluded = append(r.excluded, inner)
-		}
-	}
-}
-
-func textOfKind(f logic.Fact, kind logic.Kind) (text string) {
-	f.Walk(func(t *logic.Term) {
-		if t.Kind == kind {
-			text = t.Text
-		}
-	})
-	return text
-}
-
-func (r *reader) readClaim(f logic.Fact) {
-	claim, class := textOfKind(f, logic.Claim), r.way.ClassOfTerm(f.A)
-	if class.Null || slices.Equal(f.Values, []string{""}) && !f.Not {
-		r.Unset = claim
-		return
-	}
-	for _, g := range r.groups {
-		if f.Op != logic.Equal && len(class.Terms) == 1 && slices.ContainsFunc(g.joins, func(j *join) bool { return j.class == class }) {
-			g.Tests = append(g.Tests, testOf(f, class, Test{Claim: claim}))
-		}
-	}
-}
-
-func (r *reader) readEquality(f logic.Fact) {
-	left, right := cellsOf(f.A), cellsOf(f.B)
-	switch {
-	case len(left) == 0:
-		r.readTest(f, right[0])
-	case len(right) == 0:
-		r.readTest(f, left[0])
-	case left[0].row.ID != right[0].row.ID:
-	case left[0].row.ID >= logic.FirstBoundID && !f.Inherited && (f.A.Same(f.B) || left[0].isKey() || right[0].isKey() ||
-		matchesOwnName(slices.Concat(left, right))):
-		r.Shadowed = describe(f)
-	case !f.A.Same(f.B):
-		r.readTest(f, left[0])
-	}
-}
-
-// matchesOwnName reports whether a subquery's row has its name held against one of its
-// own keys, where the name of a file in storage was meant.
-func matchesOwnName(cells []cell) bool {
-	row := cells[0].row
-	return row.ID >= logic.FirstBoundID && row.Table.Name != StorageObjects &&
-		!slices.ContainsFunc(cells, func(c cell) bool { return c.row != row }) &&
-		slices.ContainsFunc(cells, func(c cell) bool { return c.column == "name" }) &&
-		slices.ContainsFunc(cells, func(c cell) bool {
-			return c.column == "id" || strings.HasSuffix(c.column, "_id") || strings.HasSuffix(c.column, "path")
-		})
-}
-
-func (r *reader) readTest(f logic.Fact, on cell) {
-	class := r.way.ClassOfTerm(f.A)
-	// That a value is not NULL goes without saying once it is compared.
-	if on.row.ID == logic.OldID || f.Op == logic.OneOf && class.Null || on.column == "raw_user_meta_data" ||
-		f.Op == logic.IsNull && f.Not && (len(class.Terms) > 1 || len(class.Except) > 0 || f.A.Kind == logic.Apply && class.Values != nil) {
-		return
-	}
-	test := testOf(f, class, Test{Table: on.row.Table, Column: on.column, row: on.row})
-	if g := r.groupOf(on.row); g != nil {
-		g.Tests = append(g.Tests, test)
-	} else {
-		r.Filters = append(r.Filters, test)
-	}
-}
-
-func testOf(f logic.Fact, class *logic.Class, test Test) Test {
-	if test.Text, test.Inherited = describe(f), f.Inherited; f.Not && f.Op != logic.IsNull && !class.NotNull {
-		test.Text = describeOrNull(f)
-	}
-	if f.Op != logic.Equal && (f.A.Kind != logic.Apply || f.A.Text == logic.Element || f.A.Text == "->" || f.A.Text == "lower") {
-		if test.class = class; !class.Null {
-			test.Values = class.Values
-		}
-	}
-	return test
 }
 
 func (r *reader) place(g *group) {
