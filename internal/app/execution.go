@@ -38,9 +38,14 @@ func (e *execution) holdsSecrets() bool {
 	return e.kind == RPCCall && unguessable.has(e.object.Name)
 }
 
+// foundByOther reports whether the request picked the rows, and not by this value.
+func (e *execution) foundByOther(s *symbol) bool {
+	return slices.ContainsFunc(e.keys, (*symbol).isInput) && !slices.Contains(e.keys, s)
+}
+
 // execute sends a query, and returns its { data, error }.
 func (m *machine) execute(q *query) value {
-	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command, Selected: q.selected, Due: q.due}
+	use := &Use{Call: q.site, Client: m.actingAs(q.client), Path: q.path, Tables: q.tables, Command: q.command, Selected: q.selected, Due: q.due, KeepsByID: q.keepsByID}
 	e := &execution{use: use, kind: q.site.Kind, object: cmp.Or(q.subject, q.site.Object), trimsEmbed: len(q.ownEmbeds) > 0}
 	if m.frame.function != nil {
 		e.in = m.frame.function.node
@@ -147,6 +152,9 @@ func (m *machine) isToken(e *execution, column string, v value) bool {
 	if column == "code" || column == "state" || column == "key" {
 		// These are as often a country's, an order's or a setting's.
 		return tokenTable.has(name)
+	}
+	if e.holdsSecrets() && strings.HasSuffix(column, "key") {
+		return true
 	}
 	if e.kind == RPCCall && predicateName.has(name) && !notAGate.has(name) && m.carries((*symbol).isPassword, v) {
 		return true

@@ -59,6 +59,9 @@ func (m *machine) symbolMethod(s *symbol, call *invocation) value {
 		if call.method == "then" || call.method == "catch" {
 			return m.promiseMethod(call)
 		}
+		if s.provenance == fromPackage && len(s.parts) > 0 && slices.Contains([]string{"toLowerCase", "toUpperCase", "trim"}, call.method) {
+			return one(s)
+		}
 		return nil
 	}
 	if s.sample != "" {

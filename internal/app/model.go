@@ -79,6 +79,8 @@ type Use struct {
 	Filters, Values []Binding
 	// Due says that it takes only rows below a bound that the server sets, such as the time.
 	Due bool
+	// KeepsByID says that an upsert does not replace the row that has the same id.
+	KeepsByID bool
 	// Whole says that a request body is written as it came, but for the columns
 	// in Values and in Omitted.
 	Whole   bool

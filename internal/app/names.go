@@ -47,6 +47,9 @@ var (
 	// approval is what a payment or identity service answers when it agrees, and vouches is a flag for the same.
 	approval = vocabulary(`^(success|successful|approved|paid|verified|valid|confirmed|captured|settlement|succeeded|received|authori[sz]ed)$`)
 	vouches  = vocabulary(`^(is_)?(valid|verified|paid|approved|authori[sz]ed)$`)
+	// senderAddress is a header that a proxy sets. loopback is what code puts in its place when it is missing.
+	senderAddress = vocabulary(`forwarded_for|(real|connecting|client)_ip|^ip$`)
+	loopback      = vocabulary(`^(127|0|localhost|unknown|anonymous)|^_*1$`)
 	// optIn switches on what is otherwise refused.
 	optIn = vocabulary(`^allow|^enable_(seed|reset|setup|bootstrap|migrat[a-z]+)`)
 	// servesUsers is told who the caller is, but does not decide whose rows they get.

@@ -90,7 +90,9 @@ func (s *symbol) mayAdmit(constant thing) string {
 		return "the password, which is written into the code, cannot be guessed"
 	case s.isSetting() && optIn.has(s.name) && (constant == nil || spelled == "true" || spelled == "1"):
 		return s.name + " is off in production"
-	case s.provenance == fromPackage && s.parent != nil && s.draws((*symbol).isInput) && (isText && approval.has(string(spelled)) || constant == nil && vouches.has(s.name)):
+	case spelled != "" && s.isInput() && (senderAddress.has(s.name) || senderAddress.has(s.top.name)) && !loopback.has(string(spelled)):
+		return "the sender's address, which must be in a list, cannot be forged"
+	case s.provenance == fromPackage && s.draws((*symbol).isInput) && (isText && approval.has(string(spelled)) || constant == nil && vouches.has(s.name)):
 		return serviceVouches
 	}
 	return ""
@@ -178,6 +180,8 @@ func (m *machine) match(a, b *symbol) value {
 			proved = proved.and(m.proof(*a.gate))
 		case a.provenance == fromPackage && a.parent != nil && a.name == "email" && a.draws((*symbol).isInput) && b.draws((*symbol).isInput):
 			proved = proved.and(m.proof(doubtful(at, serviceVouches)))
+		case a.isRow() && a.name == "email" && b.isInput() && a.query.foundByOther(b) && !m.facts.proves(GuardUser):
+			proved = proved.and(m.proof(doubtful(at, "only its owner knows both the row's key and its email")))
 		default:
 			proved = proved.and(m.equate(a, b))
 		}

@@ -30,6 +30,7 @@ type query struct {
 	single, atMostOne, throws bool
 	// ownEmbeds are left empty unless they are the caller's.
 	ownEmbeds []string
+	keepsByID bool
 	// due says that the server bounds a column from above.
 	due bool
 	// These are raw SQL's. The subject is its first table, or else its function.
@@ -79,6 +80,10 @@ func (t *table) respond(m *machine, call *invocation) value {
 	default:
 		q.payload = call.arg(0)
 		m.recordColumns(q.site, call.arg(0), call.argPlace(0))
+		if call.method == "upsert" {
+			conflict, named := m.member(call.arg(1), "onConflict").text()
+			q.keepsByID = named && !containsWord(conflict, "id") || m.member(call.arg(1), "ignoreDuplicates").may(yes)
+		}
 	}
 	return one(q)
 }

@@ -196,9 +196,13 @@ func (c weighing) forgesPayment() bool {
 }
 
 // isHeld is false for a foreign key, which is an id like any other.
-func (j *Judge) isHeld(table catalog.Name, column string) bool {
-	r := j.Catalog.Relations[table]
-	return r != nil && (held.MatchString(column) || providerKey.MatchString(column) && !payable.MatchString(table.Name)) && !slices.ContainsFunc(j.Access.Links(r), func(l access.Link) bool { return l.Column == column })
+func (c weighing) isHeld(table catalog.Name, column string) bool {
+	r := c.Catalog.Relations[table]
+	// The link in an invitation often holds its id.
+	if r != nil && column == "id" && strings.Contains(table.Name, "invit") && c.isAnon() && CommandsOf(c.use) != catalog.Delete {
+		return r.Column(column) != nil && r.Column(column).Type == "uuid"
+	}
+	return r != nil && (held.MatchString(column) || providerKey.MatchString(column) && !payable.MatchString(table.Name)) && !slices.ContainsFunc(c.Access.Links(r), func(l access.Link) bool { return l.Column == column })
 }
 
 // forwardsMuch reports whether whole rows, or their secrets, go to another service.

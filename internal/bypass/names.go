@@ -17,7 +17,7 @@ var (
 	showcase = lazy.Compile(`^(id|slug|handle|title|bio|(user_?|display_|full_|first_|last_|nick)?name|(avatar|logo|image|picture)(_url)?|created_at)$`)
 	// held names a column whose value is handed to one person or device.
 	held = lazy.Compile(`^((referral|ref|promo|coupon|discount|voucher|room|event|ticket|order|booking|tracking|confirmation|short|class|group|team)_)?code$|` +
-		`^((stripe_|checkout_|stripe_checkout_|guest_|anon_)?session|device|visitor|anon(ymous)?|guest)_id$|^(endpoint|fingerprint|tracking_number)$`)
+		`^((stripe_|checkout_|stripe_checkout_|guest_|anon_)?session|device|visitor|anon(ymous)?|guest)_id$|^(endpoint|fingerprint|tracking_number|(payment_|order_|booking_)?reference|tx_ref)$`)
 	// serial names a number on a receipt, and contact what a guest gives with it to find their row.
 	serial  = lazy.Compile(`^id$|_(number|reference|ref|no)$|^reference$`)
 	contact = lazy.Compile(`(^|_)(email|phone|last_name|postcode|zip)$`)
@@ -32,7 +32,7 @@ var (
 	// catalogue names a table of what a tenant offers, and onOffer the column that says that it does now.
 	catalogue  = lazy.Compile(`(^|_)(services|products|menu_items|categories|plans|packages|courses|faqs|testimonials|banners|hours|locations|ticket_types|servici?os|produc?tos)$`)
 	onOffer    = lazy.Compile(`^(is_)?(active|available|enabled|ativo|activo)$`)
-	checkoutID = lazy.Compile(`stripe|checkout`)
+	checkoutID = lazy.Compile(`stripe|checkout|ref`)
 	settled    = lazy.Compile(`^(paid|completed|succeeded|confirmed|active)$`)
 	// notices names a table whose rows are sent to the user whom they name.
 	notices = lazy.Compile(`(^|_)(notifications?|notificac[a-z]+|alerts?|activity|activities|activity_feed|inbox|outbox|(email|mail|sms|notification)_queue)$`)

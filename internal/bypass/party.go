@@ -15,6 +15,9 @@ import (
 // forOtherParty lowers an insert whose chosen column says whom the row is for, and not whose it is.
 func (c weighing) forOtherParty(name catalog.Name, column string, stake Stake) Stake {
 	o := c.Access.Ownership(name)
+	if o.Membership != nil && !c.isAnon() && stake.Commands == catalog.Insert && slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Constant == "pending" }) {
+		return stake.AtMost(finding.Warning, "a pending row only asks to join, and grants nothing")
+	}
 	if o.Membership != nil || c.use.Whole {
 		return stake
 	}

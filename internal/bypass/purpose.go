@@ -98,6 +98,9 @@ func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 
 // ExcuseForUsers lowers a read of what the entry point seems to be there to show to every user.
 func (p Purpose) ExcuseForUsers(use *app.Use, stake Stake) Stake {
+	if p.readsBack(use) {
+		return stake.AtMost(finding.Note, "it is the row that the request has just made")
+	}
 	if stake.Commands == catalog.Insert && p.addsToPublished(use) {
 		return excuse{unless: takesFromUsers}.lower(use, stake)
 	}
@@ -228,6 +231,16 @@ func (p Purpose) excuseWrite(use *app.Use, stake Stake) excuse {
 		return excuse{unless: "the row's id, which cannot be guessed, is the guest's token"}
 	}
 	return excuse{}
+}
+
+// readsBack reports whether a read finds, by an id that the server made up, a row that it has just added.
+func (p Purpose) readsBack(use *app.Use) bool {
+	madeUp := func(b app.Binding) bool {
+		return b.Name == "id" && b.Origin == app.OriginServer && b.Constant == "" && b.After == nil
+	}
+	return use.IsRead() && slices.ContainsFunc(use.Filters, madeUp) && slices.ContainsFunc(p.entry.Uses, func(insert *app.Use) bool {
+		return insert.Call.Object == use.Call.Object && insert.Call.Operation == "insert" && slices.ContainsFunc(insert.Values, madeUp)
+	})
 }
 
 // isGuestForm reports whether the entry point stores what a visitor sent. Its

@@ -45,6 +45,8 @@ func (c weighing) read(name catalog.Name, stake Stake) Stake {
 		return stake.AtMost(finding.Warning, "users are meant to see that much of each other")
 	case !personal && c.use.LookedUp && c.scope == app.OriginServer && c.isTenantData(name):
 		return stake.AtMost(finding.Warning, "only those that the caller may see are looked up")
+	case !personal && !c.isAnon() && c.showsLittleOfListed(name, shown):
+		return stake.AtMost(finding.Warning, "those say little, even of a row that is not published")
 	case !personal && c.picksOneFixedRow():
 		return stake.AtMost(finding.Note, "that one row, which the server picks, is meant to be public")
 	case intent.Private && (owned || personal), owned && !intent.Published, owned && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching:
@@ -81,6 +83,12 @@ func (c weighing) withoutKnown(shown []string) []string {
 		return shown
 	}
 	return news
+}
+
+// showsLittleOfListed reports whether a few plain columns get out of one row, in a table that publishes some.
+func (c weighing) showsLittleOfListed(name catalog.Name, shown []string) bool {
+	return !slices.Contains(c.use.Exposed, "*") && len(shown) > 0 && len(shown) <= maxNamed && !slices.ContainsFunc(shown, substance.MatchString) &&
+		bindingOf(c.use.Filters, "id").Exact && !confidential.MatchString(name.Name) && c.Access.Reach(name, catalog.Select, c.caller).Extent == access.Matching
 }
 
 func (c weighing) picksOneFixedRow() bool {

@@ -320,7 +320,7 @@ func (c weighing) chosenOwner(name catalog.Name, commands catalog.Privilege) (st
 	if !inOwnTenant && !slices.ContainsFunc(o.UserColumns, func(u access.UserColumn) bool { return tied(u.Column) }) && len(o.UserColumns) > 0 {
 		columns = slices.Insert(columns, 0, o.UserColumns[0].Column)
 	}
-	if commands&catalog.Update != 0 && (o.Owned() || c.isAnon()) {
+	if commands&catalog.Update != 0 && !c.use.KeepsByID && (o.Owned() || c.isAnon()) {
 		columns = append(columns, "id")
 	}
 	for _, column := range columns {
