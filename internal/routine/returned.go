@@ -165,13 +165,16 @@ func (j judge) shown(s *showing, r *route) *Leak {
 	return leak
 }
 
-var numberTypes = []string{"integer", "bigint", "numeric"}
+var (
+	numberTypes = []string{"integer", "bigint", "smallint", "numeric", "real", "double precision"}
+	plainTypes  = []string{"text", "character varying", "date", "interval", "timestamp with time zone", "timestamp without time zone"}
+)
 
 // weighContent lowers a leak by how little its columns tell.
 func (j judge) weighContent(leak *Leak, s *showing) {
 	table := s.row.Table
 	telling := slices.DeleteFunc(slices.Clone(s.columns), func(column string) bool { return isBookkeeping(table, column) })
-	isScalar := !j.function.ReturnsSet && (j.function.Returns == "text" || slices.Contains(numberTypes, j.function.Returns))
+	isScalar := !j.function.ReturnsSet && (slices.Contains(plainTypes, j.function.Returns) || slices.Contains(numberTypes, j.function.Returns))
 	switch {
 	case len(leak.Columns) > 0:
 	case len(telling)+len(s.totals) == 0:
