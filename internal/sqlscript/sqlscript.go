@@ -30,6 +30,7 @@ const (
 	EnablesRLS
 	Revokes
 	AddsTrigger
+	DropsTable
 )
 
 // A Change is one statement of a script.
@@ -101,6 +102,9 @@ func (c *cursor) change(verb sqllex.Token) (change Change, found bool) {
 	switch {
 	case kind.Is("table") && verb.Is("create"):
 		change.Action = CreatesTable
+		return change, true
+	case kind.Is("table") && verb.Is("drop"):
+		change.Action = DropsTable
 		return change, true
 	case kind.Is("table"):
 		change.Action = EnablesRLS

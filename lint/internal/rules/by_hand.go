@@ -24,7 +24,7 @@ func weighScripts(unit *analysis.Unit, schema Outcome) Outcome {
 	changes, protecting := map[string][]sqlscript.Change{}, []string{}
 	for _, file := range looseScripts(unit) {
 		all := sqlscript.Changes(unit.Tree, file)
-		if !isSnapshot(all) {
+		if !isSnapshot(all) && !isTeardown(all) && !notForProduction.MatchString("/"+file) {
 			for _, change := range all {
 				changes[change.Object] = append(changes[change.Object], change)
 			}
@@ -85,6 +85,16 @@ func isSnapshot(changes []sqlscript.Change) bool {
 	return len(keepIf(changes, func(c sqlscript.Change) bool { return c.Action == sqlscript.CreatesTable })) >= snapshotFrom
 }
 
+// isTeardown reports whether a script drops tables and makes nothing.
+func isTeardown(changes []sqlscript.Change) bool {
+	does := func(action sqlscript.Action) bool {
+		return slices.ContainsFunc(changes, func(c sqlscript.Change) bool { return c.Action == action })
+	}
+	return does(sqlscript.DropsTable) && !does(sqlscript.Defines) && !does(sqlscript.CreatesTable)
+}
+
+var notForProduction = lazy.Compile(`(?i)[/._-](seeds?|examples?|samples?|undo|revert|teardown)[/._-]`)
+
 // mendedAt returns the statement among the changes to a finding's object that may have ended it, or nowhere.
 func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) source.Span {
 	for i, c := range changes {
@@ -105,10 +115,12 @@ func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) 
 		case sqlscript.Revokes:
 			mends = f.Rule != finding.PolicyRecursion && shutsOut(strings.ToLower(tree.Slice(c.At)), f)
 		case sqlscript.AddsTrigger:
-			mends = f.Rule == finding.PolicySelfEscalation && !guardsNothing.MatchString(tree.Slice(c.At))
-		case sqlscript.CreatesTable:
+			trigger := strings.ToLower(tree.Slice(c.At))
+			mends = f.Rule == finding.PolicySelfEscalation && !guardsNothing.MatchString(trigger) &&
+				slices.ContainsFunc(f.Commands, func(command string) bool { return strings.Contains(trigger, command) })
+		case sqlscript.CreatesTable, sqlscript.DropsTable:
 		}
-		if mends {
+		if mends && !slices.ContainsFunc(changes, func(other sqlscript.Change) bool { return other.At.File == c.At.File && reopens(tree, f, other) }) {
 			return c.At
 		}
 	}
@@ -120,6 +132,25 @@ var (
 	mindsCaller   = lazy.Compile(`(?i)\bauth\.|invoker|current_(setting|user)|\b(is|has)_\w+\s*\(`)
 )
 
+var (
+	admitsAll     = lazy.Compile(`(?i)\b(using|check)[\s(]+(true|auth\.uid\(\)\s+is\s+not\s+null|auth\.role\(\)\s*=\s*'authenticated')[\s)]*(;|$|with\s)`)
+	policyCommand = lazy.Compile(`(?i)\sfor\s+(select|insert|update|delete)\s+(to|using|with)\b`)
+	forServer     = lazy.Compile(`(?i)\sto\s+"?(service_role|postgres|supabase_\w+)"?\s+(using|with)\b`)
+	asksMore      = lazy.Compile(`(?i)\b(and|exists|select\s[^)]*from|(is|has|can)_\w+)\b`)
+)
+
+// reopens reports whether a statement makes a policy that lets any user do all that a finding is about.
+func reopens(tree *source.Tree, f finding.Finding, c sqlscript.Change) bool {
+	if c.Action != sqlscript.Defines || c.Policy == "" || f.Rule == finding.PolicyRecursion {
+		return false
+	}
+	text := tree.Slice(c.At)
+	if command := policyCommand().FindStringSubmatch(text); command != nil && !slices.Equal(f.Commands, []string{strings.ToLower(command[1])}) {
+		return false
+	}
+	return admitsAll.MatchString(text) && !forServer.MatchString(text)
+}
+
 // shutsOut reports whether a REVOKE names each caller of a finding, and something that they do.
 func shutsOut(revoke string, f finding.Finding) bool {
 	named := func(word string) bool { return strings.Contains(revoke, word) }
@@ -129,6 +160,11 @@ func shutsOut(revoke string, f finding.Finding) bool {
 // redefines reports whether a definition differs from the one that a finding is about, in a way that may mend it.
 func redefines(tree *source.Tree, f finding.Finding, c sqlscript.Change) bool {
 	leaksAsOwner := f.Rule == finding.DefinerUnguarded || f.Rule == finding.ViewBypassesRLS
+	// A policy that only asks whose the row is leaves its owner every column.
+	if text := strings.Replace(tree.Slice(c.At), c.Policy, "", 1); f.Rule == finding.PolicySelfEscalation && !asksMore.MatchString(text) &&
+		strings.Contains(text, "auth.uid()") && !strings.Contains(text, f.Detail) {
+		return false
+	}
 	return (!leaksAsOwner || mindsCaller.MatchString(tree.Slice(c.At))) &&
 		!slices.ContainsFunc(sqlscript.Changes(tree, f.At.File), func(own sqlscript.Change) bool {
 			return own.Object == c.Object && own.Policy == c.Policy && own.Wording == c.Wording
