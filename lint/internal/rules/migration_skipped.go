@@ -27,7 +27,8 @@ func checkMigrationSkipped(p *Pass) {
 		}
 		// The files of one subfolder are there for one reason.
 		folder := path.Dir(file.Path)
-		if setAside.MatchString(source.Relative(p.Project.Dir, file.Path)) || warned[folder] && path.Base(folder) != "migrations" {
+		if setAside.MatchString(source.Relative(p.Project.Dir, file.Path)) || warned[folder] && path.Base(folder) != "migrations" ||
+			!changesSchema(p, file.Path) {
 			f.Severity = finding.Note
 		} else {
 			warned[folder] = true
@@ -35,6 +36,15 @@ func checkMigrationSkipped(p *Pass) {
 		p.Report(f)
 	}
 	reportHostedOnly(p)
+}
+
+var schemaChange = lazy.Compile(`(?i)\b(create|alter|drop)\s+(or|unique|materialized|default|event|table|policy|function|procedure|view|trigger|` +
+	`index|type|domain|schema|sequence|extension|role|publication)\b|\b(grant|revoke)\s[^;]*\s(to|from)\s|storage\.buckets`)
+
+// changesSchema tells a migration that was missed from a query or a repair of data that is kept beside the others.
+func changesSchema(p *Pass, file string) bool {
+	changes, err := source.Fact(p.Tree, "changes schema", file, schemaChange.MatchString)
+	return changes || err != nil
 }
 
 // setAside matches the files whose name or folder says that they are not meant to run.

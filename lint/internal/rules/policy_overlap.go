@@ -56,6 +56,7 @@ func describeOverlap(c *policyCase, other *catalog.Policy, f *finding.Finding) {
 	if c.Access.Subsumes(c.table, c.policy, other) {
 		f.Message = fmt.Sprintf("Policy %q on %s is a duplicate of %q", c.policy.Name, c.table.Name, other.Name)
 		f.Help = "drop one, or a later change to the other will have no effect"
+		f.Severity = finding.Note
 	} else if spellsOut(c, other) ||
 		(c.policy.Commands == catalog.Select || isForAdminsToo(c.policy)) &&
 			slices.ContainsFunc(c.grants(), func(g grant) bool { return len(g.Standings) > 0 }) {
