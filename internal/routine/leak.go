@@ -185,6 +185,9 @@ func (j judge) operation(op *eval.Operation) *Leak {
 	}
 	if worst != nil {
 		worst.Command, worst.At = cmp.Or(worst.Command, op.Command), placeOf(op.In, op.At)
+		if op.Ambiguous != "" {
+			worst.atMost(finding.Warning, "for now the call fails, because "+op.Ambiguous+" is both a variable and a column")
+		}
 	}
 	return worst
 }

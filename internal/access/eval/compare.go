@@ -34,8 +34,26 @@ func among(t *logic.Term, values ...string) truth {
 		if slices.Equal(values, []string{""}) {
 			return never
 		}
+	case logic.Column:
+		if label := missingLabel(t, values); label != "" {
+			return termTruth(unknown("the undeclared enum value '" + label + "'"))
+		}
 	}
 	return stated(logic.Fact{Op: logic.OneOf, A: t, Values: append([]string{}, values...)}, nullness(t))
+}
+
+// missingLabel returns a value that a column's enum lacks, if it has none of those given. Postgres
+// refuses such a comparison, so code that works has had the label added by hand.
+// A role is left out: whatever its name, strangers do not hold it.
+func missingLabel(t *logic.Term, values []string) string {
+	if t.Domain == nil || len(values) == 0 || strings.Contains(t.Text, "role") ||
+		slices.ContainsFunc(values, func(v string) bool { return slices.Contains(t.Domain, v) }) {
+		return ""
+	}
+	if c := t.Row.Table.Column(t.Text); c == nil || !strings.Contains(c.Type, ".") {
+		return ""
+	}
+	return values[0]
 }
 
 func equalTerms(a, b *logic.Term) truth {

@@ -24,6 +24,8 @@ type frame struct {
 	variables map[string]value
 	// assignsFields says that there may be such a key.
 	assignsFields bool
+	// ambiguous is a name in the current statement that is both a variable and a column.
+	ambiguous string
 }
 
 // A scope is one level of a query.
@@ -110,6 +112,11 @@ func (e *Evaluator) resolve(path []string, s *scope) value {
 	// the clash is an error unless #variable_conflict settles it, as its author meant.
 	variable := e.variable(path, s.frame)
 	if variable != nil && s.frame.function != nil && s.frame.function.Language == "plpgsql" && len(path) == 1 {
+		for level := s; level != nil && level.frame == s.frame; level = level.parent {
+			if level.find(path, false) != nil {
+				s.frame.ambiguous = path[0]
+			}
+		}
 		return variable
 	}
 	name := path[len(path)-1]

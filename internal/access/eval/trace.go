@@ -3,6 +3,7 @@ package eval
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -40,6 +41,8 @@ type Operation struct {
 	// In and At locate it in a body.
 	In *catalog.Function
 	At plpgsql.Range
+	// Ambiguous is a name for which Postgres refuses the statement or one before it, or "".
+	Ambiguous string
 }
 
 // A Path is a condition, held in pieces that are each small enough to expand.
@@ -137,6 +140,8 @@ type tracing struct {
 	*Trace
 	judge Judge
 	spent int
+	// failed is the ambiguous name of an earlier statement in the lists that are being walked.
+	failed string
 }
 
 // A walker walks one body. It takes every branch, as a procedure does, but keeps
@@ -203,8 +208,18 @@ func (e *Evaluator) follow(shared *tracing, callee *frame, path *Path, isEntry b
 func (t *walker) record(op *Operation) {
 	if op.Path != nil {
 		op.In, op.At = t.scope.frame.function, t.at
+		op.Ambiguous = t.clash()
 		t.Operations = append(t.Operations, op)
 	}
+}
+
+// clash returns the ambiguous name that fails the current statement, or one that must run before it.
+func (t *walker) clash() string {
+	f := t.scope.frame
+	if f.ambiguous == "" || strings.Contains(strings.ToLower(f.function.Body), "#variable_conflict") || f.function.Settings["plpgsql.variable_conflict"] != "" {
+		return t.failed
+	}
+	return f.ambiguous
 }
 
 // give returns a value to the caller.
@@ -229,6 +244,7 @@ func (t *walker) finish(v value) {
 // renew gives the next statement a budget of its own, and reports whether to go on.
 func (t *walker) renew() bool {
 	t.spent += t.steps + 1
+	t.scope.frame.ambiguous = ""
 	if t.path != nil && !t.judge.IsOpen(t.path) {
 		t.path = nil
 	}
@@ -261,12 +277,17 @@ func (t *walker) sqlBody() {
 }
 
 func (t *walker) walk(statements ...plpgsql.Statement) {
+	failed := t.failed
 	for _, statement := range statements {
 		if t.renew() {
 			t.at = statement.Bounds()
 			t.step(statement)
+			if _, plain := statement.(*plpgsql.Exec); plain {
+				t.failed = t.clash()
+			}
 		}
 	}
+	t.failed = failed
 }
 
 func (t *walker) step(statement plpgsql.Statement) {

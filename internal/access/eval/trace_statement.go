@@ -246,6 +246,7 @@ func (t *walker) change(op Operation, table *pg.RangeVar, from []*pg.Node, where
 		inner, each := j.scope(s), op
 		each.Path = t.path.and(j.when)
 		for _, node := range assignments {
+			t.noteSelfAssignment(node.GetResTarget())
 			each.Flows = append(each.Flows, t.flows(node.GetResTarget().GetName(), t.expr(node.GetResTarget().GetVal(), inner))...)
 		}
 		if each.Row = j.sources[0].row; each.Row != nil {
@@ -256,6 +257,14 @@ func (t *walker) change(op Operation, table *pg.RangeVar, from []*pg.Node, where
 		result.rows = append(result.rows, (&set{rows: rows}).under(j.when)...)
 	}
 	return result
+}
+
+// noteSelfAssignment finds "SET x = x" with a variable x, which clashes even where the table's columns are not known.
+func (t *walker) noteSelfAssignment(target *pg.ResTarget) {
+	f, name := t.scope.frame, target.GetVal().GetColumnRef().GetFields()
+	if len(name) == 1 && name[0].GetString_().GetSval() == target.GetName() && f.function.Language == "plpgsql" && f.variables[target.GetName()] != nil {
+		f.ambiguous = target.GetName()
+	}
 }
 
 func (t *walker) insert(n *pg.InsertStmt, s *scope) *set {
