@@ -60,6 +60,9 @@ func (m *Model) Escalations(r *catalog.Relation, p *catalog.Policy, trustedByCod
 		if e.Doubt == "" && e.Kind == TakesValue && m.Ownership(r.Name).IsProfile && m.isOwnChoice(r, e.Column, e.Value) {
 			e.Doubt = "users may be meant to choose it, as they do on signing up"
 		}
+		if c := r.Column(e.Column); e.Doubt == "" && c != nil && c.Assumed && !r.ColumnsPartial {
+			e.Doubt = "no migration adds the column, so it may not exist"
+		}
 		if i := slices.IndexFunc(found, func(have Escalation) bool { return have.Column == e.Column }); i < 0 {
 			found = append(found, *e)
 		} else if e.rank() < found[i].rank() {

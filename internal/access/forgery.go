@@ -130,10 +130,18 @@ func (m *Model) weighForgedLink(r *catalog.Relation, w Write, l Link) finding.Se
 		return finding.Warning
 	case namedLikeRequest(r.Name.Name) || namedLikeInbox(r.Name.Name):
 		return pick(readByOwner, 0, finding.Warning)
-	case readByOwner && !namedLikeTenantColumn(l.Column):
+	case namedLikeInvitation(r.Name.Name) && namedLikeTenantTable(l.Table.Name):
+		return finding.Error // they can invite themselves
+	case readByOwner && !namedLikeTenantColumn(l.Column), m.isOneOfParties(r, l):
 		return finding.Warning
 	}
 	return finding.Error
+}
+
+// isOneOfParties reports whether a link is optional and has a twin, as the two sides of a dispute or a match do.
+func (m *Model) isOneOfParties(r *catalog.Relation, l Link) bool {
+	return !r.Column(l.Column).NotNull && !namedLikeTenantColumn(l.Column) && l.RefColumn != "" &&
+		slices.ContainsFunc(m.Links(r), func(other Link) bool { return other.Table == l.Table && other.Column != l.Column })
 }
 
 // NeedsMembership reports whether only somebody with a tie to a tenant can make the write.

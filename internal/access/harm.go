@@ -55,7 +55,7 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	if a.Policy != nil {
 		e.misnamed = m.IsAnon(role) && namedForSignedIn(a.Policy.Name) && !slices.Contains(a.Policy.Roles, role) &&
 			!strings.Contains(strings.ToLower(a.Policy.Name), "anon")
-		e.deliberate = NamedForEveryone(a.Policy.Name) && !e.misnamed
+		e.deliberate = NamedForEveryone(a.Policy.Name) && !e.misnamed && (command != catalog.Select || !e.isLeftFromTemplate())
 		e.accidental = NamedForSome(a.Policy.Name) && len(a.Filters) == 0 || m.failsOpen(r, command, role, a)
 	}
 	var h Harm
@@ -74,7 +74,21 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 		len(h.Columns) == 0 && !namedLikePrivateTable(r.Name.Name) && r.Origin != catalog.FromPlatform {
 		h = h.atMost(finding.Warning, "Its name says so, which is safe only if strangers cannot sign up")
 	}
+	if a.Policy != nil && m.settings.SignupOpen && !m.config.Access.StaffOnly && m.opensByMistake(r, a.Policy) {
+		return h
+	}
 	return m.forSignedIn(h, role, a, len(m.Memberships(r.Name))+len(e.owners.TenantColumns) > 0)
+}
+
+// isLeftFromTemplate reports whether a stock name is all that speaks for opening rows that the schema keeps apart.
+func (e *exposure) isLeftFromTemplate() bool {
+	name := e.table.Name.Name
+	if !namedFromTemplate(e.Policy.Name) || len(e.Filters) > 0 || namedLikePublicTable(name) || namedLikeStorefront(name) ||
+		namedLikeFrontDoor(name) || namedLikePriceList(name) || namedLikeReference(name) {
+		return false
+	}
+	return e.ScopingPolicy(e.table) != nil || namedLikeBelongings(name) && !e.owners.onlySigned() ||
+		slices.ContainsFunc(e.owners.TenantColumns, func(l Link) bool { return namedLikeTenantColumn(l.Column) })
 }
 
 // forSignedIn lowers a harm where the people who can sign in may all be trusted.
@@ -175,10 +189,22 @@ func (e *exposure) ofReading() Harm {
 		return harm(finding.Warning, "The policy reads as if it were a limit")
 	}
 	h := e.byIntent(publication)
-	if e.misnamed && h.Severity == finding.Note {
+	switch {
+	case h.Severity != finding.Note:
+	case e.misnamed:
 		return harm(finding.Warning, "Its name says that it is for signed-in users")
+	case slices.ContainsFunc(e.Filters, Test.withholds):
+		return harm(finding.Warning, "Those are the rows that are marked as not for show")
+	case e.promisesMembers():
+		return harm(finding.Warning, "Its name says that it is for members")
 	}
 	return h
+}
+
+// promisesMembers reports whether a policy that is named for members asks for no membership, though the rows name users.
+func (e *exposure) promisesMembers() bool {
+	return e.Policy != nil && namedForMembers(e.Policy.Name) && !e.deliberate && !namedForSignedIn(e.Policy.Name) && e.Total() &&
+		!namedForMembers(e.table.Name.Name) && e.owners.Owned()
 }
 
 // isDirectory reports whether a policy announces that signed-in users see each other's profiles.
@@ -189,7 +215,14 @@ func (e *exposure) isDirectory() bool {
 // listsContacts reports whether a policy announces how to reach people who are listed for their trade, as doctors or agents are.
 func (e *exposure) listsContacts(personal []string) bool {
 	name := e.table.Name.Name
-	return (e.deliberate || e.isForAllUsers() && !e.owners.Owned()) && len(where(personal, namedLikeContact)) == len(personal) &&
+	if len(where(personal, namedLikeContact)) < len(personal) {
+		return false
+	}
+	if (e.deliberate || e.isForAllUsers()) && !e.owners.IsProfile && e.isCurated(e.table) &&
+		slices.ContainsFunc(e.table.Columns, func(c *catalog.Column) bool { return namedLikeBlurb(c.Name) }) {
+		return true
+	}
+	return (e.deliberate || e.isForAllUsers() && !e.owners.Owned()) &&
 		e.owners.Membership == nil && (!e.owners.IsProfile || Publishes(e.Admission) == Current) &&
 		!slices.ContainsFunc([]func(string) bool{namedLikeProfileTable, namedLikePeople, namedLikeInbox, namedLikeRequest, namedForCustomer,
 			namedForPrivateSubject, namedLikePublicTable}, func(fits func(string) bool) bool { return fits(name) })
@@ -239,6 +272,10 @@ func (e *exposure) byIntent(publication Publication) Harm {
 		return harm(finding.Warning, "Checking one row may be meant, but this lists them all, and "+intent.Why)
 	case intent.Private && e.isShared(publication):
 		return harm(finding.Warning, "This may be meant, but "+intent.Why)
+	case intent.Private && !named && e.isCommonList():
+		return harm(finding.Warning, "Only staff write the table, so it may be a list for all, but "+intent.Why)
+	case intent.Private && isNameplate(e.table) && e.ScopingPolicy(e.table) == nil && !e.accidental:
+		return harm(finding.Warning, "Only names and logos show, but "+intent.Why)
 	case intent.Private && e.isJunction(e.table):
 		return harm(finding.Warning, "Only keys show, but "+intent.Why)
 	case intent.Private && (publication == Current || namedLikePublicTable(e.table.Name.Name) || namedLikeLookup(e.table.Name.Name)) && !named &&
@@ -252,6 +289,8 @@ func (e *exposure) byIntent(publication Publication) Harm {
 		return harm(finding.Error, "The rows have owners, and their name suggests that they are private")
 	case e.owners.Owned() && !e.deliberate && e.undoesScope():
 		return harm(finding.Error, "An earlier policy limits the rows to their owners")
+	case e.isForAllUsers() && !named && e.isCommonList():
+		return harm(finding.Note, "")
 	case e.owners.Owned():
 		return harm(finding.Warning, "The rows have owners, and nothing shows that they are meant for all")
 	}
@@ -272,6 +311,17 @@ func (e *exposure) isShared(publication Publication) bool {
 			func(u UserColumn) bool { return u.Grants }))
 	}
 	return e.owners.onlySigned() && (signedIn || e.deliberate)
+}
+
+// isCommonList reports whether staff keep a table for all who sign in, of prices or of rows that need no owner.
+func (e *exposure) isCommonList() bool {
+	name := e.table.Name.Name
+	return !e.IsAnon(e.role) && !e.accidental && e.owners.Parent == nil && e.owners.Membership == nil && !namedLikeTenantTable(name) &&
+		!namedLikeBelongings(name) && !namedLikePeople(name) && !namedLikeRecord(name) &&
+		!slices.ContainsFunc(e.owners.UserColumns, func(u UserColumn) bool { return !namedLikeStamp(u.Column) }) &&
+		!slices.ContainsFunc(e.owners.TenantColumns, func(l Link) bool {
+			return namedLikeTenantColumn(l.Column) || e.table.Column(l.Column).NotNull && !namedLikePriceList(name)
+		}) && e.isCurated(e.table)
 }
 
 // isOpenChat reports whether a table holds messages that have an author, and neither a recipient nor a place.

@@ -191,6 +191,7 @@ func Publishes(a *Admission) Publication {
 	best := Unpublished
 	for _, t := range a.Filters {
 		switch {
+		case t.withholds():
 		case namedLikePublication(t.Column), slices.ContainsFunc(t.Values, namedLikePublicState) && len(t.Values) <= 3,
 			t.class != nil && slices.ContainsFunc(t.class.Except, namedLikePublicState):
 			return Published
@@ -203,6 +204,35 @@ func Publishes(a *Admission) Publication {
 		}
 	}
 	return best
+}
+
+// withholds reports whether a test picks just the rows that a flag marks as not for show.
+func (t Test) withholds() bool {
+	return slices.Equal(t.Values, []string{"false"}) && namedLikeShownFlag(t.Column) ||
+		slices.Equal(t.Values, []string{"true"}) && namedLikeHiddenFlag(t.Column)
+}
+
+// isCurated reports whether only staff write a table, and no policy gives a user or a tenant rows of their own in it.
+func (m *Model) isCurated(r *catalog.Relation) bool {
+	role, written := m.Stranger().Role, false
+	for _, command := range catalog.RowCommands.Each() {
+		for _, a := range m.Admissions(r, command, role) {
+			if len(a.Ties) > 0 || command != catalog.Select && len(a.Standings) == 0 {
+				return false
+			}
+			written = written || command != catalog.Select
+		}
+	}
+	return written
+}
+
+// isNameplate reports whether a table of tenants holds a logo, and nothing but what goes beside one.
+func isNameplate(r *catalog.Relation) bool {
+	return namedLikeTenantTable(r.Name.Name) && slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return namedLikePremises(c.Name) }) &&
+		!slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool {
+			return !namedLikeBranding(c.Name) && c.Type != "boolean" && !strings.HasPrefix(c.Type, "timestamp") ||
+				c.Name != "id" && strings.HasSuffix(c.Name, "_id")
+		})
 }
 
 // isJunction reports whether a table only pairs the rows of others, and names no user.

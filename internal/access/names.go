@@ -90,15 +90,20 @@ var (
 		public[oa] publicad[oa] visivel aprovad[oa] aprobad[oa] pubblic[oa] publie`)
 	namedLikePublicState = named(`^(public|published|shared|approved|live|listed|unlisted|everyone|visible|draft|private|hidden|global|system|
 		public[oa]|publicad[oa]|aprovad[oa]|aprobad[oa])$`)
+	namedLikeShownFlag  = named(`^(is_)?(public|published|visible|approved|shared|listed)$`)
+	namedLikeHiddenFlag = named(`^(is_)?(private|hidden|draft)$`)
 	// namedLikeInternalState matches a state that nobody picks rows by in order to show them.
 	namedLikeInternalState = named(`^(closed|archived|pending|paid|unpaid|overdue|cancell?ed|rejected|sent|failed)$`)
 	namedLikeEditable      = withWord(`edit editable editing editor write writable collaborative`)
 	namedLikeLifecycle     = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
-	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom)(_\w+)?$`)
+	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom|announcement|broadcast)(_\w+)?$`)
 	namedLikePosition      = endingIn(`position order index rank`)
 	// namedLikePremises matches a column that an organisation has, and namedLikePerson one that it has not.
 	namedLikePremises = named(`^(logo(_url|_path)?|(opening|business|operating)_hours)$`)
 	namedLikePerson   = named(`^((first|last|full|given|family)_name|surname|avatar(_url)?|gender|date_of_birth|birth_?date)$`)
+	// namedLikeBranding matches what an organisation shows of itself, and namedLikeBlurb what introduces a person to others.
+	namedLikeBranding = endingIn(`id name slug code logo logo_url logo_path color colour description website`)
+	namedLikeBlurb    = named(`^(bio|biography)$`)
 	// namedLikeMarket matches a column of a table in which a token is something that is traded.
 	namedLikeMarket = named(`^(symbol|ticker|chain|chain_id|contract_address|decimals|market_cap)$`)
 	// namedLikeTiming matches a column that says when or in what state, and not what.
@@ -154,6 +159,10 @@ var (
 	// namedLikeRecord matches a word that takes its meaning from the one before it.
 	namedLikeRecord = endingIn(`record entry entrie log history item line note attachment file document data detail request report result`)
 	namedLikeGame   = endingIn(`room game lobby lobbie match game_session`)
+	// namedLikePriceList matches what a tenant charges, which its customers need to see.
+	namedLikePriceList = withWord(`price pricing tariff? tarifa precio preco`)
+	// namedLikeFrontDoor matches what an app reads to find and dress a tenant before anybody has signed in.
+	namedLikeFrontDoor = endingIn(`domain subdomain slug branding theme`)
 	// namedLikeLookup matches a list of labels, which tell little even when they are a tenant's own.
 	namedLikeLookup = endingIn(`type kind status definition theme label`)
 
@@ -196,6 +205,12 @@ var (
 	namedForSignedIn = withWord(`authenticated signed_in logged_in`)
 	namedForEveryone = named(`(^|_)(public|publicly|anyone|anybody|everyone|everybody|anon|anonymous|guest|all_users)(e?s)?(_|$)|
 		^(todos_p|cualquier|qualquer|tout_le_monde|chiunque)|_p[uú]blic[oa]s?(_|$)`)
+	namedForOwners  = withWord(`own their`)
+	namedForMembers = withWord(`member participant`)
+	// namedForDenial matches a policy that was meant to shut callers out. A permissive one can only let more in.
+	namedForDenial = named(`(^|_)(deny|block|prevent|disallow|forbid|reject|no)_(all_)?(anon|anonymous|public|unauthenticated|guests?)(_|$)`)
+	// namedFromTemplate matches the names that the dashboard and tutorials give to a policy, whatever its table holds.
+	namedFromTemplate = named(`^(enable_(read|select)_(access_)?for_all(_users)?|(allow_|enable_)?public_(read|select)(_only)?(_access)?|public_access)$`)
 )
 
 // NamedForServer reports whether a policy's name says that it is for the server.
@@ -203,11 +218,16 @@ func NamedForServer(policy string) bool { return namedForServer(policy) }
 
 // NamedForSome reports whether a policy's name promises a limit, as "Users read their own rows" does.
 func NamedForSome(policy string) bool {
-	return (namedForSome(policy) || namedForServer(policy)) && !namedForEveryone(policy)
+	return (namedForSome(policy) || namedForServer(policy) || namedForDenial(policy)) && !NamedForEveryone(policy)
 }
 
 // NamedForEveryone reports whether a name says that what it names is open on purpose.
-func NamedForEveryone(name string) bool { return namedForEveryone(name) }
+func NamedForEveryone(name string) bool { return namedForEveryone(name) && !namedForDenial(name) }
+
+// namedToSeparate reports whether a policy's name shows that users were not meant to share its rows.
+func namedToSeparate(policy string) bool {
+	return NamedForSome(policy) && (namedForOwners(policy) || namedForDenial(policy))
+}
 
 // namedForPrivateSubject tells rows that are private things, such as medical records, from those about them, such as medical tips.
 func namedForPrivateSubject(table string) bool {

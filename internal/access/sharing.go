@@ -58,10 +58,19 @@ func (m *Model) sharingOf(r *catalog.Relation) tableSharing {
 	s := tableSharing{isTenant: len(m.Ownership(r.Name).Members) > 0 && namedLikeTenantTable(r.Name.Name)}
 	if r.RLS && m.Serves(r) {
 		if s.separates = m.separatesUsers(r); !s.separates {
-			s.opener = m.sharingPolicy(r)
+			// A policy that fails to keep users apart still shows that they were meant to be.
+			if s.opener = m.sharingPolicy(r); s.opener != nil && m.opensByMistake(r, s.opener) {
+				s.opener, s.separates = nil, true
+			}
 		}
 	}
 	return s
+}
+
+// opensByMistake reports whether an open policy, or one beside it, shows that users were not meant to share a table.
+func (m *Model) opensByMistake(r *catalog.Relation, p *catalog.Policy) bool {
+	return m.Ownership(r.Name).Owned() && (namedToSeparate(p.Name) ||
+		namedForPrivateSubject(r.Name.Name) && m.ScopingPolicy(r) != nil && !namedForSignedIn(p.Name) && !namedForAllRows(p.Name))
 }
 
 // SharedByAll lists the open tables of an app that looks made for one team: many
