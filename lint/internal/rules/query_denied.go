@@ -102,9 +102,7 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 	switch {
 	case call.Kind == app.StorageCall:
 		target += fmt.Sprintf(" in the bucket %q", call.Bucket)
-	case d.Column == reference.AllColumns:
-		target = "every column of " + target
-	case d.Column != "":
+	case d.Column != "" && d.Column != reference.AllColumns:
 		target += "." + d.Column
 	}
 	switch d.Refusal {
@@ -114,6 +112,10 @@ func describeDenial(p *Pass, call *app.Call, d *reference.Denial) finding.Findin
 	case access.NoGrant:
 		cause = fmt.Sprintf("%s has no %s grant on %s", d.Role, d.Command, target)
 		f.Help = "grant it if this caller should have it, or else make the call on the server, after checking the caller"
+		if d.Column == reference.AllColumns {
+			cause = fmt.Sprintf("it asks for whole rows of %s, as select * does, which needs columns that %s was not granted", target, d.Role)
+			f.Help = "name only the columns that are granted, or else make the call on the server, after checking the caller"
+		}
 		f.Related = lastRevoke(p, d)
 	default:
 		cause = fmt.Sprintf("no policy lets %s %s rows of %s", d.Role, d.Command, target)
