@@ -17,6 +17,8 @@ type client struct {
 	// cookies says that it reads the caller's session from cookies, and so uses
 	// its own key only for a caller who sends none.
 	cookies bool
+	// sentKey and sentToken say that the request gave its key, or its bearer token.
+	sentKey, sentToken bool
 	// signedIn is true once a user has signed in on it.
 	signedIn *cell
 }
@@ -101,6 +103,8 @@ func (m *machine) clientsFor(key, options value, call *invocation, adjust func(*
 			if schema, ok := m.at(options, "db", "schema").text(); ok {
 				c.schema = schema
 			}
+			c.sentKey = c.Role != RoleService && m.carries((*symbol).isInput, one(t))
+			c.sentToken = c.Role != RoleService && m.carries((*symbol).isInput, one(token))
 			adjust(c)
 			made[c.Client] = cmp.Or(made[c.Client], c)
 			return one(made[c.Client])

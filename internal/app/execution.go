@@ -29,6 +29,10 @@ type execution struct {
 	in *script.Node
 	// doubt is why the paths that leave out its filter may be safe.
 	doubt finding.Place
+	// picked holds for the rows that find or filter has taken out of a function's result.
+	picked *fact
+	// copied holds the values that an insert takes from other rows of its table, by column.
+	copied []copiedColumn
 	// exposed says that use.Guard is that of a place where the rows got out.
 	exposed bool
 }
@@ -56,7 +60,8 @@ func (m *machine) execute(q *query) value {
 		use.InMiddleware = m.request.inMiddleware
 		m.request.uses = append(m.request.uses, use)
 	}
-	use.Guard = known.guard()
+	use.Guard, use.SentBound = known.guard(), q.sentBound
+	use.StaffExist = slices.ContainsFunc(known, func(f *fact) bool { return f.foundStaff })
 	byToken := m.describe(q, e, known)
 
 	if m.request == nil {
@@ -64,6 +69,8 @@ func (m *machine) execute(q *query) value {
 	}
 	found := m.provedByRows(q, e, byToken)
 	e.own = e.own || use.createsRows()
+	m.claimWritten(q, e)
+	m.noteCopy(q, e)
 	use.NearMiss = m.nearMiss(use, known)
 	return m.resultOf(q, e, found)
 }
@@ -193,7 +200,13 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 			if slices.ContainsFunc(body.thing.(*symbol).keys, func(key *symbol) bool { return key.examined }) {
 				use.Guard.Doubt = cmp.Or(use.Guard.Doubt, finding.Place{Message: "the test of the body's keys keeps those out"})
 			}
-			edits := body.thing.(*symbol).assigned
+			members, edits := body.thing.(*symbol).members, body.thing.(*symbol).assigned
+			// A column that was shown to be the caller's is no longer theirs to choose.
+			for _, key := range slices.Sorted(maps.Keys(members)) {
+				if m.facts.has(members[key].tie) && edits[key] == nil && (!isObject || o.field(key) == nil) {
+					set(key, one(members[key]))
+				}
+			}
 			for _, key := range slices.Sorted(maps.Keys(edits)) {
 				if !isObject || o.field(key) == nil {
 					set(key, m.get(edits[key]))
@@ -232,6 +245,8 @@ func (m *machine) binding(name string, v value, known facts) Binding {
 	}
 	sources := m.sources(v)
 	b.Fetched = v.any(isFetched) && !v.any(func(t thing) bool { return !isFetched(t) && !isFalsyConstant(t) })
+	b.Subtracts = v.any(func(t thing) bool { s, ok := t.(*symbol); return ok && s.subtracts })
+	b.MayBeStaff = roleName.has(name) && slices.ContainsFunc(v, func(o option) bool { return mayBeStaffRole(o.thing, known.and(o.given)) })
 	b.Asked = slices.ContainsFunc(sources, func(s *symbol) bool { return s.asked })
 	b.InCookie = len(sources) > 0 && !slices.ContainsFunc(sources, func(s *symbol) bool { return !s.isCookie() })
 	for _, s := range sources {
@@ -254,6 +269,9 @@ func (m *machine) provedByRows(q *query, e *execution, byToken bool) (found fact
 	use, at := e.use, q.site.At
 	if !e.own {
 		return m.askedForStaff(e)
+	}
+	if e.kind == StorageCall && use.Client.Role == RoleService && m.request.storesFile() {
+		return nil // the request can put a file under any name
 	}
 	var voucher catalog.Name
 	if use.Scope != OriginCaller && e.kind == TableCall && use.IsRead() {
@@ -306,6 +324,9 @@ func (e *execution) picksStaff() (string, bool) {
 func (m *machine) resultOf(q *query, e *execution, found facts) value {
 	test := m.newTest()
 	passed, missed := facts{test}.and(found), facts{test.opposite}
+	if _, ok := e.picksStaff(); ok && len(e.keys) == 0 && e.kind == TableCall && !e.own {
+		test.foundStaff = true
+	}
 	if q.atMostOne && len(e.use.Filters) == 1 && e.use.Filters[0].Name == "id" && !e.own && e.use.IsRead() {
 		// An id that no row has is nobody else's.
 		for _, key := range e.keys {

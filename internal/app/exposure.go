@@ -28,11 +28,14 @@ func (m *machine) exposeUnder(how Exposure, v value, outer facts, depth int) {
 			}
 			return
 		}
+		if originals := m.originals(s); len(originals) > 0 && depth > 0 {
+			m.exposeUnder(how, originals, given, depth-1)
+		}
 		known := m.facts.and(given).and(m.request.recovering)
 		for _, row := range append([]*symbol{s}, s.parts...) {
 			if row.isRow() && m.originOf(row, known) != OriginCaller {
 				m.noteEffect()
-				row.query.expose(how, row, s, known.guard())
+				row.query.expose(how, row, s, known)
 			}
 		}
 	})
@@ -41,8 +44,8 @@ func (m *machine) exposeUnder(how Exposure, v value, outer facts, depth int) {
 func (s *symbol) isRow() bool { return s.provenance == fromRow }
 
 // expose notes that a row, or a column of it, gets out in a symbol.
-func (e *execution) expose(how Exposure, row, in *symbol, guard Guard) {
-	use := e.use
+func (e *execution) expose(how Exposure, row, in *symbol, known facts) {
+	use, guard := e.use, known.guard()
 	if isFigure := row != in && row.parent != nil && in.pattern == "" && !in.converted; isFigure {
 		if how == Returned && !guard.outranks(use.Guard) {
 			use.Summarized = lists.AppendNew(use.Summarized, row.column())
@@ -55,6 +58,7 @@ func (e *execution) expose(how Exposure, row, in *symbol, guard Guard) {
 	if how > use.Exposure {
 		use.Exposure, use.Exposed, e.exposed = how, nil, false
 	}
+	use.Narrowed = known.has(e.picked) && (use.Narrowed || len(use.Exposed) == 0)
 	use.Exposed = lists.AppendNew(use.Exposed, row.shownIn(in))
 	if use.IsRead() && (!e.exposed || use.Guard.outranks(guard)) {
 		guard.Doubt = cmp.Or(guard.Doubt, e.doubt)

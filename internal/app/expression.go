@@ -205,6 +205,7 @@ func (m *machine) unary(n *script.Node) value {
 		if _, ok := number(v[0].thing); ok && len(v) == 1 {
 			return one("-" + v[0].thing.(literal))
 		}
+		return m.difference(v)
 	case "+":
 		return v
 	}
@@ -246,10 +247,20 @@ func (m *machine) binary(n *script.Node, operator string) value {
 		if left.any(isString) || right.any(isString) {
 			return m.concat(left, right)
 		}
+	case "-":
+		return m.difference(left, right)
 	case "==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof":
 		return m.compare(operator, left, right, m.here(n))
 	}
 	return m.blend(left, right)
+}
+
+func (m *machine) difference(operands ...value) value {
+	v := m.blend(operands...)
+	if s, ok := first[*symbol](v); ok {
+		s.subtracts = true
+	}
+	return v
 }
 
 // isString reports whether a thing is known to be one. Adding any others may be a sum.

@@ -17,6 +17,8 @@ type fact struct {
 	guard *Guard
 	// tied is a value that has been shown to be the caller's.
 	tied *symbol
+	// foundStaff says that the app has an admin or the like, whoever the caller is.
+	foundStaff bool
 	// then holds as soon as when does. It carries a check made inside `if (x)`
 	// to a later test of x.
 	when *fact

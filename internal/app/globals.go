@@ -148,7 +148,7 @@ func addObjectFunctions(l library) {
 		}
 		o, ok := first[*object](call.arg(0))
 		if !ok || len(call.arg(0)) > 1 || len(m.get(&o.rest)) > 0 || slices.ContainsFunc(m.contents(o), func(v value) bool { return v.may(absent) }) {
-			return someOf(m.items(call.arg(0)))
+			return one(&list{items: cell{initial: m.items(call.arg(0))}, ifEmpty: m.ifBlank(call.arg(0))})
 		}
 		keys := make([]value, len(o.keys))
 		for i, key := range o.keys {
@@ -194,6 +194,16 @@ func addObjectFunctions(l library) {
 		return call.arg(0)
 	})
 	l.add("", "Reflect.get", func(m *machine, call *invocation) value { return m.index(call.arg(0), call.arg(1)) })
+}
+
+// ifBlank returns the checks that have passed if an object has none of the fields that some paths give it.
+func (m *machine) ifBlank(v value) (passed facts) {
+	if o, ok := first[*object](v); ok && len(v) == 1 {
+		for _, field := range m.contents(o) {
+			passed = passed.and(checksAmong(m.common(field.filter(func(t thing) bool { return t == absent }))))
+		}
+	}
+	return passed
 }
 
 func (m *machine) valuesOf(v value) (all value) {

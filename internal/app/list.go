@@ -25,6 +25,8 @@ type list struct {
 	keys value
 	// ifEmpty holds when a filter has left nothing: each item failed its test.
 	ifEmpty facts
+	// filled is no on the paths that have added nothing to a list that began empty.
+	filled cell
 	// anyKey says that the request chose such a key freely.
 	anyKey bool
 	// isResult marks the rows of raw SQL, which some drivers put in a rows field.
@@ -33,6 +35,9 @@ type list struct {
 
 func (m *machine) listOf(elements ...value) *list {
 	l := &list{elements: elements, exact: true}
+	if len(elements) == 0 {
+		l.filled.initial = boolean(false)
+	}
 	for _, e := range elements {
 		l.items.initial = m.union(l.items.initial, e)
 	}
@@ -43,6 +48,15 @@ func someOf(items value) value { return one(&list{items: cell{initial: items}}) 
 
 func (m *machine) push(l *list, v value) {
 	m.set(&l.items, m.union(m.get(&l.items), v.given(checksAmong(m.facts))))
+	if m.request != nil && m.get(&l.filled).may(no) {
+		m.set(&l.filled, boolean(true))
+	}
+}
+
+// ifEmpty returns what holds when a list has no item. In a list of refusals,
+// that is every check that would have added one.
+func (m *machine) ifEmpty(l *list) facts {
+	return l.ifEmpty.and(checksAmong(m.common(m.get(&l.filled).filter(func(t thing) bool { return t == no }))))
 }
 
 // checksAmong returns the facts that tie a value or prove something of the caller.
@@ -111,13 +125,16 @@ func (m *machine) memberOfList(l *list, name string) value {
 		if err != nil && !l.keyed {
 			return nothing
 		}
+		if name == "0" {
+			return m.union(items, nothing.given(m.ifEmpty(l)))
+		}
 		return m.union(items, nothing)
 	case exact:
 		return integer(len(elements))
 	case len(items) == 0:
 		return value{{thing: positive}, {thing: zero}}
 	}
-	return value{{positive, m.common(items)}, {zero, l.ifEmpty}}
+	return value{{positive, m.common(items)}, {zero, m.ifEmpty(l)}}
 }
 
 // mapList applies step to each element, or once to all that a list may hold.
@@ -287,10 +304,22 @@ func (m *machine) selectItems(call *invocation) (selected value, otherwise facts
 			if !e.any(is[*list]) {
 				kept, _ = m.split(e)
 			}
-			selected = m.union(selected, kept.given(m.common(truthy)))
+			selected = m.union(selected, kept.given(m.common(truthy)).given(m.pickedFrom(e, falsy)))
 		}
 	}
 	return selected, otherwise
+}
+
+// pickedFrom marks the rows of a function's result that pass a test which others fail.
+func (m *machine) pickedFrom(items, failing value) facts {
+	s, ok := first[*symbol](items)
+	if !ok || !s.isRow() || s.query.kind != RPCCall || len(failing) == 0 {
+		return nil
+	}
+	if s.query.picked == nil {
+		s.query.picked = m.newFact(fact{})
+	}
+	return facts{s.query.picked}
 }
 
 // noneSelected is the undefined that find gives, unless an element surely matches.

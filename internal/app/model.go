@@ -79,6 +79,10 @@ type Use struct {
 	Filters, Values []Binding
 	// Due says that it takes only rows below a bound that the server sets, such as the time.
 	Due bool
+	// SentBound says that the request sets such a bound.
+	SentBound bool
+	// StaffExist says that it runs only once a look for staff has found some.
+	StaffExist bool
 	// KeepsByID says that an upsert does not replace the row that has the same id.
 	KeepsByID bool
 	// Whole says that a request body is written as it came, but for the columns
@@ -94,6 +98,8 @@ type Use struct {
 	Summarized []string
 	// LookedUp says that its rows are put in a map, from which some are then taken.
 	LookedUp bool
+	// Narrowed says that only rows which the code has picked out of its result get out.
+	Narrowed bool
 	// NearMiss is a check before it that does not tie its rows, and says why.
 	NearMiss finding.Place
 	// CheckedLater says that on some path its rows are then shown to be the caller's.
@@ -130,6 +136,10 @@ type Binding struct {
 	Optional bool
 	// InCookie says that the value is a cookie's.
 	InCookie bool
+	// Subtracts says that the value is a difference, or is negated.
+	Subtracts bool
+	// MayBeStaff says that the request chose the value from some that include a role of staff.
+	MayBeStaff bool
 	// Fetched says that the value is another service's answer.
 	Fetched bool
 	// Asked says that the request sent the value, and another service was asked about it.
@@ -207,6 +217,8 @@ type Guard struct {
 	// On is the stored column that a GuardRole tests. For a GuardUser it is a
 	// table, when the proof is only that RLS let the caller see a row of it.
 	On Column
+	// Staff says that a GuardRole asks for an admin or the like, and not for a role such as seller.
+	Staff bool
 	// Doubt is a step on the way that could be a further gate. Its Message
 	// completes "unless".
 	Doubt finding.Place

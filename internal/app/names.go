@@ -42,7 +42,10 @@ var (
 		`locale|language|currency|country|theme|gender|provider|aud|iss|typ|mode|event|object|access|refresh|session|email`)
 	rankName = vocabulary(`level|rank|clearance|hierarchy`)
 	// ownerName says whose a row is.
-	ownerName    = vocabulary(`^(user|owner|author|org|organi[sz]ation|tenant|workspace|company|team|account)_id$|^created_by$`)
+	ownerName = vocabulary(`^(user|owner|author|org|organi[sz]ation|tenant|workspace|company|team|account)_id$|^created_by$`)
+	userKey   = vocabulary(`^(auth_(user_)?|clerk_(user_)?|user_)id$`)
+	// accountTable has one row for each user.
+	accountTable = vocabulary(`(profiles?|users|user_roles)$`)
 	passwordName = vocabulary(`^((admin|master|staff)_(key|code|pin|password|secret)|password|passcode|pin|senha|secret|secret_key)$`)
 	// approval is what a payment or identity service answers when it agrees, and vouches is a flag for the same.
 	approval = vocabulary(`^(success|successful|approved|paid|verified|valid|confirmed|captured|settlement|succeeded|received|authori[sz]ed)$`)
@@ -55,7 +58,7 @@ var (
 	// servesUsers is told who the caller is, but does not decide whose rows they get.
 	servesUsers = vocabulary(`redis|ioredis|kv|stripe|openai|anthropic|ai|genai|resend|sendgrid|nodemailer`)
 	// converter turns data into a file or a text.
-	converter = vocabulary(`papaparse|csv|json2csv|xlsx|exceljs|jszip|pdf|jspdf|yaml|superjson|marked|dompurify|sanitize|lodash|toolkit|ramda`)
+	converter = vocabulary(`papaparse|blob|text_encoder|^_file$|csv|json2csv|xlsx|exceljs|jszip|pdf|jspdf|yaml|superjson|marked|dompurify|sanitize|lodash|toolkit|ramda`)
 	// gateName suggests that code which cannot be read may check the caller.
 	gateName = vocabulary(`auth[a-z]*|o_?auth|session|verify|verified|guard|protect(ed)?|permissions?|permit|jwt|jwks|token|signature|require[sd]?|ensure|assert|` +
 		`access|admin|roles?|can|allowed|login|logged|signed|user|passport|clerk|kinde|lucia|unkey|member(ship)?|api_?key|webhooks?|acl|rbac`)

@@ -76,7 +76,11 @@ func (m *machine) provedBy(s *symbol, constant thing) *Guard {
 		isNumber && s.holdsRole(),
 		isText && s.namesCaller() && spelled != "",
 		isText && strings.Contains(string(spelled), ".") && s.draws((*symbol).namesCaller):
-		return m.staff(s)
+		guard := m.staff(s)
+		if guard != nil {
+			guard.Staff = staffFlag.has(string(spelled)) || constant == nil && staffFlag.has(s.name)
+		}
+		return guard
 	}
 	return m.mayBeRole(s, constant)
 }

@@ -31,8 +31,10 @@ type query struct {
 	// ownEmbeds are left empty unless they are the caller's.
 	ownEmbeds []string
 	keepsByID bool
-	// due says that the server bounds a column from above.
-	due bool
+	// conflict lists the columns by which an upsert finds a row, if the code names them.
+	conflict string
+	// due says that the server bounds a column from above, and sentBound that the request does.
+	due, sentBound bool
 	// These are raw SQL's. The subject is its first table, or else its function.
 	subject  catalog.Name
 	tables   []catalog.Name
@@ -82,6 +84,7 @@ func (t *table) respond(m *machine, call *invocation) value {
 		m.recordColumns(q.site, call.arg(0), call.argPlace(0))
 		if call.method == "upsert" {
 			conflict, named := m.member(call.arg(1), "onConflict").text()
+			q.conflict = conflict
 			q.keepsByID = named && !containsWord(conflict, "id") || m.member(call.arg(1), "ignoreDuplicates").may(yes)
 		}
 	}
@@ -149,7 +152,10 @@ func (m *machine) columnFilter(q *query, call *invocation) {
 	if operator, _ := call.arg(1).text(); call.method == "filter" {
 		picks, operand = slices.Contains([]string{"eq", "in", "cs"}, operator), call.arg(2)
 	}
-	q.due = q.due || strings.HasPrefix(call.method, "lt") && !m.carries((*symbol).isInput, operand)
+	if strings.HasPrefix(call.method, "lt") {
+		q.due = q.due || !m.carries((*symbol).isInput, operand)
+		q.sentBound = q.sentBound || operand.any(isUnexamined)
+	}
 	if call.method == "is" && !operand.may(null) {
 		picks = true
 	}

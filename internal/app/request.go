@@ -36,6 +36,8 @@ type request struct {
 	// from is the call that the framework makes.
 	from *invocation
 	uses []*Use
+	// uploads are the files that it has stored rows in.
+	uploads []upload
 	// tokenVerified says that a gateway has checked the bearer token's signature.
 	tokenVerified bool
 	inMiddleware  bool

@@ -106,3 +106,17 @@ func (m *machine) doubtList(found value, call *invocation) value {
 	present, missing := m.split(found)
 	return append(present.given(m.proof(doubtful(call.span(), "the list that it must be in holds only what the caller may see"))), missing...)
 }
+
+// mayBeStaffRole reports whether a part of the request was compared with a role of staff, and may still be it.
+func mayBeStaffRole(t thing, known facts) bool {
+	s, ok := t.(*symbol)
+	if !ok || !s.isInput() {
+		return false
+	}
+	for constant, test := range s.tests {
+		if role, isText := constant.(text); isText && staffFlag.has(string(role)) && !known.has(test.opposite) {
+			return true
+		}
+	}
+	return false
+}

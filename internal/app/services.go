@@ -7,12 +7,6 @@ type (
 	authAPI struct{ client *client }
 	// adminAPI is client.auth.admin.
 	adminAPI struct{ client *client }
-	// storageAPI is client.storage, and bucket is storage.from(name).
-	storageAPI struct{ client *client }
-	bucket     struct {
-		client *client
-		name   string
-	}
 )
 
 // result is the { data, error } of supabase-js. Its data is one value when the
@@ -86,6 +80,9 @@ func (a adminAPI) respond(m *machine, call *invocation) value {
 	if !known {
 		return nil
 	}
+	if a.triesKey(m, call) {
+		return result(m.newTest(), m.proof(Guard{Kind: GuardSecret, At: call.span()}), one(computed), one(null))
+	}
 	q := m.newQuery(a.client, Call{Kind: AuthAdminCall, Operation: call.method}, call)
 	switch {
 	case picksUser:
@@ -102,25 +99,8 @@ func (a adminAPI) respond(m *machine, call *invocation) value {
 	return m.execute(q)
 }
 
-func (s storageAPI) member(*machine, string) value { return one(computed) }
-
-func (s storageAPI) respond(m *machine, call *invocation) value {
-	if call.method != "from" {
-		return nil
-	}
-	return m.forEachName(call, func(name string) thing { return bucket{s.client, name} })
-}
-
-var storageOperations = []string{
-	"upload", "update", "move", "copy", "remove", "list", "listV2", "download", "info", "exists",
-	"createSignedUrl", "createSignedUrls", "createSignedUploadUrl", "uploadToSignedUrl",
-}
-
-func (b bucket) respond(m *machine, call *invocation) value {
-	if !slices.Contains(storageOperations, call.method) {
-		return m.blend(call.args...) // getPublicUrl sends no request
-	}
-	q := m.newQuery(b.client, Call{Kind: StorageCall, Operation: call.method, Bucket: b.name}, call)
-	m.addFilter(q, "path", call.arg(0))
-	return m.execute(q)
+// triesKey reports whether a call only finds out if the caller sent a service key, with which alone it succeeds.
+func (a adminAPI) triesKey(m *machine, call *invocation) bool {
+	return call.method == "listUsers" && m.request != nil &&
+		(a.client.sentKey || a.client.sentToken && m.member(call.arg(0), "perPage").may(literal("1")))
 }

@@ -84,6 +84,8 @@ type root struct {
 	holes   []value
 	// converted says that it is its parts in another format, such as CSV.
 	converted bool
+	// subtracts says that it is a difference, or is negated.
+	subtracts bool
 	// shape lists the keys that a schema lets through.
 	shape []string
 	// keyOf says that it is one of the keys of its part.

@@ -60,7 +60,11 @@ const (
 
 // Outweighs reports whether a stake is the one to tell of two.
 func (s Stake) Outweighs(other Stake) bool {
-	return s.Severity > other.Severity || s.Severity == other.Severity && s.Harm > other.Harm
+	if s.Severity != other.Severity {
+		return s.Severity > other.Severity
+	}
+	// Rows that get out cannot be called back, as one that was added can.
+	return s.Harm > other.Harm || s.Harm == other.Harm && s.Commands == catalog.Select && other.Commands == catalog.Insert
 }
 
 // AtMost lowers a stake, and says why if that is the first reason.

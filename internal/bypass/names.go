@@ -51,7 +51,7 @@ var (
 	label = lazy.Compile(`(^|_)(id|ids|uuid|domain|subdomain|colou?r|theme|locale|language|timezone|currency|size|hash|status|type|count|version)$|^(is|has)_|` +
 		`^(starts?|ends?)(_at|_time|_date)?$|^((appointment|booking|scheduled)_(at|date|time)|duration(_minutes)?)$`)
 	// confidential names a table whose rows nobody publishes.
-	confidential = lazy.Compile(`(^|_)(invoice|payment|payout|payroll|salar(y|ie)|transaction|wallet|billing|conversation|message|patient|medical|contract|` +
+	confidential = lazy.Compile(`(^|_)(invoice|payment|payout|transfer|withdrawal|payroll|salar(y|ie)|transaction|wallet|billing|conversation|message|patient|medical|contract|` +
 		`note|document|task|todo|journal|expense|ledger|order|ticket|customer|client|lead|contact|invitation|notification|subscription|matter|time_entrie|employee|student)s?$|` +
 		`(^|_)(private|audit|secret)`)
 	// substance names a column of which even a total or an excerpt tells much.
@@ -62,6 +62,8 @@ var (
 	// milestone names a time whose being set changes what a row means.
 	milestone = lazy.Compile(`(deleted|archived|paid|revoked|cancell?ed|approved|accepted|verified|confirmed|banned|suspended|published|refunded|completed|resolved|closed|ended|signed)_?[aA]t$`)
 	timestamp = lazy.Compile(`_at$|expir`)
+	// tenants names a table with a row for each customer's organisation.
+	tenants = lazy.Compile(`(^|_)(orgs?|organi[sz]ations?|tenants?|workspaces?|compan(y|ies)|teams?|shops?|stores?|business(es)?|empresas?)$`)
 	// tenantKey names whose a row is, in a table that no migration describes.
 	tenantKey = lazy.Compile(`^(org|organi[sz]ation|tenant|workspace|company|team)_id$`)
 	// author names the user in whose name a row is made.

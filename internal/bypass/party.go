@@ -61,10 +61,15 @@ func (c weighing) isPatronage() bool {
 func (p Purpose) followsPatronage(use *app.Use) bool {
 	table := use.Call.Object.Name
 	if use.Call.Operation != "update" || use.Whole || patronage.MatchString(table) || confidential.MatchString(table) || people.MatchString(table) ||
-		slices.ContainsFunc(use.Values, func(b app.Binding) bool { return b.Makeup == app.Raw && !strings.Contains(b.Name, "bid") }) {
+		slices.ContainsFunc(use.Values, isDictated) {
 		return false
 	}
 	return slices.ContainsFunc(p.entry.Uses, func(order *app.Use) bool { return weighing{Judge: p.judge, use: order}.isPatronage() })
+}
+
+// isDictated reports whether the request says what a column becomes, and not only how far it moves.
+func isDictated(b app.Binding) bool {
+	return isSent(b) && (b.Makeup == app.Raw || b.After == nil && !b.Fetched) && !strings.Contains(b.Name, "bid")
 }
 
 // hangsOnOwnRow reports whether a new row must also refer to one of the caller's.
@@ -76,12 +81,19 @@ func (c weighing) hangsOnOwnRow(name catalog.Name) bool {
 	})
 }
 
-// isTransfer reports whether a write to a balance or a ledger has a twin for the caller's own row.
+// isTransfer reports whether a write to a balance or a ledger gives to another
+// user, and has a twin for the caller's own row.
 func (p Purpose) isTransfer(use *app.Use) bool {
 	table := use.Call.Object
 	movesMoney := func(u *app.Use) bool {
 		return u.Call.Object == table && !u.IsRead() && u.Call.Operation != "delete" && !u.Whole &&
 			(money.MatchString(table.Name) || slices.ContainsFunc(u.Values, func(b app.Binding) bool { return money.MatchString(b.Name) }))
+	}
+	isAmount := func(b app.Binding) bool { return money.MatchString(b.Name) || strings.Contains(b.Name, "amount") }
+	takes := func(b app.Binding) bool { return isAmount(b) && (b.Subtracts || strings.HasPrefix(b.Constant, "-")) }
+	adds := func(b app.Binding) bool { return isAmount(b) && b.After != nil && b.Makeup != app.Raw }
+	if slices.ContainsFunc(use.Values, takes) || use.Call.Operation == "update" && !slices.ContainsFunc(use.Values, adds) {
+		return false
 	}
 	users := p.judge.Access.Ownership(table).UserColumns
 	return movesMoney(use) && slices.ContainsFunc(p.entry.Uses, func(twin *app.Use) bool {

@@ -16,6 +16,8 @@ var (
 	// showsToAll is open on purpose.
 	showsToAll = words(`public|share[ds]?|badges?|og|embed|widget|calendar|ics|jwks|changelog|leaderboard|sitemap|feed|rss|preview|track(ing)?|status|` +
 		`availability|available|slots|verify|validate|certificates?|catalog(ue)?|storefront|menu|explore|discover|directory|branding`)
+	// checksOnOne is open on purpose only for one row, and not for all that a user has.
+	checksOnOne = words(`status|verify|validate|preview|track(ing)?`)
 	// takesFromAll is used by those who have no account, or are not signed in yet.
 	takesFromAll = words(`sign ?up|register|log ?in|sign ?in|sso|oidc|forgot|otp|magic|resend|book|rsvp|wait ?list|newsletter|subscribe|contact|apply|donate|guest|public`)
 	signsUp      = words(`sign ?up|register`)
@@ -83,6 +85,9 @@ func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 	switch {
 	case use.Call.Operation == "createUser" && stake.Severity == finding.Warning && p.makesStaff(use):
 		stake.Action, stake.Severity, stake.Caveat = "create an account with an admin's role", finding.Error, ""
+		return stake
+	case use.Call.Operation == "createUser" && stake.Severity == finding.Warning && p.grantsSentRole(use):
+		stake.Action, stake.Severity, stake.Caveat = "create an account with a role of their choosing", finding.Error, ""
 		return stake
 	case stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(p.words):
 		return Stake{}
@@ -164,11 +169,22 @@ func isPlain(use *app.Use, stake Stake) bool {
 	return stake.Harm < harmSensitive && !confidential.MatchString(use.Call.Object.Name)
 }
 
+// dumpsOwner reports whether whole confidential rows get out for any user or tenant that the request names.
+func dumpsOwner(use *app.Use) bool {
+	namesOwner := func(b app.Binding) bool {
+		return isSent(b) && !b.InCookie && b.Name != "id" && (author.MatchString(b.Name) || tenantKey.MatchString(b.Name))
+	}
+	return confidential.MatchString(use.Call.Object.Name) && slices.Contains(use.Exposed, "*") && slices.ContainsFunc(use.Filters, namesOwner) &&
+		!slices.ContainsFunc(use.Filters, func(b app.Binding) bool { return isSent(b) && !namesOwner(b) })
+}
+
 func (p Purpose) excuseRead(use *app.Use, stake Stake) excuse {
 	e := p.entry
 	plain := isPlain(use, stake)
 	switch {
 	case forAdmins.MatchString(p.words):
+		return excuse{}
+	case checksOnOne.MatchString(p.words) && !saysPublic.MatchString(p.words) && !p.isDeclaredOpen() && dumpsOwner(use):
 		return excuse{}
 	case showsToAll.MatchString(p.words) && (e.Method != "ACTION" || plain), strings.Contains(use.Call.Object.Name, "public"):
 		return excuse{namedPublic, saysPublic.MatchString(p.words)}

@@ -141,6 +141,9 @@ func (c weighing) function() Stake {
 		if !picks {
 			stake = stake.AtMost(finding.Warning, "what it returns is meant to be public")
 		}
+		if c.use.Narrowed && c.use.CheckedLater {
+			stake = stake.AtMost(finding.Warning, "the rows that the code picks out of its result are always the caller's")
+		}
 	default:
 		return Stake{}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 )
@@ -17,7 +18,7 @@ func isStaffRole(b app.Binding) bool {
 // bootstraps reports whether a write follows a look at whether the app has any admin.
 func (p Purpose) bootstraps(use *app.Use) bool {
 	grants := func(u *app.Use) bool { return slices.ContainsFunc(u.Values, isStaffRole) }
-	return slices.ContainsFunc(p.entry.Uses, grants) && slices.ContainsFunc(p.entry.Uses[:slices.Index(p.entry.Uses, use)], func(look *app.Use) bool {
+	return !use.StaffExist && slices.ContainsFunc(p.entry.Uses, grants) && slices.ContainsFunc(p.entry.Uses[:slices.Index(p.entry.Uses, use)], func(look *app.Use) bool {
 		return look.IsRead() && look.Exposure == app.Tested && look.Scope == app.OriginServer && !look.InMiddleware &&
 			(slices.ContainsFunc(look.Filters, isStaffRole) || len(look.Filters) == 0 && look.Call.Kind == app.TableCall && staffOrPeople(look.Call.Object))
 	})
@@ -47,4 +48,31 @@ func (p Purpose) makesStaff(account *app.Use) bool {
 		}
 	}
 	return grants
+}
+
+// grantsSentRole reports whether a new account gets the role that the request names, in no tenant of its own.
+func (p Purpose) grantsSentRole(account *app.Use) bool {
+	makesTenant := func(u *app.Use) bool {
+		table := u.Call.Object
+		return u.Call.Operation == "insert" && (tenants.MatchString(table.Name) || len(p.judge.Access.Ownership(table).Members) > 0 && !staffOrPeople(table))
+	}
+	if !slices.ContainsFunc(account.Values, isSent) || slices.ContainsFunc(p.entry.Uses, makesTenant) {
+		return false
+	}
+	return slices.ContainsFunc(p.entry.Uses, func(use *app.Use) bool {
+		table, role := use.Call.Object, bindingOf(use.Values, "role")
+		follows := slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After == account.Call })
+		if !follows || use.Call.Kind != app.TableCall || !staffOrPeople(table) || use.Guard.Kind != app.GuardNone {
+			return false
+		}
+		// A sign-up form may offer harmless roles, such as buyer and seller.
+		return role.MayBeStaff || role.Makeup == app.Raw && (!signsUp.MatchString(p.words) || forAdmins.MatchString(p.words) || p.judge.admitsStaff(table))
+	})
+}
+
+// admitsStaff reports whether a policy looks for a role of staff in a table.
+func (j *Judge) admitsStaff(table catalog.Name) bool {
+	return slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
+		return t.Table == table && t.Column == "role" && slices.ContainsFunc(t.Values, staffRole.MatchString)
+	})
 }

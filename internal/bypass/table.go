@@ -168,9 +168,9 @@ func (c weighing) claimsUnowned(name catalog.Name) bool {
 	})
 }
 
-// clearsExpired reports whether a job deletes by age, which it would soon do anyway.
+// clearsExpired reports whether a job deletes by an age of its own choosing, which it would soon do anyway.
 func (c weighing) clearsExpired() bool {
-	return slices.ContainsFunc(c.use.Call.Filters, func(filter app.Text) bool { return timestamp.MatchString(filter.Value) })
+	return !c.use.SentBound && slices.ContainsFunc(c.use.Call.Filters, func(filter app.Text) bool { return timestamp.MatchString(filter.Value) })
 }
 
 // followsOwnTable reports whether the rows are some of those that the server has just read.

@@ -37,7 +37,7 @@ var staffRole = lazy.Compile(`(?i)admin|staff|superuser`)
 
 // SelfGranted weighs a write that sets, to whatever the request likes, a column
 // that says what the caller may do.
-func (j *Judge) SelfGranted(use *app.Use) Stake {
+func (j *Judge) SelfGranted(use *app.Use, code *app.Model) Stake {
 	table := use.Call.Object
 	isOwn := func(b app.Binding) bool { return b.Origin == app.OriginCaller }
 	if use.Call.Kind != app.TableCall || use.Scope != app.OriginCaller && !slices.ContainsFunc(use.Values, isOwn) {
@@ -51,7 +51,7 @@ func (j *Judge) SelfGranted(use *app.Use) Stake {
 		found := Stake{Severity: finding.Error, Object: table.String(), Action: "set " + b.Name + " in " + table.String() + " at will", Commands: CommandsOf(use)}
 		if slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
 			return t.Table == table && t.Column == b.Name && (staffRole.MatchString(b.Name) || slices.ContainsFunc(t.Values, staffRole.MatchString))
-		}) {
+		}) || guardsStaff(code, app.Column{Table: table, Name: b.Name}) {
 			return found
 		}
 		if stake.Severity == 0 && j.Access.Ownership(table).IsProfile {
@@ -59,6 +59,13 @@ func (j *Judge) SelfGranted(use *app.Use) Stake {
 		}
 	}
 	return stake
+}
+
+// guardsStaff reports whether the code lets staff in by a column.
+func guardsStaff(code *app.Model, column app.Column) bool {
+	return slices.ContainsFunc(code.Entries, func(e *app.Entry) bool {
+		return slices.ContainsFunc(e.Uses, func(use *app.Use) bool { return use.Guard.Staff && use.Guard.On == column })
+	})
 }
 
 func (j *Judge) reliedOn(table catalog.Name, code *app.Model) []string {

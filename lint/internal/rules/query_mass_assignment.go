@@ -20,7 +20,7 @@ func checkQueryMassAssignment(p *Pass) {
 			if use.IsRead() || !bypass.Bypasses(use) || judge.Guard(use).Kind >= app.GuardRole {
 				continue
 			}
-			if stake := judge.SelfGranted(use); stake.Severity > 0 && !use.Whole {
+			if stake := judge.SelfGranted(use, p.App); stake.Severity > 0 && !use.Whole {
 				f := codeFinding(e, use, stake, use.Guard, fmt.Sprintf("A caller of %s can %s: the value is written as it was sent, with %s",
 					entryName(e), stake.Action, clientName(use)))
 				f.Help = "set it on the server, or check it against the values that callers may choose"
