@@ -103,8 +103,8 @@ func (m *machine) clientsFor(key, options value, call *invocation, adjust func(*
 			if schema, ok := m.at(options, "db", "schema").text(); ok {
 				c.schema = schema
 			}
-			c.sentKey = c.Role != RoleService && m.carries((*symbol).isInput, one(t))
-			c.sentToken = c.Role != RoleService && m.carries((*symbol).isInput, one(token))
+			c.sentKey = c.Role != RoleService && m.carries((*symbol).isInput, key)
+			c.sentToken = c.Role != RoleService && m.carries((*symbol).isInput, bearer)
 			adjust(c)
 			made[c.Client] = cmp.Or(made[c.Client], c)
 			return one(made[c.Client])

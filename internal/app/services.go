@@ -81,6 +81,7 @@ func (a adminAPI) respond(m *machine, call *invocation) value {
 		return nil
 	}
 	if a.triesKey(m, call) {
+		m.newQuery(newClient(RoleService, call.place), Call{Kind: AuthAdminCall, Operation: call.method}, call)
 		return result(m.newTest(), m.proof(Guard{Kind: GuardSecret, At: call.span()}), one(computed), one(null))
 	}
 	q := m.newQuery(a.client, Call{Kind: AuthAdminCall, Operation: call.method}, call)

@@ -64,7 +64,7 @@ func (s Stake) Outweighs(other Stake) bool {
 		return s.Severity > other.Severity
 	}
 	// Rows that get out cannot be called back, as one that was added can.
-	return s.Harm > other.Harm || s.Harm == other.Harm && s.Commands == catalog.Select && other.Commands == catalog.Insert
+	return s.Harm > other.Harm || s.Harm == other.Harm && s.Severity == finding.Error && s.Commands == catalog.Select && other.Commands == catalog.Insert
 }
 
 // AtMost lowers a stake, and says why if that is the first reason.
