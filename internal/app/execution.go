@@ -200,21 +200,30 @@ func (m *machine) written(payload value, use *Use) (names []string, columns map[
 			if slices.ContainsFunc(body.thing.(*symbol).keys, func(key *symbol) bool { return key.examined }) {
 				use.Guard.Doubt = cmp.Or(use.Guard.Doubt, finding.Place{Message: "the test of the body's keys keeps those out"})
 			}
-			members, edits := body.thing.(*symbol).members, body.thing.(*symbol).assigned
-			// A column that was shown to be the caller's is no longer theirs to choose.
-			for _, key := range slices.Sorted(maps.Keys(members)) {
-				if m.facts.has(members[key].tie) && edits[key] == nil && (!isObject || o.field(key) == nil) {
-					set(key, one(members[key]))
-				}
-			}
+			edits := m.settledMembers(body.thing.(*symbol))
 			for _, key := range slices.Sorted(maps.Keys(edits)) {
 				if !isObject || o.field(key) == nil {
-					set(key, m.get(edits[key]))
+					set(key, edits[key])
 				}
 			}
 		}
 	}
 	return names, columns
+}
+
+// settledMembers returns the members of a body that are no longer the caller's
+// to choose: those that the code has set, or has shown to be the caller's.
+func (m *machine) settledMembers(body *symbol) map[string]value {
+	settled := map[string]value{}
+	for key, member := range body.members {
+		if m.facts.has(member.tie) {
+			settled[key] = one(member)
+		}
+	}
+	for key, c := range body.assigned {
+		settled[key] = m.get(c)
+	}
+	return settled
 }
 
 func isInput(t thing) bool {
