@@ -120,8 +120,8 @@ func newResolver(in Input) *modules.Resolver {
 				}
 			}
 		}
-		return modules.New(in.Tree, importMaps)
-	})
+		return modules.New(nil, importMaps) // a tree may be readable only during its own run
+	}).On(in.Tree)
 }
 
 // parseAhead keeps a second core busy while jobs are planned: the files with call sites are all needed.

@@ -24,25 +24,26 @@ func Keep[T any](c *Cache, name string, key Key, value T) {
 // Meanwhile lets the run go on while something is written to a cache on disk.
 // Writes of one name keep their order, and Flush waits for them all.
 func (c *Cache) Meanwhile(name string, write func()) {
-	earlier, done := c.writing(name), make(chan struct{})
 	c.mu.Lock()
+	earlier, done := c.written[name], make(chan struct{})
 	c.written[name] = done
 	c.mu.Unlock()
 	go func() {
 		defer close(done)
-		earlier()
+		if earlier != nil {
+			<-earlier
+		}
 		write()
 	}()
 }
 
-// writing returns a function that waits until what Keep has been given under a name is written.
-func (c *Cache) writing(name string) (wait func()) {
+func (c *Cache) awaitWrites(name string) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if done := c.written[name]; done != nil {
-		return func() { <-done }
+	done := c.written[name]
+	c.mu.Unlock()
+	if done != nil {
+		<-done
 	}
-	return func() {}
 }
 
 // Kept returns the value that Keep last stored under a name, if it had this key.
@@ -52,7 +53,7 @@ func Kept[T any](c *Cache, name string, key Key) (value T, found bool) {
 	case c.disk == nil:
 		value, found = c.held(slot{name: name}, key.String()).(T)
 	default:
-		c.writing(name)()
+		c.awaitWrites(name)
 		value, found = Get[T](c, c.disk.root.With(name, key.String()))
 	}
 	return value, found

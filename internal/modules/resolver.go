@@ -40,11 +40,14 @@ func (t Target) Module() string { return path.Join(t.Package, t.Subpath) }
 type Resolver struct {
 	tree       *source.Tree
 	importMaps map[string]string
+	*answers
+}
 
-	targets   memo[request, Target]
-	scopes    memo[string, *scope]
-	packages  memo[string, *Package]
-	workspace func() map[string][]*Package
+type answers struct {
+	targets  memo[request, Target]
+	scopes   memo[string, *scope]
+	packages memo[string, *Package]
+	index    memo[struct{}, map[string][]*Package]
 }
 
 type request struct{ dir, specifier string }
@@ -52,9 +55,15 @@ type request struct{ dir, specifier string }
 // New returns a resolver for a tree. importMaps gives, for a folder, the import
 // map that the Supabase config assigns to the edge function in it; it may be nil.
 func New(tree *source.Tree, importMaps map[string]string) *Resolver {
-	r := &Resolver{tree: tree, importMaps: importMaps}
-	r.workspace = sync.OnceValue(r.indexWorkspace)
-	return r
+	return &Resolver{tree, importMaps, &answers{}}
+}
+
+// On returns a resolver that shares this one's answers, and reads what it still
+// needs from another tree, which must have the same paths and config files.
+func (r *Resolver) On(tree *source.Tree) *Resolver { return &Resolver{tree, r.importMaps, r.answers} }
+
+func (r *Resolver) workspace() map[string][]*Package {
+	return r.index.get(struct{}{}, func(struct{}) map[string][]*Package { return r.indexWorkspace() })
 }
 
 // Resolve finds what a specifier in the file from refers to.

@@ -20,10 +20,8 @@ type Digester interface {
 
 // Digest returns a string that changes whenever a file's content does.
 func (t *Tree) Digest(path string) string {
-	if digester, ok := t.fsys.(Digester); ok {
-		if digest := digester.Digest(path); digest != "" {
-			return digest
-		}
+	if digest := t.knownDigest(path); digest != "" {
+		return digest
 	}
 	if digest, known := t.digests.Load(path); known {
 		return digest.(string)
@@ -31,6 +29,13 @@ func (t *Tree) Digest(path string) string {
 	read := cache.Resident(t.Cache, "digest", path, func() string { return t.stamp(path) }, func() string { return digestOf(t.read(path)) })
 	digest, _ := t.digests.LoadOrStore(path, read)
 	return digest.(string)
+}
+
+func (t *Tree) knownDigest(path string) string {
+	if digester, ok := t.fsys.(Digester); ok {
+		return digester.Digest(path)
+	}
+	return ""
 }
 
 // coarsestClock is the longest time within which two writes may leave a file the same modification time.

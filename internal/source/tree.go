@@ -69,8 +69,12 @@ func (t *Tree) Text(path string) (string, error) {
 		return o.below.Text(path)
 	}
 	data, err := t.read(path)
-	if seen, known := t.digests.Load(path); known && seen != digestOf(data, err) {
-		t.Cache.Spoil() // the file changed under us, so results would be stored under the wrong key
+	if t.Cache != nil && t.knownDigest(path) == "" {
+		// The first reading fixes the digest, so that keys stand for what was really read.
+		digest := digestOf(data, err)
+		if first, _ := t.digests.LoadOrStore(path, digest); first != digest {
+			t.Cache.Spoil() // the file changed under us
+		}
 	}
 	if err != nil {
 		return "", err
