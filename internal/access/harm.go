@@ -69,6 +69,7 @@ func (m *Model) Weigh(r *catalog.Relation, command catalog.Privilege, role strin
 	default:
 		h = e.ofChanging()
 	}
+	h = e.byStakes(h, command)
 	// "Authenticated users can update all jobs" leaves no doubt about what its author wanted.
 	if e.amongColleagues() && namedForAllRows(strings.ReplaceAll(strings.ToLower(a.Policy.Name), "all users", "")) &&
 		len(h.Columns) == 0 && !namedLikePrivateTable(r.Name.Name) && r.Origin != catalog.FromPlatform {
@@ -402,7 +403,7 @@ func (e *exposure) ofAdding() Harm {
 	}
 	for _, l := range e.Links(e.table) {
 		if free(l.Column) && e.intent.Private && !e.isShown(l.Table) {
-			return harm(pick(form || e.takesGuests(l), finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
+			return harm(pick(form || namedLikeLog(name) || e.takesGuests(l), finding.Warning, finding.Error), "They choose "+l.Column+", so it can be in another tenant")
 		}
 	}
 	switch {

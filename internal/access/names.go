@@ -96,6 +96,7 @@ var (
 	namedLikeInternalState = named(`^(closed|archived|pending|paid|unpaid|overdue|cancell?ed|rejected|sent|failed)$`)
 	namedLikeEditable      = withWord(`edit editable editing editor write writable collaborative`)
 	namedLikeLifecycle     = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|verified|archived|deleted|discontinued|disabled|status|state)(_at)?$`)
+	namedLikeInUse         = named(`^(is_)?(active|ativ[oa]|activ[oa]|actif|attiv[oa]|enabled|available|archived|discontinued|disabled)(_at)?$`)
 	namedLikeBuiltIn       = named(`^(is_)?(template|system|default|global|builtin|built_in|preset|demo|sample|official|custom|announcement|broadcast)(_\w+)?$`)
 	namedLikePosition      = endingIn(`position order index rank`)
 	// namedLikePremises matches a column that an organisation has, and namedLikePerson one that it has not.
@@ -107,7 +108,7 @@ var (
 	// namedLikeMarket matches a column of a table in which a token is something that is traded.
 	namedLikeMarket = named(`^(symbol|ticker|chain|chain_id|contract_address|decimals|market_cap)$`)
 	// namedLikeTiming matches a column that says when or in what state, and not what.
-	namedLikeTiming  = named(`^(status|state|duration(_\w+)?)$`)
+	namedLikeTiming  = named(`^(((sync|job|run)_)?(status|state)|duration(_\w+)?|(\w+_)?(interval|timeout)(_(ms|seconds|minutes|hours|days))?)$`)
 	namedLikeConsent = withWord(`accepted approved confirmed`)
 	// namedLikeConsumer matches a column that is NULL until the row is used up.
 	namedLikeConsumer = withWord(`accepted used claimed redeemed`)
@@ -130,8 +131,16 @@ var (
 		log event analytic view visit click metric error report telemetry impression`)
 
 	// namedLikeLog matches a record of what happened, which nothing acts on.
-	namedLikeLog = named(`^logs$|(^|_)(audit(_trail)?s?|analytics|
-		(audit|access|activity|request|error|event|security|system|api|usage|email|sms|webhook|delivery|login|auth|debug|sync|search)_logs?)$`)
+	namedLikeLog = named(`^logs$|(^|_)(audit(_trail)?s?|analytics|telemetry|
+		(audit|access|activity|request|error|event|security|system|api|usage|email|sms|webhook|delivery|login|auth|debug|sync|search|
+		cron|cleanup|pruning|execution|performance)_logs?|(request|error|api)_traces?|(preview|page|ui|widget)_(interaction|view|click)s?|
+		(service|system|domain|api|integration|endpoint|server|uptime)_(health_)?(check|metric|status)(e?s)?|
+		(agent|ci|load|unit|e2e|smoke|api|automated)_test_(result|run)s?)(_v\d+)?$`)
+	// namedLikeThrottle matches the counters of a rate limit, and namedLikeSignIn those that keep secrets from being guessed.
+	namedLikeThrottle = endingIn(`rate_limit rate_limit_(counter|bucket|hit|log|window) throttle`)
+	namedLikeSignIn   = withWord(`login signin sign_in auth otp password pin mfa verification`)
+	// namedLikeDemo matches the name of a tenant that is there to be tried out.
+	namedLikeDemo = named(`^(demo|sandbox|sample|playground)(_(tenant|org|organi[sz]ation|workspace|team|account|company))?$`)
 
 	namedLikeSpeech     = endingIn(`message comment post reply replie vote review approval signature`)
 	namedLikeAssignment = endingIn(`assignment assignee notification invitation invite mention attendee recipient grade attendance shift`)

@@ -190,6 +190,8 @@ func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) H
 		h = harm(finding.Note, "Only ids and totals show")
 	case chosen && m.showsNoContent(x):
 		h = harm(finding.Warning, "Only keys, times and states show")
+	case chosen && m.showsCurrentRows(x, role):
+		h = harm(finding.Warning, "A policy shows them the rows that are in use, and the view adds the others")
 	case x.Totals || x.Grouped && !slices.ContainsFunc(x.Columns, func(c string) bool {
 		return namedLikeUserColumn(c) || namedLikeTenantColumn(c)
 	}):
@@ -212,8 +214,27 @@ func (m *Model) showsNoContent(x Exposure) bool {
 	o := m.Ownership(x.Table.Name)
 	return o.Membership == nil && !slices.ContainsFunc(x.Columns, func(name string) bool {
 		c := x.Table.Column(name)
-		return c == nil || o.user(name) ||
-			name != "id" && foreignKey(x.Table, name) == nil && !namedLikeTiming(name) && c.Type != "date" && !strings.HasPrefix(c.Type, "time")
+		if c == nil || o.user(name) {
+			return true
+		}
+		isKey := name == "id" || foreignKey(x.Table, name) != nil || namedLikeTenantColumn(name) ||
+			strings.HasSuffix(name, "_id") && slices.ContainsFunc(x.Admission.Filters, func(t Test) bool {
+				return t.Table == x.Table && t.Column == name && len(t.Values) == 1
+			})
+		isTime := c.Type == "date" || c.Type == "interval" || strings.HasPrefix(c.Type, "time")
+		return !isKey && !isTime && !namedLikeTiming(name) && (c.Type != "boolean" || !namedLikeLifecycle(name))
+	})
+}
+
+// showsCurrentRows reports whether a policy is meant to give a role the same columns of every row that is in use.
+func (m *Model) showsCurrentRows(x Exposure, role string) bool {
+	if slices.ContainsFunc(x.Columns, func(c string) bool { return !m.HoldsColumn(x.Table, c, catalog.Select, role) }) {
+		return false
+	}
+	return slices.ContainsFunc(m.Admissions(x.Table, catalog.Select, role), func(a *Admission) bool {
+		// A status may hold back drafts, and a deleted row is one that its owner took away.
+		return a.Open() && a.Policy != nil && NamedForEveryone(a.Policy.Name) && Publishes(a) == Current &&
+			!slices.ContainsFunc(a.Filters, func(t Test) bool { return t.Table != x.Table || !namedLikeInUse(t.Column) })
 	})
 }
 

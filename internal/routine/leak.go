@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -236,7 +237,10 @@ func (j judge) called(op *eval.Operation, r *route) *Leak {
 	leak := start(r)
 	leak.Callee = op.Callee
 	for _, flow := range op.Flows {
-		if flow.Term != nil && len(product([]*route{r}, j.routes(flow.Path))) > 0 {
+		// A setting in the address or the headers is the server's own, and says nothing of the caller.
+		if flow.Term != nil && flow.Column != "" && flow.Term.Has(logic.Claim) {
+			leak.Arguments = added(leak.Arguments, r.chosenBy(lists.Filter(nodesOf(flow.Term), func(n node) bool { return n != caller })...)...)
+		} else if flow.Term != nil && len(product([]*route{r}, j.routes(flow.Path))) > 0 {
 			// For a caller with no user, auth.uid() is NULL.
 			if nodes := nodesOf(flow.Term); len(nodes) > 0 && r.ties(nodes...) || op.Callee == (catalog.Name{}) && flow.Term.Kind == logic.Null && !j.Blind {
 				return nil // it is about the caller
@@ -253,6 +257,8 @@ func (j judge) called(op *eval.Operation, r *route) *Leak {
 		leak.atMost(finding.Warning, "the caller chooses only which row it is about")
 	case op.Callee.Schema == "realtime", j.actsForCaller():
 		leak.atMost(finding.Warning, actsForCaller)
+	case j.isPlainRequest(op, r):
+		leak.atMost(finding.Warning, "the address is fixed and no secret is seen to go with it, so the caller may be able to send the same themselves")
 	}
 	return leak
 }

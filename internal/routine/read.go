@@ -33,6 +33,9 @@ func (u *run) read(way *logic.Way, aboutCaller bool) *route {
 	for _, class := range way.Classes {
 		r.link(class, aboutCaller)
 		facts = append(facts, factsOf(class)...)
+		if expiry := lapsedIn(class); expiry != nil {
+			r.lapsed = added(r.lapsed, expiry)
+		}
 	}
 	if r.facts = logic.NewWay(nil, facts, nil); r.facts == nil {
 		return nil

@@ -185,6 +185,8 @@ func (j judge) weighContent(leak *Leak, s *showing) {
 		leak.atMost(finding.Note, "no personal column comes back")
 	case isScalar && !s.verbatim && serialName.MatchString(j.function.Name.Name):
 		leak.atMost(finding.Note, "only the next number comes back")
+	case j.sharesCounts(s):
+		leak.atMost(finding.Warning, "only keys and counts come back, and it is granted by name")
 	case isLog(table) && !j.model().Ownership(table.Name).Owned():
 		leak.atMost(finding.Warning, "the table looks like a log or a counter")
 	case slices.ContainsFunc(s.totals, func(column string) bool { return !stockName.MatchString(column) }) && !isLog(table), j.listsTenantsRows(leak, s):

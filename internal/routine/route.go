@@ -56,6 +56,8 @@ type route struct {
 	// filtered are the rows that it holds to a condition on their data, and published
 	// those that it holds to one which offers them to everybody.
 	filtered, published []*logic.Row
+	// lapsed are the columns that it holds to be an expiry in the past.
+	lapsed []*logic.Term
 	// void is what is sent and names no row, so that it reaches none.
 	void []node
 	// self lists the arguments that must be the caller's id.
@@ -123,7 +125,7 @@ func (r *route) and(other *route) *route {
 		filtered: added(r.filtered, other.filtered...), published: added(r.published, other.published...), void: added(r.void, other.void...),
 		self: added(r.self, other.self...), bearer: r.bearer || other.bearer, checked: r.checked || other.checked, enrolled: r.enrolled || other.enrolled,
 		ranked: r.ranked || other.ranked, metadata: r.metadata || other.metadata, unknown: cmp.Or(r.unknown, other.unknown),
-		lacks: cmp.Or(r.lacks, other.lacks),
+		lacks: cmp.Or(r.lacks, other.lacks), lapsed: added(r.lapsed, other.lapsed...),
 	}
 }
 
@@ -131,11 +133,11 @@ func (r *route) and(other *route) *route {
 func (r *route) asksNoMore(other *route) bool {
 	return subset(r.links, other.links) && subset(r.rows, other.rows) && subset(r.missing, other.missing) && subset(r.void, other.void) &&
 		subset(r.published, other.published) && (!r.checked || other.checked) && (r.unknown == "" || other.unknown != "") &&
-		(!r.ranked || other.ranked) && (len(r.facts.Facts) == 0 || other.facts.Implies(r.facts))
+		(!r.ranked || other.ranked) && subset(r.lapsed, other.lapsed) && (len(r.facts.Facts) == 0 || other.facts.Implies(r.facts))
 }
 
 func (r *route) weight() int {
-	weight := len(r.links) + len(r.facts.Facts) + len(r.missing) + 4*len(r.void)
+	weight := len(r.links) + len(r.facts.Facts) + len(r.missing) + len(r.lapsed) + 4*len(r.void)
 	if r.checked || r.unknown != "" {
 		weight += 100
 	}

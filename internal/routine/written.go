@@ -141,6 +141,8 @@ func (j judge) inserted(op *eval.Operation, r *route) *Leak {
 		return j.addedToShared(op, r)
 	case len(leak.Arguments) == 0:
 		return nil
+	case j.recomputes(op, leak.Arguments):
+		leak.atMost(finding.Note, "it only recomputes what is stored")
 	case ownRow && owner.Membership != nil && len(r.rows) == 0 && j.model().Intent(owner.Membership.Tenant.Table).Private:
 		leak.Flaw, leak.Arguments = OwnPrivilege, places
 		leak.Columns = []string{owner.Membership.Tenant.Column}
@@ -231,6 +233,10 @@ func (j judge) changed(op *eval.Operation, r *route) *Leak {
 	case len(leak.Arguments) == 0 && op.Command == catalog.Delete && isLog(table) && readsClock.MatchString(op.In.Body) &&
 		slices.Contains(r.filtered, op.Row) && !strings.Contains(j.function.Name.Name, "clean"):
 		leak.atMost(finding.Note, "it looks like housekeeping that goes by the clock")
+	case !chooses && len(leak.Columns) == 0 && liftsBlock(op, r.expiryOf(op)):
+		leak.atMost(finding.Note, "it only lifts a block that has run out")
+	case !chooses && len(leak.Columns) == 0 && retires(op, r.expiryOf(op)):
+		leak.atMost(finding.Warning, "it reaches only rows that have expired, so it may be housekeeping")
 	case op.Command == catalog.Delete && j.rebuilds(table, leak.Arguments):
 		leak.atMost(finding.Warning, "it may only rebuild these rows from others")
 	case len(leak.Arguments) == 0 && !chooses && (len(r.rows) > 1 || slices.Contains(r.filtered, op.Row) || len(r.missing) > 0):

@@ -38,6 +38,8 @@ type Operation struct {
 	Flows []Flow
 	// Path must hold for it to happen, and for its effect to be committed.
 	Path *Path
+	// Replaces says that an insert overwrites the row that is there, so that a second one changes nothing.
+	Replaces bool
 	// In and At locate it in a body.
 	In *catalog.Function
 	At plpgsql.Range

@@ -7,7 +7,7 @@ const maxFlows = 600
 
 // A Flow is a term that a value may be, or may hold.
 type Flow struct {
-	// Column is the column that it is written to, if any.
+	// Column is the column that it is written to, or URL or Headers in an HTTP call, if any.
 	Column string
 	// Term is nil for a count of the rows that Path binds.
 	Term *logic.Term

@@ -181,7 +181,7 @@ func (t *walker) invoke(call *pg.FuncCall, s *scope, when *logic.Formula, certai
 	switch f := callee(t.catalog, call, s.frame.path, args); {
 	case f == nil:
 		name := outside(sqlast.SplitName(call.GetFuncname()))
-		t.record(&Operation{Command: catalog.Execute, Callee: name, Flows: t.flows("", arrayOf(args...)), Path: t.path.and(when)})
+		t.record(&Operation{Command: catalog.Execute, Callee: name, Flows: t.passed(name, call, args), Path: t.path.and(when)})
 	case slices.Contains(t.active, f.ID):
 	case len(t.active) >= maxTraceDepth:
 		t.Incomplete = "its calls are nested too deeply"
@@ -192,6 +192,36 @@ func (t *walker) invoke(call *pg.FuncCall, s *scope, when *logic.Formula, certai
 			t.path = back
 		}
 	}
+}
+
+// The parts of an HTTP call that a Flow names.
+const (
+	URL     = "url"
+	Headers = "headers"
+)
+
+// httpParameters lists the parameters of pg_net's functions, and of those of the http extension that take no headers.
+var httpParameters = map[string][]string{
+	"net.http_post": {URL, "body", "params", Headers}, "net.http_get": {URL, "params", Headers}, "net.http_delete": {URL, "params", Headers},
+	"extensions.http_post": {URL}, "extensions.http_get": {URL}, "extensions.http_put": {URL},
+}
+
+// passed takes apart the arguments of a call that is not followed.
+func (t *walker) passed(name catalog.Name, call *pg.FuncCall, args []value) (all []Flow) {
+	parameters := httpParameters[name.String()]
+	for i, arg := range args {
+		parameter := call.GetArgs()[i].GetNamedArgExpr().GetName()
+		if parameter == "" && i < len(parameters) {
+			parameter = parameters[i]
+		}
+		for _, flow := range t.flows("", arg) {
+			if parameters != nil && (parameter == URL || parameter == Headers) {
+				flow.Column = parameter
+			}
+			all = append(all, flow)
+		}
+	}
+	return all
 }
 
 // A behaviour is what the words of a function, and of those that it calls, allow it to do.
@@ -286,7 +316,7 @@ func (t *walker) insert(n *pg.InsertStmt, s *scope) *set {
 	}
 	result := &set{}
 	for _, r := range given.rows {
-		op := &Operation{Command: catalog.Insert, Row: written.row, Path: t.path.and(r.when)}
+		op := &Operation{Command: catalog.Insert, Row: written.row, Path: t.path.and(r.when), Replaces: replaces(n.GetOnConflictClause())}
 		added := &source{alias: written.alias, names: written.names, column: func(name string) value {
 			if i := slices.Index(names, name); i >= 0 && i < len(r.values) {
 				return r.values[i]
@@ -305,6 +335,16 @@ func (t *walker) insert(n *pg.InsertStmt, s *scope) *set {
 		result.rows = append(result.rows, (&set{rows: rows}).under(r.when)...)
 	}
 	return result
+}
+
+// replaces reports whether ON CONFLICT sets columns to the new values or the time, and builds on none of the old.
+func replaces(conflict *pg.OnConflictClause) bool {
+	return len(conflict.GetTargetList()) > 0 && !slices.ContainsFunc(conflict.GetTargetList(), func(target *pg.Node) bool {
+		v := target.GetResTarget().GetVal()
+		fields := v.GetColumnRef().GetFields()
+		isNew := len(fields) == 1 || len(fields) == 2 && fields[0].GetString_().GetSval() == "excluded" // a bare name is a variable
+		return !isNew && v.GetSqlvalueFunction() == nil && (v.GetFuncCall() == nil || len(v.GetFuncCall().GetArgs()) > 0)
+	})
 }
 
 // defaultOf tells a default that names the caller from any other.

@@ -40,16 +40,21 @@ func checkMigrationInvalid(p *Pass) {
 		if f.Severity == finding.Error && versions.hostedOnly[problem.At.File] {
 			f.Severity = finding.Warning
 			f.Message += " (the Supabase CLI skips this file, so nothing runs it again)"
+			if dependsOnState(problem) { // the database that it did run on is not this one
+				f.Severity = finding.Note
+			}
 		}
 		if f.Severity == finding.Error && partial && dependsOnState(problem) && problem.At.File != newest {
 			f.Severity = finding.Warning
 			f.Message += " (unless the database was changed by hand, as it was to make what no migration creates)"
-			if problem.Later.IsValid() { // it was made by hand too, and one dump mends both
+			// The dump that the history needs mends both, and a retry leaves the schema as its author meant.
+			if problem.Later.IsValid() || isRetry(p, problem) {
 				f.Severity = finding.Note
 			}
 		}
 		cause := causeOf(p, problem)
-		if at, seen := firstOf[cause]; seen && findings[at].Severity == f.Severity {
+		cause.severity = f.Severity
+		if at, seen := firstOf[cause]; seen {
 			findings[at].Related = append(findings[at].Related, finding.Place{At: problem.At, Message: "refused too: " + problem.Reason})
 			continue
 		}
@@ -65,6 +70,7 @@ func checkMigrationInvalid(p *Pass) {
 // A refusalCause is the same for the refusals in one file that one change mends.
 type refusalCause struct {
 	file, code string
+	severity   finding.Severity
 	// at is set for a refusal that stands alone.
 	at source.Span
 }
@@ -149,6 +155,19 @@ func isPartial(history *replay.Result) bool {
 // dependsOnState tells a refusal that another database may not give from one that every database does.
 func dependsOnState(problem replay.Problem) bool {
 	return problem.Kind == replay.Duplicate || problem.Kind == replay.Missing || strings.HasPrefix(problem.Reason, "cannot ")
+}
+
+// isRetry reports whether a duplicate repeats, word for word, the statement that made the object.
+func isRetry(p *Pass, problem replay.Problem) bool {
+	words := func(at source.Span) (all []string) {
+		for t := range sqllex.Tokens(p.Tree.Slice(at)) {
+			if t.Text != ";" {
+				all = append(all, t.Text)
+			}
+		}
+		return all
+	}
+	return problem.Kind == replay.Duplicate && problem.Earlier.IsValid() && slices.Equal(words(problem.At), words(problem.Earlier))
 }
 
 // missingBaseFrom is how many objects that no migration creates show that the history starts in the middle.
