@@ -196,6 +196,8 @@ func (m *machine) symbolEquals(s *symbol, other thing) value {
 	switch {
 	case s.sample != "" && isText:
 		return boolean(s.sample == string(constant))
+	case isText && s.isLocalTest(string(constant)):
+		return m.onLocalHost(m.testAt.span())
 	case isNullish(other), other == no, other == text(""):
 		// A caller cannot send undefined to match a user that is missing.
 		return m.not(one(s))

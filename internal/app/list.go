@@ -134,7 +134,7 @@ func (m *machine) memberOfList(l *list, name string) value {
 	case len(items) == 0:
 		return value{{thing: positive}, {thing: zero}}
 	}
-	return value{{positive, m.common(items)}, {zero, m.ifEmpty(l)}}
+	return value{{positive, m.common(items)}, {zero, m.ifEmpty(l).and(m.noneListed(items))}}
 }
 
 // mapList applies step to each element, or once to all that a list may hold.

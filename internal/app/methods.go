@@ -117,7 +117,9 @@ func (m *machine) headerName(s *symbol, name value) value {
 
 // contains takes finding a value in a symbol for being equal to it.
 func (m *machine) contains(s *symbol, call *invocation) value {
-	if needle, ok := call.arg(0).text(); ok && s.isInput() {
+	if needle, ok := call.arg(0).text(); ok && s.isLocalTest(needle) {
+		return m.onLocalHost(call.span())
+	} else if ok && s.isInput() {
 		return verdict(m.testOf(s.member(call.method+" "+needle), nil), nil)
 	}
 	return m.compare("===", one(s), call.arg(0), call.place)
@@ -286,6 +288,9 @@ func (m *machine) regexMethod(r regex, call *invocation) value {
 			return m.matches(r, string(s))
 		}
 		if s, ok := t.(*symbol); ok {
+			if s.isLocalTest(string(r)) {
+				return m.onLocalHost(call.span())
+			}
 			if v := m.matchesStaff(r, s); v != nil {
 				return v
 			}

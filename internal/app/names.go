@@ -53,6 +53,10 @@ var (
 	// senderAddress is a header that a proxy sets. loopback is what code puts in its place when it is missing.
 	senderAddress = vocabulary(`forwarded_for|(real|connecting|client)_ip|^ip$`)
 	loopback      = vocabulary(`^(127|0|localhost|unknown|anonymous)|^_*1$`)
+	hostHeader    = vocabulary(`^((x_forwarded_)?host|hostname)$`)
+	// admitted and listOfPeople together name a variable that lists who may come in.
+	admitted     = vocabulary(`admins?|super_?admins?|staff|owners?|operators?|allow(ed)?|authori[sz]ed|(allow|white)_?list(ed)?`)
+	listOfPeople = vocabulary(`(emails?|u?ids?|users|admins|(allow|white)_?list)$`)
 	// optIn switches on what is otherwise refused.
 	optIn = vocabulary(`^allow|^enable_(seed|reset|setup|bootstrap|migrat[a-z]+)`)
 	// servesUsers is told who the caller is, but does not decide whose rows they get.

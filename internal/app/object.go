@@ -190,6 +190,8 @@ func (m *machine) memberOfSymbol(s *symbol, name string) value {
 	switch {
 	case s.provenance == fromEnv && s.name == "", !s.isInput() && s.provenance != fromRow && isVariableName(name):
 		return m.env(name)
+	case name == "length" && s.isAllowList():
+		return value{{positive, facts{m.truthOf(s)}}, {zero, m.noneListed(one(s))}}
 	case name == "length":
 		return one(computed)
 	case s.provenance == fromRow && isIndex(name):

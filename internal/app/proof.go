@@ -43,6 +43,10 @@ func (m *machine) testOf(s *symbol, constant thing) *fact {
 		unset := doubtful(s.at, fmt.Sprintf("%s is set, since nothing is checked without it", s.name))
 		test.opposite.guard = &unset
 	}
+	if constant == nil && s.isAllowList() {
+		unset := doubtful(s.at, s.name+emptyList)
+		test.opposite.guard = &unset
+	}
 	if role, ok := constant.(text); ok && lowestRole.has(string(role)) && test.opposite.guard == nil && s.holdsRole() && m.staff(s) != nil {
 		others := doubtful(m.testAt.span(), fmt.Sprintf("every role but %q is staff", role))
 		test.opposite.guard = &others

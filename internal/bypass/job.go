@@ -12,7 +12,18 @@ import (
 // isJob reports whether a write acts on what is due, or on what a scheduled job finds by itself.
 func (p Purpose) isJob(use *app.Use, stake Stake) bool {
 	return use.Call.Kind == app.TableCall && p.isServerPicked(use, maxCallDepth) &&
-		(p.followsDue(use, maxCallDepth) || stake.Commands != catalog.Delete && runsOnSchedule.MatchString(p.words))
+		(p.followsDue(use, maxCallDepth) || stake.Commands != catalog.Delete && (runsOnSchedule.MatchString(p.words) || p.followsFixedTenant(use, maxCallDepth)))
+}
+
+// followsFixedTenant reports whether the rows come from a read of one tenant that the code names.
+func (p Purpose) followsFixedTenant(use *app.Use, depth int) bool {
+	return depth > 0 && slices.ContainsFunc(p.leaders(use), func(leader *app.Use) bool {
+		return slices.ContainsFunc(leader.Filters, isFixedTenant) || p.followsFixedTenant(leader, depth-1)
+	})
+}
+
+func isFixedTenant(b app.Binding) bool {
+	return tenantKey.MatchString(b.Name) && b.Origin == app.OriginServer && b.After == nil && !b.Optional
 }
 
 // isServerPicked reports whether the request can at most narrow the rows that the server picks.
@@ -25,7 +36,7 @@ func (p Purpose) isServerPicked(use *app.Use, depth int) bool {
 		if leader := p.useOf(b.After); leader != nil && !isSent(b) {
 			return !p.isServerPicked(leader, depth-1)
 		}
-		return b.Origin != app.OriginServer && (!b.Optional || !use.Due && !slices.ContainsFunc(picks, func(b app.Binding) bool { return b.Constant != "" }))
+		return b.Origin != app.OriginServer && (!b.Optional || !use.Due && !slices.ContainsFunc(picks, func(b app.Binding) bool { return b.Constant != "" || isFixedTenant(b) }))
 	})
 }
 

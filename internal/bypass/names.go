@@ -18,6 +18,10 @@ var (
 	// held names a column whose value is handed to one person or device.
 	held = lazy.Compile(`^((referral|ref|promo|coupon|discount|voucher|room|event|ticket|order|booking|tracking|confirmation|short|class|group|team)_)?code$|` +
 		`^((stripe_|checkout_|stripe_checkout_|guest_|anon_)?session|device|visitor|anon(ymous)?|guest)_id$|^(endpoint|fingerprint|tracking_number|(payment_|order_|booking_)?reference|tx_ref)$`)
+	// visits names a table with a row for each visit, which needs no account.
+	visits = lazy.Compile(`(^|_)(sessions|carts)$`)
+	// admission names a column that says whether users may join a tenant by themselves.
+	admission = lazy.Compile(`^(is_)?(invite_only|invitation_only|open|public|private|joinable)$|^(visibility|privacy|join_(policy|mode|type)|(allow|open)_\w*(join|signup|enrol)\w*)$`)
 	// serial names a number on a receipt, and contact what a guest gives with it to find their row.
 	serial  = lazy.Compile(`^id$|_(number|reference|ref|no)$|^reference$`)
 	contact = lazy.Compile(`(^|_)(email|phone|last_name|postcode|zip)$`)

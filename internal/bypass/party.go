@@ -18,6 +18,9 @@ func (c weighing) forOtherParty(name catalog.Name, column string, stake Stake) S
 	if o.Membership != nil && !c.isAnon() && stake.Commands == catalog.Insert && slices.ContainsFunc(c.use.Values, func(b app.Binding) bool { return b.Constant == "pending" }) {
 		return stake.AtMost(finding.Warning, "a pending row only asks to join, and grants nothing")
 	}
+	if c.isLabel(name, column) {
+		return stake.AtMost(finding.Note, "it only labels a row that is the caller's own")
+	}
 	if o.Membership != nil || c.use.Whole {
 		return stake
 	}
@@ -37,6 +40,65 @@ func (c weighing) forOtherParty(name catalog.Name, column string, stake Stake) S
 		return stake.AtMost(finding.Warning, "nobody but the caller ever sees them")
 	}
 	return stake
+}
+
+// isLabel reports whether a column of the caller's own new row gives nobody a
+// right to it: it is optional, has no foreign key, and no policy goes by it.
+func (c weighing) isLabel(name catalog.Name, column string) bool {
+	r, o := c.Catalog.Relations[name], c.Access.Ownership(name)
+	if r == nil || r.Column(column) == nil || r.Column(column).NotNull || c.use.Whole || o.Membership != nil || tenantKey.MatchString(column) || tenants.MatchString(strings.TrimSuffix(column, "_id")) {
+		return false
+	}
+	isKey := func(k *catalog.Constraint) bool { return slices.Contains(k.Columns, column) }
+	isOwner := func(u access.UserColumn) bool {
+		return u.Grants && bindingOf(c.use.Values, u.Column).Origin == app.OriginCaller
+	}
+	goesBy := func(p *catalog.Policy) bool {
+		return p.Using != nil && strings.Contains(p.Using.SQL, column) || p.WithCheck != nil && strings.Contains(p.WithCheck.SQL, column)
+	}
+	return slices.ContainsFunc(o.UserColumns, isOwner) && !slices.ContainsFunc(r.Constraints, isKey) && !slices.ContainsFunc(r.Policies, goesBy)
+}
+
+// openTo returns the column of a tenant that is tested before callers add themselves to it, or "".
+func (p Purpose) openTo(use *app.Use) string {
+	members := p.judge.Access.Ownership(use.Call.Object).Membership
+	if members == nil || use.Call.Operation != "insert" || use.Whole ||
+		bindingOf(use.Values, members.UserColumn).Origin != app.OriginCaller || isSent(bindingOf(use.Values, members.RoleColumn)) {
+		return ""
+	}
+	for _, lookup := range p.entry.Uses[:slices.Index(p.entry.Uses, use)] {
+		if i := slices.IndexFunc(lookup.Inspected, admission.MatchString); i >= 0 && lookup.Call.Object == members.Tenant.Table {
+			return lookup.Inspected[i]
+		}
+	}
+	return ""
+}
+
+// resumesVisit reports whether a call goes by the uuid of a session that the entry point itself opens for visitors.
+func (p Purpose) resumesVisit(use *app.Use) bool {
+	if use.Call.Kind != app.TableCall || use.Call.Operation == "delete" || use.Whole || forAdmins.MatchString(p.words) {
+		return false
+	}
+	picks := use.Filters
+	if use.Call.Operation == "insert" {
+		picks = use.Values
+	}
+	return !p.judge.namesAuthor(use) && slices.ContainsFunc(p.entry.Uses, func(opening *app.Use) bool {
+		table := opening.Call.Object
+		return p.judge.opensVisit(opening) && slices.ContainsFunc(picks, func(b app.Binding) bool {
+			return b.Name == "id" && b.Exact && use.Call.Object == table || b.From == app.Column{Table: table, Name: "id"}
+		})
+	})
+}
+
+// opensVisit reports whether a call adds a session that needs no owner, and whose id the database draws.
+func (j *Judge) opensVisit(use *app.Use) bool {
+	r := j.Catalog.Relations[use.Call.Object]
+	if r == nil || use.Call.Operation != "insert" || !visits.MatchString(r.Name.Name) || use.Whole || use.Guard.Kind >= app.GuardToken || j.namesAuthor(use) {
+		return false
+	}
+	isRequired := func(u access.UserColumn) bool { return r.Column(u.Column) == nil || r.Column(u.Column).NotNull }
+	return r.Column("id") != nil && r.Column("id").Type == "uuid" && !slices.ContainsFunc(j.Access.Ownership(r.Name).UserColumns, isRequired)
 }
 
 func bindingOf(bindings []app.Binding, name string) app.Binding {

@@ -66,6 +66,11 @@ func wordsOf(e *app.Entry) string {
 			name += folder
 		}
 	}
+	return spaced(name)
+}
+
+// spaced spells a name as lower-case words.
+func spaced(name string) string {
 	name = strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2"))
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' }), " ")
 }
@@ -89,12 +94,14 @@ func (p Purpose) Excuse(use *app.Use, stake Stake) Stake {
 	case use.Call.Operation == "createUser" && stake.Severity == finding.Warning && p.grantsSentRole(use):
 		stake.Action, stake.Severity, stake.Caveat = "create an account with a role of their choosing", finding.Error, ""
 		return stake
-	case stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(p.words):
+	case stake.Severity < finding.Error && stake.Commands == catalog.Insert && signsUp.MatchString(p.words), p.onlyLogs(use, stake):
 		return Stake{}
 	case stake.Severity == finding.Error && !isRead(use, stake) && p.bootstraps(use):
 		return stake.AtMost(finding.Warning, untilFirstAdmin)
 	case stake.Severity < finding.Warning, stake.Harm == harmAccounts:
 		return stake
+	case stake.Severity == finding.Error && p.resumesVisit(use):
+		return stake.AtMost(finding.Warning, "the id, which the server gave the visitor and which cannot be guessed, is their token")
 	case isRead(use, stake):
 		return p.excuseRead(use, stake).lower(use, stake)
 	}
@@ -108,6 +115,9 @@ func (p Purpose) ExcuseForUsers(use *app.Use, stake Stake) Stake {
 	}
 	if stake.Commands == catalog.Insert && p.addsToPublished(use) {
 		return excuse{unless: takesFromUsers}.lower(use, stake)
+	}
+	if flag := p.openTo(use); flag != "" {
+		return stake.AtMost(finding.Warning, "the test of "+flag+" lets users join only where they may")
 	}
 	if stake.Severity == finding.Error && p.isTransfer(use) {
 		return stake.AtMost(finding.Warning, "that is the other side of a transfer")

@@ -11,6 +11,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/reference"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var queryDenied = &Rule{ID: finding.QueryDenied, Severity: finding.Error, ReliesOn: catalog.AnyAspect, Run: checkQueryDenied}
@@ -48,12 +49,16 @@ func checkQueryDenied(p *Pass) {
 			continue
 		}
 		f := describeDenial(p, call, denial)
+		message := f.Message
 		if denial.Refusal == access.NoPolicy && (madeElsewhere || call.Kind == app.StorageCall) && !p.IsLive() {
 			f.Severity = finding.Warning
 			f.Message += " (unless a policy was made in the dashboard)"
 		}
-		if f.Severity == 0 && denial.Refusal == access.NoPolicy && isPing(p, call) {
+		if f.Severity == 0 && isPing(p, call) && (denial.Refusal == access.NoPolicy || expectsRefusal(p, call)) {
 			f.Severity, f.Message = finding.Note, f.Message+" (unless it only tests the connection)"
+		}
+		if f.Severity != finding.Note && denial.Purpose == reference.ForOperation && backsUpTrigger(p, call) {
+			f.Severity, f.Message = finding.Note, message+" (unless it never runs, since a trigger makes the row at sign-up)"
 		}
 		if f.Severity == 0 && denial.Refusal == access.NoPolicy && !p.IsLive() {
 			weighLoosePolicy(p, &f, denial)
@@ -73,6 +78,33 @@ func checkQueryDenied(p *Pass) {
 func isPing(p *Pass, call *app.Call) bool {
 	return call.Operation == "select" && len(call.Filters) == 0 && call.Select != nil && (call.Select.Value == "id" || call.Select.Value == "count") &&
 		strings.Contains(p.Tree.Slice(call.At), ".limit(1)")
+}
+
+// nearby is how many bytes from a call the code that deals with it is looked for.
+const nearby = 1200
+
+var testsForRefusal = lazy.Compile(`===?\s*["']42501["']|case ["']42501["']|["']42501["'][^\n]*\]\.includes`)
+
+// expectsRefusal reports whether the code after a call looks for Postgres's code for a missing privilege.
+func expectsRefusal(p *Pass, call *app.Call) bool {
+	return testsForRefusal.MatchString(p.Tree.Slice(source.Span{File: call.At.File, Start: call.At.End, End: call.At.End + nearby}))
+}
+
+// backsUpTrigger reports whether an insert follows a look for the user's one row, which a sign-up trigger makes.
+func backsUpTrigger(p *Pass, call *app.Call) bool {
+	users := p.Catalog.Relations[access.AuthUsers]
+	looksFirst := func(c *app.Call) bool {
+		return c.Operation == "select" && c.Object == call.Object && c.At.File == call.At.File && c.At.End < call.At.Start && call.At.Start-c.At.End < nearby
+	}
+	if users == nil || call.Operation != "insert" || !p.Access.Ownership(call.Object).IsProfile || !slices.ContainsFunc(p.App.Calls, looksFirst) {
+		return false
+	}
+	inserts := func(ref reference.Ref) bool { return ref.Name == call.Object && ref.Command&catalog.Insert != 0 }
+	return slices.ContainsFunc(users.Triggers, func(t *catalog.Trigger) bool {
+		return t.Events&catalog.Insert != 0 && !t.Disabled && t.When == nil && slices.ContainsFunc(p.Catalog.Functions[t.Function], func(f *catalog.Function) bool {
+			return slices.ContainsFunc(referenceBinder(p).OfFunction(f), inserts)
+		})
+	})
 }
 
 // addOutOfReach adds a call that the API turns away before any grant is asked.

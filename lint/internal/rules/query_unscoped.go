@@ -18,6 +18,7 @@ func checkQueryUnscoped(p *Pass) {
 	}
 	judge := shared(p, bypassJudge)
 	var found worstAt
+	var skipped lapses
 	for _, e := range checkedEntries(p) {
 		// A query that only follows the rows of an unscoped one has the same cause.
 		causes := map[*app.Call]finding.Severity{}
@@ -32,12 +33,14 @@ func checkQueryUnscoped(p *Pass) {
 			}
 			weighIdleAction(p, &f, e)
 			causes[use.Call] = f.Severity
-			if !slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After != use.Call && causes[b.After] >= f.Severity }) {
+			if !slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After != use.Call && causes[b.After] >= f.Severity }) &&
+				!skipped.take(f, guard) {
 				found.add(f)
 			}
 		}
 	}
 	found.report(p)
+	skipped.report(p)
 }
 
 func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard app.Guard) finding.Finding {
@@ -70,6 +73,9 @@ func judgeScope(p *Pass, judge *bypass.Judge, e *app.Entry, use *app.Use, guard 
 		who = "A signed-in user"
 	}
 	cause := cmp.Or(use.NearMiss.Message, "nothing ties the rows to the caller")
+	if guard.Lapses() {
+		cause = skippedCheck
+	}
 	f := codeFinding(e, use, stake, guard, fmt.Sprintf("%s can %s through %s: it uses %s, and %s", who, stake.Action, entryName(e), clientName(use), cause))
 	if use.NearMiss.At.IsValid() {
 		f.Related = append(f.Related, finding.Place{At: use.NearMiss.At, Message: "any user can pass this check"})

@@ -26,15 +26,19 @@ func checkRouteUnguarded(p *Pass) {
 	reported := map[handler]bool{}
 	// What middleware shows is told of the first route behind it.
 	told := map[*app.Call]bool{}
+	var skipped lapses
 	for _, e := range checkedEntries(p) {
-		if f := judgeEntry(p, judge, e, told); f != nil && !reported[handler{e.At, e.Method}] {
+		if f, guard := judgeEntry(p, judge, e, told); f != nil && !reported[handler{e.At, e.Method}] {
 			reported[handler{e.At, e.Method}] = true
-			p.Report(*f)
+			if !skipped.take(*f, guard) {
+				p.Report(*f)
+			}
 		}
 	}
+	skipped.report(p)
 }
 
-func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry, told map[*app.Call]bool) (worst *finding.Finding) {
+func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry, told map[*app.Call]bool) (worst *finding.Finding, before app.Guard) {
 	var queries []finding.Place
 	var highest bypass.Stake
 	for _, use := range e.Uses {
@@ -51,17 +55,20 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry, told map[*app.Call]b
 			continue
 		}
 		told[use.Call] = use.InMiddleware
-		f := codeFinding(e, use, stake, guard,
-			fmt.Sprintf("Anyone can %s through %s: it uses %s, and nothing checks the caller first", stake.Action, entryName(e), clientName(use)))
+		cause := "nothing checks the caller first"
+		if guard.Lapses() {
+			cause = skippedCheck
+		}
+		f := codeFinding(e, use, stake, guard, fmt.Sprintf("Anyone can %s through %s: it uses %s, and %s", stake.Action, entryName(e), clientName(use), cause))
 		if stake.Severity = f.Severity; stake.Outweighs(highest) {
-			worst, highest = &f, stake
+			worst, highest, before = &f, stake, guard
 		}
 		if place := (finding.Place{At: use.Call.At, Message: "anyone can " + stake.Action}); !slices.Contains(queries, place) {
 			queries = append(queries, place)
 		}
 	}
 	if worst == nil {
-		return nil
+		return nil, before
 	}
 	weighIdleAction(p, worst, e)
 	// The call that the message tells of comes first.
@@ -77,5 +84,5 @@ func judgeEntry(p *Pass, judge *bypass.Judge, e *app.Entry, told map[*app.Call]b
 	} else if _, doubt, ok := strings.Cut(worst.Message, " (unless "); ok {
 		worst.Fold = "entry points bypass row level security unchecked, unless " + strings.TrimSuffix(doubt, ")")
 	}
-	return worst
+	return worst, before
 }

@@ -102,3 +102,18 @@ func (w *worstAt) report(p *Pass) {
 		p.Report(f)
 	}
 }
+
+const skippedCheck = "the check of the caller can be skipped"
+
+// lapses keeps one warning for each way around a check, however much lies behind it.
+type lapses struct{ causes }
+
+// take reports whether a finding is such a warning.
+func (l *lapses) take(f finding.Finding, guard app.Guard) bool {
+	if f.Severity != finding.Warning || !guard.Lapses() {
+		return false
+	}
+	f.Help = "refuse the request when the list is empty, and let only NODE_ENV or the like switch a check off for development"
+	l.add(fmt.Sprint(guard.Doubt), f)
+	return true
+}

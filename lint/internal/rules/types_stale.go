@@ -16,7 +16,7 @@ func checkTypesStale(p *Pass) {
 	if !p.SchemaKnown() {
 		return
 	}
-	for _, file := range dbtypes.Find(p.Tree, p.Sources) {
+	for _, file := range databaseTypes(p) {
 		differences := file.Compare(p.Catalog)
 		if len(differences) == 0 || p.Project.Config.Excludes(file.At.File) {
 			continue

@@ -17,7 +17,7 @@ import (
 func reportUnknownNames(p *Pass, kind reference.Kind, describe func(*Pass, reference.Broken) finding.Finding) {
 	var findings causes
 	for _, broken := range brokenReferences(p) {
-		if broken.Kind != kind || broken.Removal == nil && inSkippedFile(p, cmp.Or(broken.Column, broken.Name.Name)) {
+		if broken.Kind != kind || broken.Removal == nil && inSkippedFile(p, cmp.Or(broken.Column, broken.Name.Name)) || existsUnmigrated(p, broken) {
 			continue
 		}
 		f := describe(p, broken)
