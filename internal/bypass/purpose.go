@@ -244,7 +244,7 @@ func (p Purpose) excuseWrite(use *app.Use, stake Stake) excuse {
 	case !steered && answersLink.MatchString(p.words) && p.judge.isInvitation(use):
 		return excuse{unless: "whoever has the link is meant to answer it"}
 	case stake.Commands == catalog.Insert && collects.MatchString(p.words) && !p.judge.namesAuthor(use):
-		return excuse{unless: "that is meant for visitors, as the route's name suggests"}
+		return excuse{"that is meant for visitors, as the route's name suggests", bindingOf(use.Values, "status").Constant == "pending"}
 	case p.isGuestForm() && (stake.Commands == catalog.Update || !p.judge.namesAuthor(use)):
 		return excuse{unless: forGuests}
 	case takesFromAll.MatchString(p.words) && (stake.Commands&catalog.Update == 0 || !steered) && !p.judge.namesAuthor(use):
