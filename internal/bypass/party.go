@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // This file knows the writes that are meant for somebody else's rows.
@@ -175,15 +176,6 @@ func (p Purpose) fillsGap(use *app.Use) bool {
 		return lookup.IsRead() && lookup.Call.Object == table && !slices.ContainsFunc(use.Values, func(b app.Binding) bool {
 			grants := (access.NamedLikePrivilege(b.Name) || b.Name == "status") && !blank.MatchString(b.Constant)
 			return grants || isSent(b) && bindingOf(lookup.Filters, b.Name).Name == ""
-		}) && len(lookup.Filters) == 1+countFixed(lookup.Filters)
+		}) && len(lists.Filter(lookup.Filters, func(b app.Binding) bool { return b.Origin != app.OriginServer })) == 1
 	})
-}
-
-func countFixed(filters []app.Binding) (n int) {
-	for _, b := range filters {
-		if b.Origin == app.OriginServer {
-			n++
-		}
-	}
-	return n
 }

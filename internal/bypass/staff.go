@@ -40,8 +40,7 @@ func (p Purpose) makesStaff(account *app.Use) bool {
 		if use.IsRead() || use.Call.Kind == app.AuthAdminCall {
 			continue
 		}
-		follows := slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After == account.Call })
-		if follows && staffOrPeople(table) && use.Guard.Kind == app.GuardNone && slices.ContainsFunc(use.Values, isStaffRole) {
+		if follows(use, account) && staffOrPeople(table) && use.Guard.Kind == app.GuardNone && slices.ContainsFunc(use.Values, isStaffRole) {
 			grants = true
 		} else if use.Call.Kind == app.RPCCall || CommandsOf(use)&catalog.Insert != 0 && !staffOrPeople(table) && !inbox.MatchString(table.Name) {
 			return false
@@ -61,18 +60,22 @@ func (p Purpose) grantsSentRole(account *app.Use) bool {
 	}
 	return slices.ContainsFunc(p.entry.Uses, func(use *app.Use) bool {
 		table, role := use.Call.Object, bindingOf(use.Values, "role")
-		follows := slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After == account.Call })
-		if !follows || use.Call.Kind != app.TableCall || !staffOrPeople(table) || use.Guard.Kind != app.GuardNone {
+		if !follows(use, account) || use.Call.Kind != app.TableCall || !staffOrPeople(table) || use.Guard.Kind != app.GuardNone {
 			return false
 		}
 		// A sign-up form may offer harmless roles, such as buyer and seller.
-		return role.MayBeStaff || role.Makeup == app.Raw && (!signsUp.MatchString(p.words) || forAdmins.MatchString(p.words) || p.judge.admitsStaff(table))
+		return role.MayBeStaff || role.Makeup == app.Raw && (!signsUp.MatchString(p.words) || forAdmins.MatchString(p.words) || p.judge.admitsStaff(table, "role"))
 	})
 }
 
-// admitsStaff reports whether a policy looks for a role of staff in a table.
-func (j *Judge) admitsStaff(table catalog.Name) bool {
-	return slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
-		return t.Table == table && t.Column == "role" && slices.ContainsFunc(t.Values, staffRole.MatchString)
+// follows reports whether a call filters by, or writes, something from an earlier one's result.
+func follows(use, earlier *app.Use) bool {
+	return slices.ContainsFunc(slices.Concat(use.Filters, use.Values), func(b app.Binding) bool { return b.After == earlier.Call })
+}
+
+// admitsStaff reports whether a policy lets staff in by a column.
+func (j *Judge) admitsStaff(table catalog.Name, column string) bool {
+	return slices.ContainsFunc(j.Access.TrustIn(table), func(t access.Trusted) bool {
+		return t.Column == column && (staffRole.MatchString(column) || slices.ContainsFunc(t.Values, staffRole.MatchString))
 	})
 }

@@ -49,9 +49,7 @@ func (j *Judge) SelfGranted(use *app.Use, code *app.Model) Stake {
 			continue
 		}
 		found := Stake{Severity: finding.Error, Object: table.String(), Action: "set " + b.Name + " in " + table.String() + " at will", Commands: CommandsOf(use)}
-		if slices.ContainsFunc(j.Access.Trust(), func(t access.Trusted) bool {
-			return t.Table == table && t.Column == b.Name && (staffRole.MatchString(b.Name) || slices.ContainsFunc(t.Values, staffRole.MatchString))
-		}) || guardsStaff(code, app.Column{Table: table, Name: b.Name}) {
+		if j.admitsStaff(table, b.Name) || guardsStaff(code, app.Column{Table: table, Name: b.Name}) {
 			return found
 		}
 		if stake.Severity == 0 && j.Access.Ownership(table).IsProfile {
