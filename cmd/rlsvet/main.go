@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rlsvet/rlsvet/internal/heap"
 	"github.com/rlsvet/rlsvet/internal/report"
 )
 
@@ -31,7 +32,7 @@ var errFindings = errors.New("findings at or above --fail-on")
 var version string
 
 func main() {
-	collectLessOften()
+	heap.CollectLessOften()
 	os.Exit(run())
 }
 

@@ -2,7 +2,6 @@ package agents
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,9 +21,9 @@ var (
 // configured for, the linked ones first.
 func (s *Setup) ProjectRefs() []string {
 	var refs []string
-	collect := func(file string, pattern *regexp.Regexp) {
+	collect := func(file string, pattern lazy.Regexp) {
 		text, _ := s.tree.Text(file) // most of these do not exist
-		for _, m := range pattern.FindAllStringSubmatch(text[:min(len(text), secrets.MaxEnvSize)], -1) {
+		for _, m := range pattern().FindAllStringSubmatch(text[:min(len(text), secrets.MaxEnvSize)], -1) {
 			if !slices.Contains(refs, m[1]) {
 				refs = append(refs, m[1])
 			}
@@ -42,11 +41,11 @@ func (s *Setup) ProjectRefs() []string {
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range []string{".temp/project-ref", ".link.json", "config.toml", "config.json", "config.jsonc"} {
-			collect(path.Join(folder, name), linkedRef())
+			collect(path.Join(folder, name), linkedRef)
 		}
 	}
 	for _, file := range envFiles {
-		collect(file, apiURL())
+		collect(file, apiURL)
 	}
 	return refs
 }

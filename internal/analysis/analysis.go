@@ -52,20 +52,24 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 			return nil, err
 		}
 	}
-	code := newCodeBase(tree, all, selected, opts.SkipCode)
 
 	units := map[*project.Project]*Unit{}
 	group, groupCtx := errgroup.WithContext(ctx)
-	for _, p := range all {
-		if !slices.Contains(selected, p) {
-			result.Unselected = append(result.Unselected, p)
-			if !code.contested[p] {
-				continue
-			}
-		}
-		unit := &Unit{Tree: tree, Project: p, App: &app.Model{}}
+	start := func(p *project.Project) {
+		unit := &Unit{Tree: tree, Project: p, App: &app.Model{}, Imports: noImports(tree)}
 		units[p] = unit
 		group.Go(Recovered(func() error { return unit.replay(groupCtx) }))
+	}
+	for _, p := range selected {
+		start(p)
+	}
+	code := newCodeBase(tree, all, selected, opts.SkipCode)
+	for _, p := range all {
+		if units[p] == nil {
+			if result.Unselected = append(result.Unselected, p); code.contested[p] {
+				start(p)
+			}
+		}
 	}
 	group.Go(Recovered(func() error { return code.read(groupCtx) }))
 	if err := group.Wait(); err != nil {

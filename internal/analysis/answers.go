@@ -9,25 +9,38 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/codec"
 	"github.com/rlsvet/rlsvet/internal/memo"
+	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/routine"
 )
 
+// The models whose answers are kept. Each has a graph of its own, since a graph serves one goroutine.
+const (
+	accessAnswers = "answers about "
+	sqlAnswers    = "names in the SQL of "
+)
+
 // model gives the unit a catalog, and the models that answer questions about it.
-func (u *Unit) model(c *catalog.Catalog, g *memo.Graph) {
-	u.Catalog, u.Access = c, access.Resume(c, u.Project, g)
+func (u *Unit) model(c *catalog.Catalog, restore func(model string) *memo.Graph) {
+	u.Catalog, u.Access = c, access.Resume(c, u.Project, restore(accessAnswers))
 	u.Routines = routine.New(u.Access, u.Project)
+	u.SQL = reference.NewSQLBinder(c, func() *memo.Graph { return restore(sqlAnswers) })
 }
+
+func noAnswers(string) *memo.Graph { return &memo.Graph{} }
 
 // resume models the replayed catalog, with the answers of the project's last run.
 func (u *Unit) resume() {
-	c := u.Replay.Catalog
-	if u.Tree.Cache == nil || len(u.Project.Migrations) == 0 {
-		u.model(c, &memo.Graph{})
+	c, store, dir := u.Replay.Catalog, u.Tree.Cache, u.Project.Dir
+	if store == nil || len(u.Project.Migrations) == 0 {
+		u.model(c, noAnswers)
 		return
 	}
-	u.answersKey = u.frameKey()
-	saved, _ := cache.Kept[memo.Saved](u.Tree.Cache, u.answersName(), u.answersKey)
-	u.model(c, memo.Restore(saved, u.linksTo(c)))
+	key, links := u.frameKey(), u.linksTo(c)
+	u.answersKey = key
+	u.model(c, func(model string) *memo.Graph {
+		saved, _ := cache.Kept[memo.Saved](store, model+dir, key)
+		return memo.Restore(saved, links)
+	})
 }
 
 // linksTo spares a server hashing the same catalog after each edit to the code.
@@ -39,8 +52,6 @@ func (u *Unit) linksTo(c *catalog.Catalog) codec.Links {
 	address := func() string { return fmt.Sprintf("%p", c) }
 	return cache.Resident(u.Tree.Cache, "links", u.Project.Dir, address, func() linked { return linked{c, watched.Links(c)} }).links
 }
-
-func (u *Unit) answersName() string { return "answers about " + u.Project.Dir }
 
 // frameKey stands for all that an answer may read without the graph's noting it.
 func (u *Unit) frameKey() cache.Key {
@@ -57,9 +68,19 @@ func (u *Unit) frameKey() cache.Key {
 	return key
 }
 
-// SaveAnswers keeps for the next run what the models have been asked so far.
+// SaveAnswers keeps for the next run what the access model has been asked so far.
 func (u *Unit) SaveAnswers() {
 	if u.answersKey != (cache.Key{}) {
-		cache.Keep(u.Tree.Cache, u.answersName(), u.answersKey, u.Access.Catalog().Graph.Save())
+		cache.Keep(u.Tree.Cache, accessAnswers+u.Project.Dir, u.answersKey, u.Access.Catalog().Graph.Save())
+	}
+}
+
+// SaveSQLNames keeps for the next run what function bodies and raw SQL were found to name.
+func (u *Unit) SaveSQLNames() {
+	if u.answersKey == (cache.Key{}) {
+		return
+	}
+	if answers, isNew := u.SQL.Learned(); isNew {
+		cache.Keep(u.Tree.Cache, sqlAnswers+u.Project.Dir, u.answersKey, answers)
 	}
 }

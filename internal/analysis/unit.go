@@ -5,10 +5,11 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/app"
+	"github.com/rlsvet/rlsvet/internal/bundle"
 	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/catalog"
-	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/routine"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -24,9 +25,12 @@ type Unit struct {
 	Catalog  *catalog.Catalog
 	Access   *access.Model
 	Routines *routine.Analysis
+	SQL      *reference.SQLBinder
 	// Sources are the code files that belong to the project.
 	Sources []string
 	App     *app.Model
+	// Imports says which of the sources import which.
+	Imports func() *bundle.Graph
 	// Committed is the project at the revision that it is compared with, if any.
 	Committed *History
 	// SchemaKey and CodeKey stand for what SchemaOnly and CodeOnly are made from.
@@ -66,7 +70,7 @@ func (u *Unit) IsLive() bool { return u.Catalog != u.Replay.Catalog }
 // WithCatalog returns the unit with a live catalog in place of the replayed one.
 func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
 	swapped := *u
-	swapped.model(live, &memo.Graph{})
+	swapped.model(live, noAnswers)
 	swapped.SchemaKey, swapped.answersKey = cache.Key{}, cache.Key{}
 	return &swapped
 }
@@ -85,5 +89,5 @@ func (u *Unit) WithoutAccess() *Unit {
 
 // CodeOnly returns the unit without its schema.
 func (u *Unit) CodeOnly() *Unit {
-	return &Unit{Tree: u.Tree, Project: u.Project, Sources: u.Sources, App: u.App}
+	return &Unit{Tree: u.Tree, Project: u.Project, Sources: u.Sources, App: u.App, Imports: u.Imports}
 }

@@ -52,9 +52,10 @@ type program struct {
 	sources  []string
 	files    *parsedFiles
 	resolver *modules.Resolver
-	marks    map[string]marks
-	// importers lists the files that import each name.
-	importers func() map[string][]string
+	// surveyed has the marks of each of the sources, and marks has them by path.
+	surveyed  []marks
+	marks     map[string]marks
+	edgeFiles func() []string
 	ledger    *ledger.Ledger
 	layout    string
 
@@ -100,7 +101,7 @@ func newProgram(ctx context.Context, in Input) *program {
 		tree: in.Tree, sources: in.Sources, files: &parsedFiles{tree: in.Tree}, resolver: resolver,
 		layout: in.Layout.String(), planned: map[string]findings{},
 	}
-	p.importers = sync.OnceValue(p.indexImporters)
+	p.edgeFiles = sync.OnceValue(p.findEdgeFiles)
 	for _, add := range []func(library){addGlobals, addSupabase, addVerifiers, addReact} {
 		add(p.library)
 	}
@@ -146,8 +147,8 @@ func (p *program) model(all gathered) *Model {
 // unreadGaps reports once each data layer whose queries are not read.
 func (p *program) unreadGaps() (gaps []finding.Gap) {
 	seen := map[string]bool{}
-	for _, file := range p.sources {
-		for _, layer := range p.marks[file].layers {
+	for i, file := range p.sources {
+		for _, layer := range p.surveyed[i].layers {
 			if !seen[layer.name] {
 				seen[layer.name] = true
 				at := source.Span{File: file, Start: layer.offset, End: layer.offset + len(layer.name)}

@@ -109,7 +109,7 @@ func (p *program) firstLeads(found *sites) leads {
 func (p *program) filesThatName(open leads) map[string][]string {
 	named := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(open)) {
-		for _, file := range slices.Concat(p.importers()[name], open[name].files) {
+		for _, file := range slices.Concat(p.importersOf(name), open[name].files) {
 			if p.marks[file].isSource && !slices.Contains(named[file], name) {
 				named[file] = append(named[file], name)
 			}

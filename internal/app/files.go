@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/script"
@@ -78,10 +77,14 @@ func (p *parsedFile) gaps(path string) []finding.Gap {
 
 // inParallel calls work for each item, on every core.
 func inParallel[T any](items []T, work func(i int, item T)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		group.Go(func() error { work(i, item); return nil })
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
+				work(i, items[i])
+			}
+		})
 	}
-	_ = group.Wait() // work cannot fail
+	workers.Wait()
 }

@@ -67,9 +67,18 @@ func (s *setup) edgeFunction(file string) (name string, settings project.EdgeFun
 	return name, settings, settings.Entrypoint == ""
 }
 
-// edgeFiles lists the files at which an edge function that is deployed starts.
-func (p *program) edgeFiles() (files []string) {
+// findEdgeFiles lists the files at which an edge function that is deployed starts.
+func (p *program) findEdgeFiles() (files []string) {
+	configured := map[string]bool{}
+	for _, project := range p.projects {
+		for _, function := range project.Settings.Functions {
+			configured[function.Entrypoint] = true
+		}
+	}
 	for _, file := range p.sources {
+		if !configured[file] && !strings.Contains(file, "supabase/functions/") {
+			continue
+		}
 		if _, settings, ok := p.edgeFunction(file); ok && !settings.Disabled {
 			files = append(files, file)
 		}

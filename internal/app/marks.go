@@ -1,6 +1,7 @@
 package app
 
 import (
+	"hash/crc32"
 	"iter"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type marks struct {
 	layers []mention
 	// imported and exported are the parts of its import and export statements that hold names.
 	imported, exported string
+	importedSketch     sketch
 }
 
 // traits are the marks that a job may ask about. They are zero for a file that is not checked.
@@ -78,6 +80,7 @@ func markText(text string, words []string) marks {
 	}
 	found.layers = importedLayers(text)
 	found.imported, found.exported = clauses(text, "import ", `"'`)+requireClauses(text), clauses(text, "export ", "(=;<")
+	found.importedSketch = sketchOf(found.imported)
 	return found
 }
 
@@ -174,7 +177,7 @@ func (p *program) survey() (gaps []finding.Gap) {
 	inParallel(p.sources, func(i int, path string) {
 		found[i], failures[i] = source.Fact(p.tree, "marks", path, func(text string) marks { return markText(text, words) })
 	})
-	p.marks = make(map[string]marks, len(p.sources))
+	p.surveyed, p.marks = found, make(map[string]marks, len(p.sources))
 	for i, path := range p.sources {
 		p.marks[path] = found[i]
 		gaps = append(gaps, (&parsedFile{err: failures[i]}).gaps(path)...)
@@ -184,25 +187,44 @@ func (p *program) survey() (gaps []finding.Gap) {
 
 // marked lists the source files that contain one of some marker words.
 func (p *program) marked(words ...string) (paths []string) {
-	for _, path := range p.sources {
-		if slices.ContainsFunc(words, p.marks[path].has) {
+	for i, path := range p.sources {
+		if slices.ContainsFunc(words, p.surveyed[i].has) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-func (p *program) indexImporters() map[string][]string {
-	importers := map[string][]string{}
-	for _, file := range p.sources {
-		for name := range namesIn(p.marks[file].imported) {
-			if files := importers[name]; len(files) == 0 || files[len(files)-1] != file {
-				importers[name] = append(files, file)
-			}
+// importersOf lists the source files that import a name.
+func (p *program) importersOf(name string) (files []string) {
+	bits := bitsOf(name)
+	for i := range p.surveyed {
+		if found := &p.surveyed[i]; found.importedSketch.has(bits[0]) && found.importedSketch.has(bits[1]) && containsWord(found.imported, name) {
+			files = append(files, p.sources[i])
 		}
 	}
-	return importers
+	return files
 }
+
+// A sketch has two bits for each name in a text, which shows at once that most names are not there.
+type sketch [8]uint64
+
+func bitsOf(name string) [2]uint32 {
+	const size = uint32(len(sketch{}) * 64)
+	hash := crc32.ChecksumIEEE([]byte(name))
+	return [2]uint32{hash % size, hash / size % size}
+}
+
+func sketchOf(clauses string) (s sketch) {
+	for name := range namesIn(clauses) {
+		for _, bit := range bitsOf(name) {
+			s[bit/64] |= 1 << (bit % 64)
+		}
+	}
+	return s
+}
+
+func (s *sketch) has(bit uint32) bool { return s[bit/64]&(1<<(bit%64)) != 0 }
 
 func namesIn(clauses string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(clauses, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })

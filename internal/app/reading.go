@@ -34,7 +34,7 @@ func (p *program) questions() []ledger.Question {
 		askExports:   {Version: func(file string) string { return p.marks[file].exported }},
 		askFile:      {Version: func(file string) string { return fmt.Sprint(p.tree.Has(file)) }},
 		askFolder:    {Version: func(dir string) string { return strings.Join(p.tree.Under(dir), "\x00") }},
-		askImporters: {Version: func(name string) string { return strings.Join(p.importers()[name], "\x00") }},
+		askImporters: {Version: func(name string) string { return strings.Join(p.importersOf(name), "\x00") }},
 	}
 }
 
@@ -116,5 +116,5 @@ func (m *machine) filesUnder(dir string) []string {
 
 func (m *machine) importersOf(name string) []string {
 	m.reading.Note(askImporters, name, "")
-	return m.program.importers()[name]
+	return m.program.importersOf(name)
 }

@@ -31,7 +31,7 @@ func (p *program) routerJobs(d *dialect, files []string) (jobs []job) {
 		return nil
 	}
 	// An edge function may get its router from another file.
-	files = append(p.edgeFiles(), files...)
+	files = slices.Concat(p.edgeFiles(), files)
 	for _, s := range plan(p, fmt.Sprint(d.name, files), func(m *machine) []*share { return m.shareRoutes(d, files) }) {
 		name := fmt.Sprint(d.name, s.top, s.roots)
 		for _, r := range s.routes {

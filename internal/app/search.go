@@ -157,8 +157,8 @@ func (p *program) findCalls(all *gathered) {
 		reached[s.key.at.File] = append(reached[s.key.at.File], s.key.at.Start)
 	}
 	var jobs []job
-	for _, file := range p.sources {
-		if !p.marks[file].calls {
+	for i, file := range p.sources {
+		if !p.surveyed[i].calls {
 			continue
 		}
 		starts := slices.Compact(slices.Sorted(slices.Values(reached[file])))

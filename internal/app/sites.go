@@ -103,7 +103,10 @@ func (s *sites) calls() (all []*Call, gaps []finding.Gap) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *Call) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Bucket, b.Bucket))
+		if order := a.At.Compare(b.At); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Bucket, b.Bucket))
 	})
 	for _, call := range all {
 		switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
 )
@@ -47,7 +48,10 @@ func (a *Analysis) Violations() []Violation {
 }
 
 func (s site) refuses(target modules.Target) bool {
-	return slices.Contains(serverModules, target.Module()) || slices.Contains(nodeModules, target.Package) || target.File != "" && s.matches(s.serverOnly, target.File)
+	if target.File != "" {
+		return s.matches(s.serverOnly, target.File)
+	}
+	return slices.Contains(serverModules, target.Module()) || slices.Contains(nodeModules, target.Package)
 }
 
 // isCrossing reports whether an import in an app's browser code is a fault.
@@ -60,7 +64,7 @@ func (s site) isCrossing(at visit, imp script.Import, target modules.Target) boo
 func (a *Analysis) serverImports() []Violation {
 	within := a.leadingTo(search{
 		roots: a.roots(), stop: a.isEndpoint,
-		marked: func(file string) bool { return a.importsAny(file, a.siteOf(file).refuses) },
+		marked: func(f *linkedFile) bool { return slices.ContainsFunc(f.targets, a.siteOf(f.path).refuses) },
 		inImport: func(at visit, imp script.Import, target modules.Target) bool {
 			return a.siteOf(at.Path).isCrossing(at, imp, target)
 		},
@@ -80,42 +84,35 @@ func (a *Analysis) serverImports() []Violation {
 	if slices.ContainsFunc(found, func(v Violation) bool { return v.Unrouted }) {
 		routed := a.routedFiles()
 		for i, v := range found {
-			_, isRouted := routed[v.Root]
-			found[i].Unrouted = !isRouted
+			found[i].Unrouted = !routed[a.byPath[v.Root].index]
 		}
 	}
 	return found
 }
 
-// routedFiles returns as its keys the files that some route may load.
-func (a *Analysis) routedFiles() map[string][]importer {
-	var routes []string
-	for _, r := range a.roots() {
-		if !r.byDirective || r.site.matches(serverComponentFile, r.file) || r.site.matches(clientRouteFile, r.file) {
-			routes = append(routes, r.file)
-		}
-	}
-	for _, r := range a.serverRoots() {
-		routes = append(routes, r.file)
-	}
-	return a.importers(routes, func(string) bool { return false })
+// routedFiles marks, by index, the files that some route may load.
+func (a *Analysis) routedFiles() []bool {
+	routes := lists.Filter(a.roots(), func(r root) bool {
+		return !r.byDirective || r.site.matches(serverComponentFile, r.file) || r.site.matches(clientRouteFile, r.file)
+	})
+	return a.reached(append(routes, a.serverRoots()...), func(*linkedFile) bool { return false })
 }
 
 func (a *Analysis) serverRoots() []root {
 	var roots []root
 	for _, file := range a.in.Sources {
-		if s := a.siteOf(file); s.framework == nextJS && s.matches(serverComponentFile, file) && !a.isClient(file) {
+		if s := a.siteOf(file); s.framework == nextJS && s.matches(serverComponentFile, file) && !a.linked(file).isClient() {
 			roots = append(roots, root{file: file, site: s})
 		}
 	}
 	return roots
 }
 
-func (a *Analysis) isClient(file string) bool { return a.outline(file).directive == "client" }
+func (f *linkedFile) isClient() bool { return f.directive == "client" }
 
 func (a *Analysis) hookCalls() []Violation {
 	roots := a.serverRoots()
-	within := a.leadingTo(search{roots: roots, stop: a.isClient, marked: func(file string) bool { return a.outline(file).callsHooks }})
+	within := a.leadingTo(search{roots: roots, stop: (*linkedFile).isClient, marked: func(f *linkedFile) bool { return f.callsHooks }})
 	var found []Violation
 	for _, r := range roots {
 		seen := map[string]bool{}
@@ -152,7 +149,7 @@ func (a *Analysis) firstHookCall(at visit, code *script.Node) (call *script.Node
 			name = cmp.Or(m.member, imp.Local)
 		}
 		target := a.in.Modules.Resolve(at.Path, imp.Specifier)
-		if slices.Contains(clientHooks[target.Module()], name) || isHook(name) && target.File != "" && a.isClient(target.File) {
+		if slices.Contains(clientHooks[target.Module()], name) || isHook(name) && target.File != "" && a.linked(target.File).isClient() {
 			return callees[m.Node], name
 		}
 	}

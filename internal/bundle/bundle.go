@@ -25,34 +25,24 @@ type Input struct {
 	Modules *modules.Resolver
 	// ServiceKeys names variables that hold a service key under any name.
 	ServiceKeys []string
-	// Key stands for all of the above. It is zero if nothing may be cached.
-	Key cache.Key
+	// Project tells this graph from others in the tree's cache, and Layout is as in app.Input.
+	Project string
+	Layout  cache.Key
 }
 
 // An Analysis answers questions about one set of sources. It is not safe for
 // concurrent use.
 type Analysis struct {
-	in        Input
-	outlines  map[string]*outline
-	views     map[viewKey]*view
-	mentions  map[*script.Node][]mention
-	roots     func() []root
-	variables []keyVariable
-	// importedBy is filled when it is first needed.
-	importedBy map[string][]importer
+	*Graph
+	views    map[viewKey]*view
+	mentions map[*script.Node][]mention
+	sites    map[*modules.Package]site
+	roots    func() []root
 }
 
 // New returns an analysis, which does its work when it is asked for.
-func New(in Input) *Analysis {
-	a := &Analysis{in: in, outlines: map[string]*outline{}, views: map[viewKey]*view{}, mentions: map[*script.Node][]mention{}}
-	if len(in.Sources) > 0 {
-		a.variables = keyVariables(in.Tree)
-	}
-	for _, v := range a.variables {
-		if v.isMisnamed() {
-			a.in.ServiceKeys = append(slices.Clip(a.in.ServiceKeys), v.name)
-		}
-	}
+func New(g *Graph) *Analysis {
+	a := &Analysis{Graph: g, views: map[viewKey]*view{}, mentions: map[*script.Node][]mention{}, sites: map[*modules.Package]site{}}
 	a.roots = sync.OnceValue(a.browserRoots)
 	return a
 }

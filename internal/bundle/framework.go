@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A framework says what an app that is built with it sends to the browser.
@@ -90,6 +92,15 @@ type site struct {
 // siteOf returns the app that a file belongs to.
 func (a *Analysis) siteOf(file string) site {
 	pkg := a.in.Modules.PackageOf(file)
+	s, known := a.sites[pkg]
+	if !known {
+		s = siteIn(pkg)
+		a.sites[pkg] = s
+	}
+	return s
+}
+
+func siteIn(pkg *modules.Package) site {
 	for _, f := range frameworks {
 		if slices.ContainsFunc(f.packages, pkg.DependsOn) {
 			return site{f, pkg.Dir}
@@ -102,8 +113,7 @@ func (a *Analysis) siteOf(file string) site {
 }
 
 func (s site) matches(pattern lazy.Regexp, file string) bool {
-	relative, inside := strings.CutPrefix(file, s.dir+"/")
-	return pattern != nil && (inside || s.dir == ".") && pattern.MatchString(relative)
+	return pattern != nil && source.Within(file, s.dir) && pattern.MatchString(strings.TrimPrefix(file, s.dir+"/"))
 }
 
 // A root is a file that a framework loads by itself.
@@ -127,7 +137,7 @@ func (a *Analysis) browserRoots() []root {
 		switch {
 		case named[file], s.matches(s.ships, file) && !s.matches(s.except, file):
 			roots = append(roots, root{file: file, site: s})
-		case a.outline(file).directive == "client":
+		case a.linked(file).isClient():
 			roots = append(roots, root{file: file, site: s, byDirective: true})
 		}
 	}
@@ -169,7 +179,7 @@ func (a *Analysis) walkFile(file string, visit func(*script.Node) bool) {
 
 // isEndpoint reports whether the browser gets stubs in place of a file's
 // exports: Next.js server actions, and SvelteKit's remote functions.
-func (a *Analysis) isEndpoint(file string) bool {
-	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	return a.outline(file).directive == "server" || (stem == "remote" || strings.HasSuffix(stem, ".remote")) && a.siteOf(file).framework == svelteKit
+func (a *Analysis) isEndpoint(f *linkedFile) bool {
+	stem := strings.TrimSuffix(path.Base(f.path), path.Ext(f.path))
+	return f.directive == "server" || (stem == "remote" || strings.HasSuffix(stem, ".remote")) && a.siteOf(f.path).framework == svelteKit
 }

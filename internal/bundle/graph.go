@@ -1,118 +1,150 @@
 package bundle
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/modules"
-	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/tsscan"
 )
 
-func (a *Analysis) imports(file string) iter.Seq2[modules.Target, link] {
-	return func(yield func(modules.Target, link) bool) {
-		for _, l := range a.outline(file).links {
-			if !yield(a.in.Modules.Resolve(file, l.specifier), l) {
-				return
-			}
-		}
-	}
+// A Graph says which files import which, as far as a text search shows. It is
+// safe for concurrent use.
+type Graph struct {
+	in        Input
+	variables []keyVariable
+	// files are the sources, and then all else that they lead to.
+	files  []*file
+	byPath map[string]*file
+	// unresolved are the imports in the sources that lead nowhere.
+	unresolved []importer
 }
 
-func (a *Analysis) importsAny(file string, accepts func(modules.Target) bool) bool {
-	for target := range a.imports(file) {
-		if accepts(target) {
-			return true
-		}
-	}
-	return false
+type file struct {
+	*linkedFile
+	// index is its place in the graph's files.
+	index     int
+	imported  []*file
+	importers []importer
+}
+
+// A linkedFile holds until its text changes, or the project's layout does.
+type linkedFile struct {
+	path, digest string
+	outline
+	// targets has what each of the links leads to.
+	targets []modules.Target
 }
 
 // An importer is a file, and the link by which it imports another.
 type importer struct {
-	file string
-	link
+	file *file
+	*link
 }
 
-// importers follows imports from some files, except out of those that stop
-// accepts, and returns for each file that it met the files that import it.
-func (a *Analysis) importers(starts []string, stop func(file string) bool) map[string][]importer {
-	importers := map[string][]importer{}
-	for _, file := range starts {
-		importers[file] = nil
+// fewEdits is how many files cost less to link again than the rest do to write to disk.
+const fewEdits = 8
+
+// NewGraph follows the imports of the sources.
+func NewGraph(in Input) *Graph {
+	g := &Graph{in: in, byPath: make(map[string]*file, len(in.Sources))}
+	if len(in.Sources) == 0 {
+		return g
 	}
-	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		for target, l := range a.imports(queue[0]) {
-			if target.File == "" || stop(target.File) {
-				continue
+	g.variables = keyVariables(in.Tree)
+	for _, v := range g.variables {
+		if v.isMisnamed() {
+			g.in.ServiceKeys = append(slices.Clip(g.in.ServiceKeys), v.name)
+		}
+	}
+	store, name, key := in.Tree.Cache, "imports of "+in.Project, in.Layout.With(g.in.ServiceKeys...)
+	earlier, found := cache.Kept[map[string]*linkedFile](store, name, key)
+	if edits := g.fill(earlier); !found || edits > fewEdits || edits > 0 && !store.OnDisk() {
+		linked := make(map[string]*linkedFile, len(g.files))
+		for _, f := range g.files {
+			linked[f.path] = f.linkedFile
+		}
+		cache.Keep(store, name, key, linked)
+	}
+	return g
+}
+
+// fill returns how many files it had to link.
+func (g *Graph) fill(earlier map[string]*linkedFile) (edits int) {
+	add := func(path string) *file {
+		f := g.byPath[path]
+		if f == nil {
+			f = &file{linkedFile: earlier[path], index: len(g.files)}
+			if f.linkedFile == nil || f.digest != g.digestOf(path) {
+				f.linkedFile, edits = g.link(path), edits+1
 			}
-			if _, met := importers[target.File]; !met {
-				queue = append(queue, target.File)
+			g.files, g.byPath[path] = append(g.files, f), f
+		}
+		return f
+	}
+	for _, path := range g.in.Sources {
+		add(path)
+	}
+	for i := 0; i < len(g.files); i++ {
+		f := g.files[i]
+		f.imported = make([]*file, 0, len(f.targets))
+		for j, target := range f.targets {
+			if from := (importer{f, &f.links[j]}); target.File != "" {
+				to := add(target.File)
+				f.imported, to.importers = append(f.imported, to), append(to.importers, from)
+			} else if target.Package == "" && g.isSource(f) {
+				g.unresolved = append(g.unresolved, from)
 			}
-			importers[target.File] = append(importers[target.File], importer{queue[0], l})
 		}
 	}
-	return importers
+	return edits
 }
 
-// A search says what a walk looks for, so that it need parse only the files on the way.
-type search struct {
-	roots []root
-	stop  func(file string) bool
-	// marked accepts the files that may hold it.
-	marked func(file string) bool
-	// inCode or inImport, if set, finds it in a marked file. Files that import only
-	// its other exports are then left out.
-	inCode   func(at visit, code *script.Node) bool
-	inImport func(at visit, imp script.Import, target modules.Target) bool
+func (g *Graph) isSource(f *file) bool { return f.index < len(g.in.Sources) }
+
+func (g *Graph) digestOf(path string) string {
+	if g.in.Tree.Cache == nil || !tsscan.Handles(path) {
+		return ""
+	}
+	return g.in.Tree.Digest(path)
 }
 
-// leadingTo returns the files that lie on a path from a root to what is searched for.
-func (a *Analysis) leadingTo(s search) map[string]bool {
-	var starts []string
-	for _, r := range s.roots {
-		starts = append(starts, r.file)
+func (g *Graph) link(path string) *linkedFile {
+	f := &linkedFile{path: path, digest: g.digestOf(path)}
+	if tsscan.Handles(path) {
+		// The app model reports a file that cannot be read.
+		f.outline, _ = source.Fact(g.in.Tree, "outline "+strings.Join(g.in.ServiceKeys, " "), path, g.outlineOf)
 	}
-	importers := a.importers(starts, s.stop)
-	leading, passed := map[string]bool{}, map[string]bool{}
-	var queue []importer
-	for file := range importers {
-		if s.marked(file) {
-			leading[file] = true
-			queue = append(queue, a.wanting(file, importers[file], s)...)
-		}
+	f.targets = make([]modules.Target, len(f.links))
+	for i, l := range f.links {
+		f.targets[i] = g.in.Modules.Resolve(path, l.specifier)
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if file := queue[0].file; !passed[file] {
-			leading[file], passed[file] = true, true
-			queue = append(queue, importers[file]...)
-		}
-	}
-	return leading
+	return f
 }
 
-// wanting keeps the importers of a marked file that may take along what is searched for.
-func (a *Analysis) wanting(file string, importers []importer, s search) []importer {
-	if s.inCode == nil && s.inImport == nil || len(importers) == 0 {
-		return importers
+// linked also serves a file that no source was seen to import.
+func (g *Graph) linked(path string) *linkedFile {
+	if f := g.byPath[path]; f != nil {
+		return f.linkedFile
 	}
-	facts := a.in.Files.Load(file)
-	if facts == nil || facts.CommonJS {
-		return importers
+	return g.link(path)
+}
+
+// reached marks, by index, some roots and all that they import, except through the files that stop accepts.
+func (g *Graph) reached(roots []root, stop func(*linkedFile) bool) []bool {
+	reached, queue := make([]bool, len(g.files)), make([]*file, 0, len(g.files))
+	for _, r := range roots {
+		f := g.byPath[r.file]
+		reached[f.index], queue = true, append(queue, f)
 	}
-	holding := slices.DeleteFunc(slices.Clone(facts.Exports), func(export script.Export) bool {
-		found := false
-		w := walk{Analysis: a, root: root{site: a.siteOf(file)}, browser: true, within: map[string]bool{file: true}}
-		w.onCode = func(at visit, code *script.Node) { found = found || s.inCode != nil && s.inCode(at, code) }
-		w.onImport = func(at visit, imp script.Import, target modules.Target) {
-			found = found || s.inImport != nil && s.inImport(at, imp, target)
+	for i := 0; i < len(queue); i++ {
+		for _, f := range queue[i].imported {
+			if !reached[f.index] && !stop(f.linkedFile) {
+				reached[f.index], queue = true, append(queue, f)
+			}
 		}
-		w.from(file, export.Name)
-		return !found
-	})
-	return slices.DeleteFunc(slices.Clone(importers), func(i importer) bool {
-		return i.names != "" && !slices.ContainsFunc(holding, func(export script.Export) bool {
-			return export.Name == script.Namespace || strings.Contains(i.names, export.Name)
-		})
-	})
+	}
+	return reached
 }

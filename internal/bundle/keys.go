@@ -43,7 +43,7 @@ func (a *Analysis) Keys() []Key {
 	var exposed, imported []Key
 	within := a.leadingTo(search{
 		roots: a.roots(), stop: a.isEndpoint,
-		marked: func(file string) bool { return a.outline(file).holdsKey || len(a.outline(file).keyNames) > 0 },
+		marked: func(f *linkedFile) bool { return f.holdsKey || len(f.keyNames) > 0 },
 		inCode: func(at visit, code *script.Node) bool { return len(a.keyReads(at.File, code)) > 0 },
 	})
 	for _, r := range a.roots() {
@@ -108,7 +108,7 @@ func (a *Analysis) keyReads(file *script.File, code *script.Node) []keyRead {
 	}
 	code.Walk(func(n *script.Node) bool {
 		switch {
-		case n.Is(script.String) && a.outline(file.Path).holdsKey && holdsKey(n.Text):
+		case n.Is(script.String) && a.linked(file.Path).holdsKey && holdsKey(n.Text):
 			reads = append(reads, keyRead{Range: n.Range})
 		case n.Is(script.Member) && a.namesKey(n.Text) && !slices.ContainsFunc(reads, func(r keyRead) bool { return r.Range == n.Range }):
 			reads = append(reads, keyRead{n.Range, n.Text, importOfEnv(file, n.Kids[0].Dotted()) != nil})
@@ -156,7 +156,7 @@ func (a *Analysis) feedsClient(at visit, code *script.Node) bool {
 }
 
 func (a *Analysis) makesClients(file string) bool {
-	return a.importsAny(file, func(target modules.Target) bool { return strings.HasPrefix(target.Package, "@supabase/") })
+	return slices.ContainsFunc(a.linked(file).targets, func(target modules.Target) bool { return strings.HasPrefix(target.Package, "@supabase/") })
 }
 
 // publicVariables finds the key variables with a public name, wherever they are read.
@@ -164,14 +164,14 @@ func (a *Analysis) publicVariables(settings *settings) []Key {
 	var keys []Key
 	for _, file := range a.in.Sources {
 		// Edge functions get their variables from the platform, whatever folder they are in.
-		if len(a.outline(file).keyNames) == 0 || strings.Contains(file, "supabase/functions/") {
+		if len(a.linked(file).keyNames) == 0 || strings.Contains(file, "supabase/functions/") {
 			continue
 		}
 		s, isPublic := a.siteOf(file), false
 		for _, app := range settings.apps {
 			// A package that is no app may be imported by any.
 			inlines := func(name string) bool { return settings.judge(app, keyRead{name: name, fromEnv: true}).Cause != "" }
-			if (s == app || s.framework == library) && slices.ContainsFunc(a.outline(file).keyNames, inlines) {
+			if (s == app || s.framework == library) && slices.ContainsFunc(a.linked(file).keyNames, inlines) {
 				s, isPublic = app, true
 			}
 		}

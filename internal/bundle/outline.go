@@ -8,7 +8,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
-	"github.com/rlsvet/rlsvet/tsscan"
 )
 
 // An outline is what a text search shows of a file. It may claim too much, as
@@ -32,29 +31,16 @@ type link struct {
 
 var directive = lazy.Compile(`\A(?:\s|//[^\n]*|/\*(?s:.*?)\*/|["']use (?:strict|no memo)["'];?)*["']use (client|server)["']`)
 
-func (a *Analysis) outline(file string) *outline {
-	if o := a.outlines[file]; o != nil {
-		return o
-	}
-	var o outline
-	if tsscan.Handles(file) {
-		// The app model reports a file that cannot be read.
-		o, _ = source.Fact(a.in.Tree, "outline "+strings.Join(a.in.ServiceKeys, " "), file, a.outlineOf)
-	}
-	a.outlines[file] = &o
-	return &o
-}
-
-func (a *Analysis) outlineOf(text string) (o outline) {
+func (g *Graph) outlineOf(text string) (o outline) {
 	if strings.Contains(text, "use client") || strings.Contains(text, "use server") {
 		if m := directive.FindStringSubmatch(text); m != nil {
 			o.directive = strings.Clone(m[1])
 		}
 	}
 	o.links = linksIn(text)
-	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, a.in.ServiceKeys...) {
+	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, g.in.ServiceKeys...) {
 		for i := range occurrences(text, marker) {
-			if word := wordAt(text, i); a.namesKey(word) && !slices.Contains(o.keyNames, word) {
+			if word := wordAt(text, i); g.namesKey(word) && !slices.Contains(o.keyNames, word) {
 				o.keyNames = append(o.keyNames, strings.Clone(word))
 			}
 		}
@@ -67,8 +53,8 @@ func (a *Analysis) outlineOf(text string) (o outline) {
 	return o
 }
 
-func (a *Analysis) namesKey(name string) bool {
-	return secrets.NamesServiceKey(name) || slices.Contains(a.in.ServiceKeys, name)
+func (g *Graph) namesKey(name string) bool {
+	return secrets.NamesServiceKey(name) || slices.Contains(g.in.ServiceKeys, name)
 }
 
 func holdsKey(text string) bool {

@@ -18,8 +18,8 @@ func (a *Analysis) keysInResponses() []Key {
 	for _, file := range a.in.Sources {
 		s := a.siteOf(file)
 		isRoute := s.matches(s.ships, file) && s.serverExports != nil || s.framework == svelteKit && strings.HasPrefix(path.Base(file), "+")
-		rendersOnServer := s.framework == nextJS && isComponentFile(file) && !isRoute && !a.isClient(file)
-		if len(a.outline(file).keyNames) == 0 || !isRoute && !rendersOnServer {
+		rendersOnServer := s.framework == nextJS && isComponentFile(file) && !isRoute && !a.linked(file).isClient()
+		if len(a.linked(file).keyNames) == 0 || !isRoute && !rendersOnServer {
 			continue
 		}
 		v := a.view(viewKey{file: file})
@@ -82,7 +82,7 @@ func (f *flow) clientProps() {
 		if !n.Is(script.Element) {
 			return true
 		}
-		if imp, ok := f.file.imports[n.Kids[0].Dotted()]; ok && f.isClient(f.in.Modules.Resolve(f.file.Path, imp.Specifier).File) {
+		if imp, ok := f.file.imports[n.Kids[0].Dotted()]; ok && f.linked(f.in.Modules.Resolve(f.file.Path, imp.Specifier).File).isClient() {
 			f.send(n.Kids[1], "it is a prop of the client component "+imp.Local)
 		}
 		return true

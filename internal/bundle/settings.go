@@ -106,7 +106,7 @@ func (a *Analysis) readSettings() *settings {
 	for _, app := range s.apps {
 		for _, name := range []string{"next.config", "vite.config", "nuxt.config", "astro.config", "app.config", "src/env"} {
 			file := a.in.Modules.Resolve(path.Join(app.dir, "package.json"), "./"+name).File
-			if file == "" || name != "vite.config" && len(a.outline(file).keyNames) == 0 {
+			if file == "" || name != "vite.config" && len(a.linked(file).keyNames) == 0 {
 				continue
 			}
 			r := configReader{a, s, a.in.Files.Load(file), app.dir}

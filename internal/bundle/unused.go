@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -114,30 +114,30 @@ func (a *Analysis) isImported(export declaration, asked map[declaration]bool) bo
 	if !isBarrel && !libraryFolder.MatchString(export.file) || frameworkFile.MatchString(export.file) || len(asked) > maxUsers {
 		return true
 	}
-	all := a.allImporters()
+	importers := a.importersOf(export.file)
 	// A package that nothing here imports is there for others.
-	if isBarrel && !libraryFolder.MatchString(export.file) && len(all[export.file]) == 0 {
+	if isBarrel && !libraryFolder.MatchString(export.file) && len(importers) == 0 {
 		return true
 	}
 	stem, _, _ := strings.Cut(path.Base(export.file), ".")
-	if slices.ContainsFunc(all[""], func(i importer) bool {
+	if slices.ContainsFunc(a.unresolved, func(i importer) bool {
 		return strings.Contains(i.specifier, stem) || strings.Contains(i.names, export.name)
 	}) {
 		return true
 	}
-	return slices.ContainsFunc(all[export.file], func(i importer) bool {
+	return slices.ContainsFunc(importers, func(i importer) bool {
 		return (i.names == "" || strings.Contains(i.names, export.name)) && a.takes(i, export.name, asked)
 	})
 }
 
 // takes reports whether an importer uses an export, or passes it on to one that does.
 func (a *Analysis) takes(i importer, name string, asked map[declaration]bool) bool {
-	facts := a.in.Files.Load(i.file)
+	facts := a.in.Files.Load(i.file.path)
 	if facts == nil {
 		return true
 	}
 	for _, imp := range facts.Imports {
-		if imp.Specifier == i.specifier && (imp.Name == name || imp.Name == script.Namespace) && (imp.Dynamic || a.isUsed(declaration{i.file, imp.Local}, asked)) {
+		if imp.Specifier == i.specifier && (imp.Name == name || imp.Name == script.Namespace) && (imp.Dynamic || a.isUsed(declaration{i.file.path, imp.Local}, asked)) {
 			return true
 		}
 	}
@@ -145,7 +145,7 @@ func (a *Analysis) takes(i importer, name string, asked map[declaration]bool) bo
 		if export.Specifier != i.specifier || export.Local != name && export.Local != script.Namespace {
 			continue
 		}
-		again := declaration{i.file, export.Name}
+		again := declaration{i.file.path, export.Name}
 		if export.Name == script.Namespace {
 			again.name = name
 		}
@@ -158,29 +158,12 @@ func (a *Analysis) takes(i importer, name string, asked map[declaration]bool) bo
 	return false
 }
 
-// allImporters lists the importers of each file, and under "" the imports that were not resolved.
-func (a *Analysis) allImporters() map[string][]importer {
-	if a.importedBy != nil {
-		return a.importedBy
+// importersOf lists the sources that import a file.
+func (g *Graph) importersOf(path string) []importer {
+	if g.byPath[path] == nil {
+		return nil
 	}
-	store := a.in.Tree.Cache
-	if a.in.Key == (cache.Key{}) {
-		store = nil
-	}
-	name := "importers from " + a.in.Sources[0]
-	if a.importedBy, _ = cache.Kept[map[string][]importer](store, name, a.in.Key); a.importedBy != nil {
-		return a.importedBy
-	}
-	a.importedBy = map[string][]importer{}
-	for _, file := range a.in.Sources {
-		for target, l := range a.imports(file) {
-			if target.Package == "" {
-				a.importedBy[target.File] = append(a.importedBy[target.File], importer{file, l})
-			}
-		}
-	}
-	cache.Keep(store, name, a.in.Key, a.importedBy)
-	return a.importedBy
+	return lists.Filter(g.byPath[path].importers, func(i importer) bool { return g.isSource(i.file) })
 }
 
 // offeredFunction names the method around a place, or the function that a hook
@@ -233,7 +216,7 @@ func (a *Analysis) isMentioned(home *script.File, name string) bool {
 		return err != nil || file != home.Path && hasWord(text, name)
 	}
 	// An importer is the likeliest to, and spares reading every file.
-	return mentioned || slices.ContainsFunc(a.allImporters()[home.Path], func(i importer) bool { return names(i.file) }) || slices.ContainsFunc(a.in.Sources, names)
+	return mentioned || slices.ContainsFunc(a.importersOf(home.Path), func(i importer) bool { return names(i.file.path) }) || slices.ContainsFunc(a.in.Sources, names)
 }
 
 func hasWord(text, word string) bool {

@@ -59,6 +59,9 @@ func (w walk) start() { w.from(w.root.file, script.Namespace) }
 
 // from visits what one export of a file takes along.
 func (w walk) from(file, export string) {
+	if !w.within[file] {
+		return
+	}
 	w.asked, w.loaded, w.ran = map[symbol]bool{}, map[string]bool{}, map[run]bool{}
 	w.ask(request{symbol: symbol{file, export, true}})
 	for ; len(w.queue) > 0; w.queue = w.queue[1:] {
@@ -177,7 +180,7 @@ func (w *walk) follow(at visit, imp script.Import) {
 		w.onImport(at, imp, target)
 	}
 	// A "use client" file is a root of its own, and on the server a mere reference.
-	if target.File == "" || w.outline(target.File).directive == "client" {
+	if target.File == "" || w.linked(target.File).isClient() {
 		return
 	}
 	step := Step{At: at.Span(imp.Range), Name: imp.Name, Specifier: imp.Specifier}

@@ -24,8 +24,7 @@ type Judge struct {
 	Catalog         *catalog.Catalog
 	Access          *access.Model
 	PublicFunctions config.Patterns
-	// Binder is asked for only when a function's body must be read.
-	Binder func() *reference.Binder
+	SQL             *reference.SQLBinder
 
 	effects map[*catalog.Function]effect
 	trust   map[catalog.Name][]string

@@ -174,7 +174,7 @@ func (j *Judge) effectOf(f *catalog.Function, depth int) effect {
 		j.effects = map[*catalog.Function]effect{}
 	}
 	j.effects[f] = does
-	for _, ref := range j.Binder().OfFunction(f) {
+	for _, ref := range j.SQL.OfFunction(f) {
 		for _, callee := range j.Catalog.Functions[ref.Name] {
 			inner := j.effectOf(callee, depth+1)
 			does = effect{cmp.Or(does.reads, inner.reads), cmp.Or(does.writes, inner.writes)}

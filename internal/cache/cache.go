@@ -12,6 +12,7 @@ package cache
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -26,7 +27,11 @@ func KeyOf(parts ...string) Key { return Key{}.With(parts...) }
 
 // With returns the key of a result that depends on k and on more.
 func (k Key) With(parts ...string) Key {
-	data := append(make([]byte, 0, 256), k[:]...)
+	size := len(k)
+	for _, part := range parts {
+		size += len(part) + 2
+	}
+	data := append(slices.Grow(make([]byte, 0, 256), size), k[:]...)
 	for _, part := range parts {
 		data = append(binary.AppendUvarint(data, uint64(len(part))), part...)
 	}
@@ -46,8 +51,11 @@ type Cache struct {
 	// recent and older are the two generations that a server keeps in memory.
 	recent, older map[Key]any
 	// latest holds the one value of each file and each slot that a server keeps.
-	latest map[slot]versioned
-	packs  map[string]*pack
+	latest map[slot]*versioned
+	// runs counts a server's analyses.
+	runs    int
+	packing sync.WaitGroup
+	packs   map[string]*pack
 	// written is closed, for each name, when what Keep was last given is on disk.
 	written map[string]chan struct{}
 }
@@ -63,7 +71,7 @@ func Open(root string) *Cache {
 }
 
 // InMemory returns a cache for a server, which calls Flush after each analysis.
-func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[slot]versioned{}} }
+func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[slot]*versioned{}} }
 
 // OnDisk reports whether what goes into the cache outlives the process.
 func (c *Cache) OnDisk() bool { return c != nil && c.disk != nil }
@@ -130,6 +138,7 @@ func (c *Cache) Flush() {
 	defer c.spoiled.Store(false)
 	if c.disk == nil {
 		c.older, c.recent = c.recent, map[Key]any{}
+		c.packIdle()
 		return
 	}
 	for kind, p := range c.packs {

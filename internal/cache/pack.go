@@ -24,13 +24,7 @@ func PerFile[T any](c *Cache, kind, path, digest string, compute func() (T, erro
 		return compute()
 	}
 	if c.disk == nil {
-		value, found := c.held(slot{kind, path}, digest).(T)
-		if !found {
-			if value, err = compute(); err == nil {
-				c.fill(slot{kind, path}, digest, value)
-			}
-		}
-		return value, err
+		return heldPerFile(c, slot{kind, path}, digest, compute)
 	}
 	p, key := c.pack(kind), KeyOf(kind, path, digest)
 	if data, found := p.read(key); found && data == nil {
@@ -60,6 +54,8 @@ type pack struct {
 	file *os.File
 	size int64
 	rows []byte
+	// whole is the file, if it is so small that one read costs less than a read for each value.
+	whole []byte
 
 	mu    sync.Mutex
 	added map[id]row
@@ -77,6 +73,7 @@ type row struct {
 const (
 	headerSize = 8
 	rowSize    = len(id{}) + 16
+	smallPack  = 1 << 20
 )
 
 var order = binary.LittleEndian
@@ -95,6 +92,11 @@ func (c *Cache) pack(kind string) *pack {
 }
 
 func (p *pack) loadRows() {
+	if p.size <= smallPack {
+		if whole, ok := p.bytesAt(0, p.size); ok {
+			p.whole = whole
+		}
+	}
 	header, ok := p.bytesAt(0, headerSize)
 	if !ok {
 		return
@@ -108,6 +110,9 @@ func (p *pack) loadRows() {
 func (p *pack) bytesAt(offset, length int64) ([]byte, bool) {
 	if offset+length > p.size {
 		return nil, false
+	}
+	if p.whole != nil {
+		return slices.Clone(p.whole[offset:][:length]), true
 	}
 	data := make([]byte, length)
 	_, err := p.file.ReadAt(data, offset)
@@ -158,10 +163,10 @@ func (p *pack) add(key Key, path string, sealed []byte, spent time.Duration) {
 }
 
 // save rewrites the file once that takes less time than computing the new
-// values again would, at about a byte a nanosecond.
+// values again would, at about 3 ns a byte.
 func (p *pack) save() {
 	defer p.file.Close()
-	if len(p.added) > 0 && p.spent >= time.Duration(p.size) {
+	if len(p.added) > 0 && p.spent >= time.Duration(3*p.size) {
 		p.disk.replace(p.name, p.writeTo)
 	}
 }

@@ -7,6 +7,10 @@ type slot struct{ kind, name string }
 type versioned struct {
 	version string
 	value   any
+	// used is the number of the last run that wanted it.
+	used int
+	// pack, if set, can turn the value into bytes.
+	pack func() (packed, error)
 }
 
 // Keep stores the latest of a series of values, which need not be made from
@@ -15,7 +19,7 @@ func Keep[T any](c *Cache, name string, key Key, value T) {
 	switch {
 	case c == nil:
 	case c.disk == nil:
-		c.fill(slot{name: name}, key.String(), value)
+		c.fill(slot{name: name}, &versioned{version: key.String(), value: value})
 	default:
 		c.Meanwhile(name, func() { Put(c, c.disk.root.With(name, key.String()), value) })
 	}
@@ -69,7 +73,7 @@ func Resident[T any](c *Cache, kind, name string, version func() string, build f
 	value, found := c.held(slot{kind, name}, current).(T)
 	if !found {
 		value = build()
-		c.fill(slot{kind, name}, current, value)
+		c.fill(slot{kind, name}, &versioned{version: current, value: value})
 	}
 	return value
 }
@@ -77,16 +81,17 @@ func Resident[T any](c *Cache, kind, name string, version func() string, build f
 func (c *Cache) held(s slot, version string) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if held := c.latest[s]; held.version == version {
+	if held := c.latest[s]; held != nil && held.version == version {
+		held.used = c.runs
 		return held.value
 	}
 	return nil
 }
 
-func (c *Cache) fill(s slot, version string, value any) {
+func (c *Cache) fill(s slot, held *versioned) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.spoiled.Load() {
-		c.latest[s] = versioned{version, value}
+		held.used, c.latest[s] = c.runs, held
 	}
 }

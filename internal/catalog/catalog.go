@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -29,7 +30,10 @@ func (n Name) String() string { return n.Schema + "." + n.Name }
 
 // Compare orders names by schema, then by name.
 func (n Name) Compare(other Name) int {
-	return cmp.Or(cmp.Compare(n.Schema, other.Schema), cmp.Compare(n.Name, other.Name))
+	if n.Schema != other.Schema {
+		return strings.Compare(n.Schema, other.Schema)
+	}
+	return strings.Compare(n.Name, other.Name)
 }
 
 // An Origin says who made an object.

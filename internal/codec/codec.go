@@ -31,17 +31,19 @@ func encode[T any](value T, isTree bool) ([]byte, error) {
 // Decode returns the value that data was encoded from. Its strings share data's
 // memory, so the caller must not change data afterwards.
 func Decode[T any](data []byte) (T, error) {
-	return decode[T](&decoder{data: unsafe.String(unsafe.SliceData(data), len(data))})
+	return decode[T](unsafe.String(unsafe.SliceData(data), len(data)), nil)
 }
 
-func decode[T any](d *decoder) (value T, err error) {
+func decode[T any](data string, links Links) (value T, err error) {
+	d := newDecoder(data, links)
+	defer d.release()
 	defer func() {
 		if cause := recover(); cause != nil { // a read past the end, or a bad reference
 			err = fmt.Errorf("damaged data: %v", cause)
 		}
 	}()
 	coderOf(reflect.TypeFor[T]()).decode(d, unsafe.Pointer(&value))
-	if d.data != "" {
+	if d.read != len(data) {
 		err = errors.New("damaged data: bytes are left over")
 	}
 	return value, err

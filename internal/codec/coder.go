@@ -19,12 +19,19 @@ type coder struct {
 var (
 	compiling sync.Mutex
 	coders    = map[reflect.Type]*coder{}
+	// finished spares goroutines that decode side by side the lock.
+	finished sync.Map
 )
 
 func coderOf(t reflect.Type) *coder {
+	if c, done := finished.Load(t); done {
+		return c.(*coder)
+	}
 	compiling.Lock()
 	defer compiling.Unlock()
-	return compile(t)
+	c := compile(t)
+	finished.Store(t, c)
+	return c
 }
 
 func compile(t reflect.Type) *coder {
@@ -156,7 +163,7 @@ func (c *coder) forBytes() {
 	}
 	c.decode = func(d *decoder, p unsafe.Pointer) {
 		if length := d.length(); length >= 0 {
-			*(*[]byte)(p), d.data = append([]byte{}, d.data[:length]...), d.data[length:]
+			*(*[]byte)(p) = []byte(d.take(length))
 		}
 	}
 }

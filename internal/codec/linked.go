@@ -51,7 +51,7 @@ func encodeLinked[T any](value T, links Links, keep func([]byte) string) string 
 
 // DecodeLinked undoes EncodeLinked. It fails if a link leads nowhere.
 func DecodeLinked[T any](data string, links Links) (T, error) {
-	return decode[T](&decoder{data: data, links: links})
+	return decode[T](data, links)
 }
 
 // entriesOf lists a map's keys and values, in the order of the keys' bytes if that is to be fixed.

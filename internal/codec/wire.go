@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"reflect"
+	"sync"
 	"unsafe"
 )
 
@@ -41,20 +42,48 @@ func (e *encoder) text(s string) {
 
 type decoder struct {
 	data     string
+	read     int
 	strings  []string
 	pointers []address
 	links    Links
 	slabs    []slab // by coder id
+	// opened lists the slabs that are in use.
+	opened []int
+}
+
+// A run decodes thousands of values, most of them smaller than a decoder's tables.
+var decoders = sync.Pool{New: func() any { return &decoder{} }}
+
+func newDecoder(data string, links Links) *decoder {
+	d := decoders.Get().(*decoder)
+	d.data, d.links = data, links
+	return d
+}
+
+// release keeps the tables alone: a slab that two values shared would keep both alive.
+func (d *decoder) release() {
+	for _, id := range d.opened {
+		d.slabs[id] = slab{}
+	}
+	clear(d.strings)
+	clear(d.pointers)
+	*d = decoder{strings: d.strings[:0], pointers: d.pointers[:0], slabs: d.slabs, opened: d.opened[:0]}
+	decoders.Put(d)
 }
 
 func (d *decoder) number() (n uint64) {
 	for shift := 0; ; shift += 7 {
-		b := d.data[0]
-		d.data = d.data[1:]
+		b := d.data[d.read]
+		d.read++
 		if n |= uint64(b&0x7f) << shift; b < 0x80 {
 			return n
 		}
 	}
+}
+
+func (d *decoder) take(length int) string {
+	d.read += length
+	return d.data[d.read-length : d.read]
 }
 
 func (d *decoder) text() string {
@@ -62,17 +91,17 @@ func (d *decoder) text() string {
 	if n&1 == 1 {
 		return d.strings[n>>1]
 	}
-	s := d.data[:n>>1]
-	if s != "" {
-		d.data, d.strings = d.data[len(s):], append(d.strings, s)
+	if n == 0 {
+		return ""
 	}
-	return s
+	d.strings = append(d.strings, d.take(int(n>>1)))
+	return d.strings[len(d.strings)-1]
 }
 
 // length reads the size of a slice or a map, which is -1 for nil.
 func (d *decoder) length() int {
 	n := d.number()
-	if n > uint64(len(d.data))+1 { // every value takes a byte at least
+	if n > uint64(len(d.data)-d.read)+1 { // every value takes a byte at least
 		panic("a length is too great")
 	}
 	return int(n) - 1
@@ -86,13 +115,22 @@ type slab struct {
 
 const largestSlab = 16 << 10
 
+// nothing is where an empty slice starts.
+var nothing uint64
+
 func (d *decoder) allocate(c *coder, count int) unsafe.Pointer {
 	if c.id >= len(d.slabs) {
 		d.slabs = append(d.slabs, make([]slab, c.id+1-len(d.slabs))...)
 	}
 	s := &d.slabs[c.id]
-	if s.used+count >= s.size { // one is kept spare, so that no pointer leads past the end
-		size := max(count+1, min(2*s.size+2, largestSlab/max(1, c.size)))
+	if count == 0 {
+		return unsafe.Pointer(&nothing)
+	}
+	if s.size == 0 {
+		d.opened = append(d.opened, c.id)
+	}
+	if s.used+count > s.size {
+		size := max(count, min(s.size+s.size/2+1, largestSlab/max(1, c.size)))
 		*s = slab{start: reflect.MakeSlice(c.sliceType, size, size).UnsafePointer(), size: size}
 	}
 	s.used += count

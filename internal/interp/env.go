@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/rlsvet/rlsvet/internal/builtin"
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqleval"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
@@ -110,7 +111,7 @@ func (e env) callBuiltin(call sqleval.Call) *table {
 	case "enum_range":
 		if len(arguments) == 1 && len(call.Casts) == 1 {
 			schema, base := sqlast.SplitName(call.Casts[0].GetNames())
-			if name, _ := e.host.Catalog().FindType(schema, base, e.host.SearchPath()); e.host.Catalog().Types[name] != nil {
+			if name, _ := catalog.FindType(e.host.Catalog(), schema, base, e.host.SearchPath()); e.host.Catalog().Types[name] != nil {
 				return sqlvalue.Single(sqlvalue.Of(e.host.Catalog().Types[name].Labels))
 			}
 		}

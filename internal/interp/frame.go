@@ -182,7 +182,7 @@ func (s *Session) isRowType(typ *pg.TypeName) bool {
 		return false
 	}
 	schema, base := sqlast.SplitName(typ.Names)
-	name, _ := s.host.Catalog().FindType(schema, base, s.host.SearchPath())
+	name, _ := catalog.FindType(s.host.Catalog(), schema, base, s.host.SearchPath())
 	defined := s.host.Catalog().Types[name]
 	return s.host.Catalog().Relations[name] != nil || defined != nil && defined.Kind == "composite" || builtin.IsSystemRelation(schema, base)
 }

@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/heap"
 	"github.com/rlsvet/rlsvet/internal/workspace"
 )
 
 // BenchmarkEdit measures the time from an edit to its diagnostics, and how the
 // heap grows, in the project that RLSVET_BENCH_DIR names. It changes no file.
 func BenchmarkEdit(b *testing.B) {
+	heap.CollectLessOften() // as the command does
 	w, err := workspace.Find(cmp.Or(os.Getenv("RLSVET_BENCH_DIR"), "../../examples/notes"))
 	if err != nil {
 		b.Fatal(err)
@@ -50,7 +52,7 @@ func BenchmarkEdit(b *testing.B) {
 				c.edit(edited.file, nil, text+strings.Repeat("\n", i))
 				c.settle()
 			}
-			heap := heapMB()
+			before := heapMB()
 			var times, cpuTimes []time.Duration
 			for b.Loop() {
 				began, used := time.Now(), cpuTime(b)
@@ -60,7 +62,7 @@ func BenchmarkEdit(b *testing.B) {
 			}
 			b.ReportMetric(p95(times), "p95-ms")
 			b.ReportMetric(p95(cpuTimes), "p95-cpu-ms")
-			b.ReportMetric(heapMB()-heap, "MB-grown")
+			b.ReportMetric(heapMB()-before, "MB-grown")
 		})
 	}
 }

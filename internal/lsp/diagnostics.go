@@ -47,6 +47,9 @@ func (s *server) publish(ctx context.Context, file string, diagnostics []diagnos
 }
 
 func (v *view) diagnostics() map[string][]diagnostic {
+	for _, texts := range []*recentTexts{&v.shownLines, &v.shownBlocks, &v.uris} {
+		texts.age()
+	}
 	all := map[string][]diagnostic{}
 	for _, f := range v.report.Findings {
 		if f.At.IsValid() {
@@ -65,13 +68,13 @@ func (v *view) diagnostics() map[string][]diagnostic {
 }
 
 func (v *view) diagnostic(f finding.Finding) diagnostic {
-	d := diagnostic{Range: v.locate(f.At).Range, Severity: severities[f.Severity], Code: string(f.Rule), Source: sourceName, Message: report.Line(f.Message)}
+	d := diagnostic{Range: v.locate(f.At).Range, Severity: severities[f.Severity], Code: string(f.Rule), Source: sourceName, Message: v.shownLines.get(f.Message, report.Line)}
 	if f.Help != "" {
-		d.Message += "\nhelp: " + report.Block(f.Help)
+		d.Message += "\nhelp: " + v.shownBlocks.get(f.Help, report.Block)
 	}
 	for _, place := range slices.Concat(f.Related, f.Flow) {
 		if place.At.IsValid() {
-			d.Related = append(d.Related, relatedNote{v.locate(place.At), report.Line(place.Message)})
+			d.Related = append(d.Related, relatedNote{v.locate(place.At), v.shownLines.get(place.Message, report.Line)})
 		}
 	}
 	return d

@@ -53,7 +53,7 @@ func (v *view) uri(path string) string {
 	if b, isOpen := v.buffers[path]; isOpen {
 		return b.uri
 	}
-	return uriOf(filepath.Join(v.shownRoot, filepath.FromSlash(path)))
+	return v.uris.get(path, func(path string) string { return uriOf(filepath.Join(v.shownRoot, filepath.FromSlash(path))) })
 }
 
 func (v *view) position(file string, offset int) position {

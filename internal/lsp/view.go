@@ -35,6 +35,8 @@ type view struct {
 	result  *analysis.Result
 	report  *finding.Report
 	failure error
+
+	shownLines, shownBlocks, uris recentTexts
 }
 
 // A buffer is a file that is open in the editor.

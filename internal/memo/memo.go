@@ -20,12 +20,19 @@ type Graph struct {
 	queries map[string]*query
 	// reader is the answer that is being worked out.
 	reader *node
+	// size is that of the restored graph, and saves counts the calls of Save.
+	size  size
+	saves int32
 }
+
+type size struct{ nodes, reads int }
 
 // A query is a kind of question whose answers are saved.
 type query struct {
 	watched bool
-	nodes   map[string]*node // by encoded key
+	nodes   []*node
+	// byKey is made when it is first needed, which for many queries is never.
+	byKey map[string]*node
 	// ask is nil until this run has declared the query.
 	ask func(key string)
 }
@@ -36,6 +43,8 @@ type node struct {
 	key, value string
 	reads      []*node
 	state      state
+	// position is where the save numbered savedBy has put it.
+	position, savedBy int32
 	// lastReader and lastSaver keep one read from being listed over and over.
 	lastReader, lastSaver *node
 }
@@ -87,9 +96,24 @@ func (g *Graph) query(name string) *query {
 		g.queries = map[string]*query{}
 	}
 	if g.queries[name] == nil {
-		g.queries[name] = &query{nodes: map[string]*node{}}
+		g.queries[name] = &query{}
 	}
 	return g.queries[name]
+}
+
+func (q *query) node(key string) *node {
+	if q.byKey == nil {
+		q.byKey = make(map[string]*node, len(q.nodes))
+		for _, n := range q.nodes {
+			q.byKey[n.key] = n
+		}
+	}
+	n := q.byKey[key]
+	if n == nil {
+		n = &node{query: q, key: key, state: outdated}
+		q.byKey[key], q.nodes = n, append(q.nodes, n)
+	}
+	return n
 }
 
 // resolve returns the saved answer if it still holds, and otherwise a new one.
@@ -97,12 +121,7 @@ func resolve[K, V any](g *Graph, q *query, key K, compute func(K) V) answer[V] {
 	if g.links == nil {
 		return answer[V]{value: compute(key)}
 	}
-	encoded := codec.EncodeLinked(key, g.links)
-	n := q.nodes[encoded]
-	if n == nil {
-		n = &node{query: q, key: encoded, state: outdated}
-		q.nodes[encoded] = n
-	}
+	n := q.node(codec.EncodeLinked(key, g.links))
 	if !q.watched && n.holds() {
 		if value, err := codec.DecodeLinked[V](n.value, g.links); err == nil {
 			return answer[V]{value, n}

@@ -33,7 +33,12 @@ func (t Target) Resolved() bool { return t != Target{} }
 
 // Module returns the package with its subpath, such as "next/headers", or ""
 // when the target is not a package.
-func (t Target) Module() string { return path.Join(t.Package, t.Subpath) }
+func (t Target) Module() string {
+	if t.Subpath == "" {
+		return t.Package
+	}
+	return path.Join(t.Package, t.Subpath)
+}
 
 // A Resolver resolves the imports of one tree. It reads config files when they
 // are first needed, and is safe for concurrent use.

@@ -57,8 +57,8 @@ type Embedding struct {
 
 // Embed resolves an embed in a select on a relation.
 func (s *Schema) Embed(from *catalog.Relation, embed Item) Embedding {
-	if f := s.Computed(from, embed.Name); f != nil {
-		return Embedding{Target: s.RowType(f.Returns)}
+	if f := Computed(s.catalog, from, embed.Name); f != nil {
+		return Embedding{Target: rowType(s.catalog, f.Returns)}
 	}
 	target := s.catalog.Relations[catalog.Name{Schema: from.Name.Schema, Name: embed.Name}]
 	if target != nil && s.related(from.Name, target.Name, embed.Hint) {
@@ -106,19 +106,19 @@ func (s *Schema) isJunction(near foreignKey, far catalog.Name) bool {
 
 // Computed returns the function that serves as a column or a relationship of a
 // relation, by taking its row, or nil.
-func (s *Schema) Computed(of *catalog.Relation, name string) *catalog.Function {
-	for _, f := range s.catalog.FindFunctions("", name, []string{of.Name.Schema, "public", "extensions"}) {
-		if inputs := f.Inputs(); len(inputs) > 0 && s.RowType(inputs[0].Type) == of {
+func Computed(in catalog.Finder, of *catalog.Relation, name string) *catalog.Function {
+	for _, f := range in.FindFunctions("", name, []string{of.Name.Schema, "public", "extensions"}) {
+		if inputs := f.Inputs(); len(inputs) > 0 && rowType(in, inputs[0].Type) == of {
 			return f
 		}
 	}
 	return nil
 }
 
-// RowType returns the relation whose rows have a type, or nil.
-func (s *Schema) RowType(typeName string) *catalog.Relation {
+// rowType returns the relation whose rows have a type, or nil.
+func rowType(in catalog.Finder, typeName string) *catalog.Relation {
 	schema, name, _ := strings.Cut(typeName, ".")
-	return s.catalog.Relations[catalog.Name{Schema: unquote(schema), Name: unquote(name)}]
+	return in.FindRelation(unquote(schema), unquote(name), nil)
 }
 
 // Callable returns the overloads that /rpc/name can run.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var (
@@ -34,19 +35,19 @@ func IsAuxiliary(file string) bool {
 		strings.Contains(file, "scripts/") && testScript.MatchString(file) {
 		return true
 	}
-	folders := strings.Split(path.Dir(file), "/")
-	routed := false
-	for i, folder := range folders {
+	routed, parent := false, ""
+	for folder := range strings.SplitSeq(source.Dir(file), "/") {
 		switch {
 		case len(folder) > 1 && folder[0] == '.' && !slices.Contains(servedDotFolders, folder):
 			return true
 		// Under a router, a folder named "test" or "build" is a URL like any other.
-		case slices.Contains(auxiliaryFolders, folder) && (!routed || !couldBeURL(folder, folders[i-1])):
+		case slices.Contains(auxiliaryFolders, folder) && (!routed || !couldBeURL(folder, parent)):
 			return true
-		case slices.Contains(routingFolders, folder) && (i == 0 || folders[i-1] != "apps" && folders[i-1] != "packages"),
+		case slices.Contains(routingFolders, folder) && parent != "apps" && parent != "packages",
 			folder == "app" && routeFile.MatchString(path.Base(file)):
 			routed = true
 		}
+		parent = folder
 	}
 	return false
 }

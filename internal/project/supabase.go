@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	supabaseName = lazy.Compile(`^([0-9]+)_(.*)\.sql$`)
+	supabaseName = lazy.Compile(`^[0-9]+_.*\.sql$`)
 	// The CLI's first versions wrote an init file that later ones skip.
 	legacyInitName = lazy.Compile(`^([0-9]{14})_init\.sql$`)
 	// Lovable wrote such names until the middle of 2025, each after it had run the file.
@@ -69,21 +69,22 @@ func isLibraryFolder(dir string) bool {
 func readSupabase(tree *source.Tree, p *Project, folder string) {
 	for _, file := range tree.Under(folder) {
 		name := source.Relative(folder, file)
-		parts := supabaseName.FindStringSubmatch(name)
+		isNamed := supabaseName.MatchString(name)
+		version, _, _ := strings.Cut(name, "_")
 		switch {
 		case !isSQL(file) && !strings.HasPrefix(path.Base(file), ".") && path.Ext(file) == "" && name[0] >= '0' && name[0] <= '9':
 			p.skip(file, "its name does not end in .sql")
 		case !isSQL(file):
 		case strings.Contains(name, "/"):
 			p.skip(file, "it is in a subfolder, and the Supabase CLI reads none")
-		case parts == nil && lovableName.MatchString(name):
+		case !isNamed && lovableName.MatchString(name):
 			p.Migrations = append(p.Migrations, Migration{Path: file, Version: leadingNumber().FindString(name), HostedOnly: true})
-		case parts == nil:
+		case !isNamed:
 			p.skip(file, "its name is not <digits>_<name>.sql")
-		case len(p.Migrations)+len(p.Skipped) == 0 && legacyInitName.MatchString(name) && parts[1] < firstVersionAfterLegacyInit:
+		case len(p.Migrations)+len(p.Skipped) == 0 && legacyInitName.MatchString(name) && version < firstVersionAfterLegacyInit:
 			p.skip(file, "the Supabase CLI skips a first migration named init from before 2021-12-09")
 		default:
-			p.Migrations = append(p.Migrations, Migration{Path: file, Version: parts[1]})
+			p.Migrations = append(p.Migrations, Migration{Path: file, Version: version})
 		}
 	}
 	slices.SortStableFunc(p.Migrations, func(a, b Migration) int { return strings.Compare(a.Version, b.Version) })

@@ -3,13 +3,15 @@ package reference
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/plpgsql"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
-	"github.com/rlsvet/rlsvet/internal/sqlbind"
 )
 
 // defaultSearchPath is that of the API and of the postgres role on Supabase.
@@ -18,30 +20,86 @@ var defaultSearchPath = []string{"public", "extensions"}
 // holeName stands for what code splices into SQL at run time.
 const holeName = "rlsvet_hole"
 
-func (b *Binder) ofRawSQL(sql app.Text) []Ref {
-	text := strings.ReplaceAll(sql.Value, app.Hole, holeName)
-	q := &query{Binder: b, env: sqlbind.Env{Catalog: b.catalog, SearchPath: defaultSearchPath}}
-	q.bindText(text, func(offset int) int { return offset })
-	refs := slices.DeleteFunc(q.refs, func(ref Ref) bool {
-		// What is spliced in could add a table, an alias or a WITH query.
-		return strings.Contains(ref.Name.String()+ref.Column, holeName) || ref.Missing && ref.Kind == Column && text != sql.Value
-	})
-	slices.SortStableFunc(refs, func(a, b Ref) int { return a.At.Compare(b.At) })
-	in := b.locator(sql.At)
-	var previous, placed source.Span
-	for i, ref := range refs {
-		if ref.At != previous {
-			previous, placed = ref.At, in.next(text[ref.At.Start:ref.At.End])
-		}
-		refs[i].At = placed
+// An SQLBinder lists what function bodies and raw SQL name. Parsing them is
+// slow, so an answer lasts from run to run, until an object that it looked up
+// changes. It is safe for concurrent use.
+type SQLBinder struct {
+	catalog *catalog.Catalog
+	restore func() *memo.Graph
+
+	mu sync.Mutex
+	// The rest is set by the first question.
+	objects    *watched.Catalog
+	wasRemoved func(Ref) bool
+	inFunction func(*catalog.Function) []Ref
+	inText     func(string) []Ref
+	learned    bool
+}
+
+// NewSQLBinder takes a function that gives the answers of an earlier run, if any.
+func NewSQLBinder(c *catalog.Catalog, restore func() *memo.Graph) *SQLBinder {
+	return &SQLBinder{catalog: c, restore: restore}
+}
+
+func (b *SQLBinder) open() {
+	if b.objects != nil {
+		return
 	}
-	return refs
+	g := b.restore()
+	b.objects = watched.New(b.catalog, g)
+	b.wasRemoved = memo.Watch(g, "removed", func(ref Ref) bool { return removalOf(b.catalog, ref) != nil })
+	b.inFunction, b.inText = memo.Keep(g, "names in function", b.bindFunction), memo.Keep(g, "names in text", b.bindRawSQL)
+}
+
+// Learned returns the answers to keep for the next run, unless it has them all already.
+func (b *SQLBinder) Learned() (answers memo.Saved, isNew bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.learned {
+		return answers, false
+	}
+	b.learned = false
+	return b.objects.Graph.Save(), true
 }
 
 // OfFunction lists what the body of a SQL or PL/pgSQL function names, other
-// than in the commands that it builds at run time.
-func (b *Binder) OfFunction(f *catalog.Function) []Ref {
-	q := &query{Binder: b, env: sqlbind.Env{Catalog: b.catalog, SearchPath: searchPathOf(f)}, inFunction: true}
+// than in the commands that it builds at run time. The caller must not change the list.
+func (b *SQLBinder) OfFunction(f *catalog.Function) []Ref {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.open()
+	return b.inFunction(f)
+}
+
+// ofText gives spans that count from the start of the text.
+func (b *SQLBinder) ofText(text string) []Ref {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.open()
+	return b.inText(text)
+}
+
+func (b *SQLBinder) newQuery(searchPath []string) *query {
+	b.learned = true
+	return &query{objects: b.objects, wasRemoved: b.wasRemoved, searchPath: searchPath}
+}
+
+func (b *SQLBinder) bindRawSQL(sql string) []Ref {
+	q, text := b.newQuery(defaultSearchPath), fillHoles(sql)
+	q.bindText(text, func(offset int) int { return offset })
+	refs := slices.DeleteFunc(q.refs, func(ref Ref) bool {
+		// What is spliced in could add a table, an alias or a WITH query.
+		return strings.Contains(ref.Name.String()+ref.Column, holeName) || ref.Missing && ref.Kind == Column && text != sql
+	})
+	slices.SortStableFunc(refs, func(a, b Ref) int { return a.At.Compare(b.At) })
+	return refs
+}
+
+func fillHoles(sql string) string { return strings.ReplaceAll(sql, app.Hole, holeName) }
+
+func (b *SQLBinder) bindFunction(f *catalog.Function) []Ref {
+	q := b.newQuery(searchPathOf(f))
+	q.inFunction = true
 	switch f.Language {
 	case "sql":
 		q.bindText(f.Body, func(offset int) int { return offset })
@@ -60,11 +118,11 @@ func (b *Binder) OfFunction(f *catalog.Function) []Ref {
 	return q.refs
 }
 
-func (b *Binder) tablesTriggering(f *catalog.Function) []*catalog.Relation {
+func (b *SQLBinder) tablesTriggering(f *catalog.Function) []*catalog.Relation {
 	if !f.IsTrigger() {
 		return nil
 	}
-	return slices.DeleteFunc(b.catalog.SortedRelations(), func(table *catalog.Relation) bool {
+	return slices.DeleteFunc(slices.Clone(b.objects.AllRelations()), func(table *catalog.Relation) bool {
 		return !slices.ContainsFunc(table.Triggers, func(t *catalog.Trigger) bool { return t.Function == f.Name })
 	})
 }
@@ -85,7 +143,7 @@ func (q *query) bindBlock(body *plpgsql.Block, tables []*catalog.Relation) {
 // rowField binds a field of NEW or OLD.
 func (q *query) rowField(name string, command catalog.Privilege, at source.Span) {
 	for _, table := range q.rowTables {
-		q.refs = append(q.refs, q.column(table, name, command, at))
+		q.refs = append(q.refs, columnOf(q.objects, table, name, command, at))
 	}
 }
 

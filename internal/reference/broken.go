@@ -2,6 +2,7 @@ package reference
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/catalog"
@@ -36,10 +37,13 @@ type Arguments struct {
 
 // Broken lists what some calls name that the catalog does not have.
 func (b *Binder) Broken(calls []*app.Call) []Broken {
-	sites := map[source.Span][]*app.Call{}
-	for _, call := range calls {
-		sites[call.At] = append(sites[call.At], call)
-	}
+	sites := sync.OnceValue(func() map[source.Span][]*app.Call {
+		sites := make(map[source.Span][]*app.Call, len(calls))
+		for _, call := range calls {
+			sites[call.At] = append(sites[call.At], call)
+		}
+		return sites
+	})
 	var found []Broken
 	for _, call := range calls {
 		suspect := func(ref Ref) bool { return ref.Missing || ref.Embed != nil && ref.Embed.Unrelated }
@@ -48,7 +52,7 @@ func (b *Binder) Broken(calls []*app.Call) []Broken {
 		}
 		for _, ref := range b.OfCall(call) {
 			broken, ok := b.judge(call, ref)
-			if ok && !slices.ContainsFunc(sites[call.At], func(other *app.Call) bool { return other != call && b.explains(other, broken) }) {
+			if ok && !slices.ContainsFunc(sites()[call.At], func(other *app.Call) bool { return other != call && b.explains(other, broken) }) {
 				broken.Doubt = b.Doubt(ref)
 				found = append(found, broken)
 			}
@@ -76,7 +80,7 @@ func (b *Binder) judge(call *app.Call, ref Ref) (broken Broken, isBroken bool) {
 		if broken.Arguments = b.mismatch(call); broken.Arguments == nil {
 			return broken, false
 		}
-		broken.Removal = b.LastRemoval(func(r *catalog.Removal) bool {
+		broken.Removal = lastRemoval(b.catalog, func(r *catalog.Removal) bool {
 			return r.Kind == "function" && r.Name == call.Object && accepts(&catalog.Function{Parameters: r.Parameters}, call)
 		})
 		return broken, true

@@ -35,6 +35,19 @@ func (b *Binder) OfCall(call *app.Call) []Ref {
 	return nil
 }
 
+func (b *Binder) ofRawSQL(sql app.Text) []Ref {
+	text, refs := fillHoles(sql.Value), slices.Clone(b.sql.ofText(sql.Value))
+	in := b.locator(sql.At)
+	var previous, placed source.Span
+	for i, ref := range refs {
+		if ref.At != previous {
+			previous, placed = ref.At, in.next(text[ref.At.Start:ref.At.End])
+		}
+		refs[i].At = placed
+	}
+	return refs
+}
+
 func nameSpan(call *app.Call) source.Span {
 	if call.NameAt.IsValid() {
 		return call.NameAt
@@ -44,28 +57,48 @@ func nameSpan(call *app.Call) source.Span {
 
 func (b *Binder) ofTableCall(call *app.Call) []Ref {
 	table, command := b.catalog.Relations[call.Object], operationCommands[call.Operation]
-	refs := []Ref{{Kind: Relation, Name: call.Object, Command: command, At: nameSpan(call), Missing: table == nil}}
-	if table == nil {
-		table = assumed(call.Object)
-	}
-	for _, key := range call.Columns {
-		refs = append(refs, b.column(table, key.Value, command, key.At))
-	}
 	r := request{Binder: b, table: table, embedsKnown: !call.Returns}
+	if table == nil {
+		r.table = assumed(call.Object)
+	}
 	if call.Select != nil {
-		r.items, r.embedsKnown = postgrest.ParseSelect(call.Select.Value), !strings.Contains(call.Select.Value, app.Hole)
-		refs = append(refs, b.ofItems(table, r.items, b.locator(call.Select.At))...)
+		r.items, r.embedsKnown = b.parseSelect(call.Select.Value), !strings.Contains(call.Select.Value, app.Hole)
+	}
+	refs := make([]Ref, 1, 1+len(call.Columns)+countItems(r.items)+len(call.Filters))
+	refs[0] = Ref{Kind: Relation, Name: call.Object, Command: command, At: nameSpan(call), Missing: table == nil}
+	for _, key := range call.Columns {
+		refs = append(refs, columnOf(b.catalog, r.table, key.Value, command, key.At))
+	}
+	if call.Select != nil {
+		refs = b.addItems(refs, r.table, r.items, b.locator(call.Select.At))
 	}
 	for _, filter := range call.Filters {
-		refs = append(refs, r.ofField(postgrest.ParseField(filter.Value), filter.At)...)
+		refs = r.addField(refs, postgrest.ParseField(filter.Value), filter.At)
 	}
 	for _, conditions := range call.Conditions {
 		in := b.locator(conditions.At)
 		for _, column := range postgrest.ParseConditions(conditions.Value) {
-			refs = append(refs, r.ofField([]string{column}, in.next(column))...)
+			refs = r.addField(refs, []string{column}, in.next(column))
 		}
 	}
 	return refs
+}
+
+func (b *Binder) parseSelect(text string) []postgrest.Item {
+	items, parsed := b.selects[text]
+	if !parsed {
+		items = postgrest.ParseSelect(text)
+		b.selects[text] = items
+	}
+	return items
+}
+
+func countItems(items []postgrest.Item) int {
+	count := len(items)
+	for _, item := range items {
+		count += countItems(item.Items)
+	}
+	return count
 }
 
 // assumed stands for a table of which only the name is known.
@@ -73,16 +106,15 @@ func assumed(name catalog.Name) *catalog.Relation {
 	return &catalog.Relation{Name: name, Origin: catalog.FromElsewhere, ColumnsPartial: true}
 }
 
-func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locator) []Ref {
-	var refs []Ref
+func (b *Binder) addItems(refs []Ref, of *catalog.Relation, items []postgrest.Item, in *locator) []Ref {
 	for _, item := range items {
 		in.find(item.Alias)
 		at := in.next(item.Name)
 		if !item.IsEmbed {
-			refs = append(refs, b.column(of, item.Name, catalog.Select, at))
+			refs = append(refs, columnOf(b.catalog, of, item.Name, catalog.Select, at))
 			continue
 		}
-		if f := b.api.Computed(of, item.Name); f != nil {
+		if f := postgrest.Computed(b.catalog, of, item.Name); f != nil {
 			refs = append(refs, Ref{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at})
 		}
 		embedding := b.api.Embed(of, item)
@@ -93,7 +125,7 @@ func (b *Binder) ofItems(of *catalog.Relation, items []postgrest.Item, in *locat
 		switch {
 		case embedding.Target != nil:
 			ref.Name = embedding.Target.Name
-			refs = append(append(refs, ref), b.ofItems(embedding.Target, item.Items, in)...)
+			refs = b.addItems(append(refs, ref), embedding.Target, item.Items, in)
 		case embedding.Unrelated:
 			ref.Name, ref.Missing = catalog.Name{Schema: of.Name.Schema, Name: item.Name}, true
 			refs = append(refs, ref)
@@ -110,23 +142,25 @@ type request struct {
 	embedsKnown bool
 }
 
-func (r request) ofField(path []string, at source.Span) []Ref {
+func (r request) addField(refs []Ref, path []string, at source.Span) []Ref {
 	table, items := r.table, r.items
 	for i, name := range path {
 		embed := postgrest.FindEmbed(items, name)
 		if last := i == len(path)-1; last && (embed == nil || table.Column(name) != nil) {
 			// A filter may also test an embed for null.
-			refs := []Ref{r.column(table, name, catalog.Select, at)}
-			return slices.DeleteFunc(refs, func(ref Ref) bool { return ref.Missing && !r.embedsKnown })
+			if ref := columnOf(r.catalog, table, name, catalog.Select, at); !ref.Missing || r.embedsKnown {
+				refs = append(refs, ref)
+			}
+			break
 		}
 		if embed == nil {
-			return nil
+			break
 		}
 		if table, items = r.api.Embed(table, *embed).Target, embed.Items; table == nil {
-			return nil
+			break
 		}
 	}
-	return nil
+	return refs
 }
 
 // A locator finds the names of a string's value in its source, where escapes

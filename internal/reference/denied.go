@@ -50,8 +50,14 @@ type Denial struct {
 // A Gate tells which calls the grants and the policies must refuse.
 type Gate struct {
 	*Binder
-	Access   *access.Model
-	Settings project.Settings
+	Access *access.Model
+	// anonRoles are those of a request with no token, and callerRoles those of any request, the strongest first.
+	anonRoles, callerRoles []string
+}
+
+// NewGate returns the gate of a project's API.
+func NewGate(b *Binder, model *access.Model, settings project.Settings) Gate {
+	return Gate{b, model, settings.AnonRoles, slices.Concat(settings.UserRoles, b.tokenRoles(), settings.AnonRoles)}
 }
 
 // Denial returns the first need of a call that is refused to every role that may
@@ -61,7 +67,7 @@ func (g Gate) Denial(call *app.Call) *Denial {
 	if len(roles) == 0 {
 		return nil
 	}
-	for _, need := range g.needs(call) {
+	for _, need := range g.needs(call, roles[0]) {
 		passes := func(role string) bool { return g.refusal(call, need, role) == access.NotRefused }
 		if !slices.ContainsFunc(roles, passes) && (need.Purpose != ForConflict || g.overwrites(call)) {
 			return &Denial{Need: need, Role: roles[0], Refusal: g.refusal(call, need, roles[0])}
@@ -113,14 +119,13 @@ func (g Gate) roles(call *app.Call) []string {
 		return nil
 	}
 	var roles []string
-	if MayBeService(call) {
-		roles = append(roles, serviceRole)
-	}
 	if uses(app.RoleCaller) {
-		roles = slices.Concat(roles, g.Settings.UserRoles, g.tokenRoles())
+		roles = g.callerRoles
+	} else if uses(app.RoleAnon) {
+		roles = g.anonRoles
 	}
-	if uses(app.RoleCaller) || uses(app.RoleAnon) {
-		roles = append(roles, g.Settings.AnonRoles...)
+	if MayBeService(call) {
+		return append([]string{serviceRole}, roles...)
 	}
 	return roles
 }
@@ -134,18 +139,19 @@ func MayBeService(call *app.Call) bool {
 }
 
 // tokenRoles lists the project's own roles that a token's role claim can name.
-func (g Gate) tokenRoles() []string {
-	login := g.catalog.Roles["authenticator"]
+func (b *Binder) tokenRoles() []string {
+	login := b.catalog.Roles["authenticator"]
 	if login == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(login.MemberOf), func(name string) bool {
-		role := g.catalog.Roles[name]
+		role := b.catalog.Roles[name]
 		return role != nil && role.Origin == catalog.FromPlatform
 	})
 }
 
-func (g Gate) needs(call *app.Call) []Need {
+// needs leaves out the columns of a table that the strongest role may use whole.
+func (g Gate) needs(call *app.Call, strongest string) []Need {
 	if call.Kind == app.StorageCall {
 		return g.bucketNeeds(call)
 	}
@@ -161,16 +167,23 @@ func (g Gate) needs(call *app.Call) []Need {
 		return nil
 	}
 	needs := g.tableNeeds(call, refs[0])
+	var table catalog.Name
+	var held catalog.Privilege
 	for _, ref := range refs[1:] {
 		switch {
 		case ref.Missing || ref.Kind == Function:
 		case ref.Kind == Relation:
 			needs = append(needs, Need{ref, ForEmbed})
-		case ref.Command == catalog.Insert|catalog.Update:
-			ref.Command = catalog.Insert
-			fallthrough
 		default:
-			needs = append(needs, Need{Ref: ref})
+			if ref.Command == catalog.Insert|catalog.Update {
+				ref.Command = catalog.Insert
+			}
+			if ref.Name != table {
+				table, held = ref.Name, g.privileges(strongest, g.catalog.Relations[ref.Name])
+			}
+			if held&ref.Command == 0 {
+				needs = append(needs, Need{Ref: ref})
+			}
 		}
 	}
 	return needs
@@ -245,7 +258,7 @@ type holder struct {
 	table *catalog.Relation
 }
 
-// privileges is asked for each column of each call.
+// privileges is asked for each call.
 func (b *Binder) privileges(role string, table *catalog.Relation) catalog.Privilege {
 	held, known := b.held[holder{role, table}]
 	if !known {

@@ -9,9 +9,11 @@ import (
 
 // Removal returns the last statement that dropped, renamed or moved what a
 // missing reference names, or nil if it never existed.
-func (b *Binder) Removal(ref Ref) *catalog.Removal {
-	table := b.catalog.Relations[ref.Name]
-	return b.LastRemoval(func(r *catalog.Removal) bool {
+func (b *Binder) Removal(ref Ref) *catalog.Removal { return removalOf(b.catalog, ref) }
+
+func removalOf(c *catalog.Catalog, ref Ref) *catalog.Removal {
+	table := c.Relations[ref.Name]
+	return lastRemoval(c, func(r *catalog.Removal) bool {
 		switch ref.Kind {
 		case Column:
 			return r.Kind == "column" && r.Column == ref.Column && (r.Name == ref.Name || table != nil && r.Object == table.ID)
@@ -23,10 +25,10 @@ func (b *Binder) Removal(ref Ref) *catalog.Removal {
 	})
 }
 
-// LastRemoval returns the latest removal that a test accepts, or nil.
-func (b *Binder) LastRemoval(accepts func(*catalog.Removal) bool) *catalog.Removal {
-	for i := range slices.Backward(b.catalog.Removed) {
-		if r := &b.catalog.Removed[i]; accepts(r) {
+// lastRemoval returns the latest removal that a test accepts, or nil.
+func lastRemoval(c *catalog.Catalog, accepts func(*catalog.Removal) bool) *catalog.Removal {
+	for i := range slices.Backward(c.Removed) {
+		if r := &c.Removed[i]; accepts(r) {
 			return r
 		}
 	}

@@ -58,37 +58,43 @@ type Binder struct {
 	tree    *source.Tree
 	catalog *catalog.Catalog
 	api     *postgrest.Schema
+	sql     *SQLBinder
 	// rough places a name at the whole string that holds it, which spares reading its file.
-	rough bool
-	bound map[*app.Call][]Ref
-	held  map[holder]catalog.Privilege
+	rough   bool
+	bound   map[*app.Call][]Ref
+	selects map[string][]postgrest.Item
+	held    map[holder]catalog.Privilege
 }
 
-// NewBinder returns a binder for the code in a tree.
-func NewBinder(tree *source.Tree, c *catalog.Catalog) *Binder {
-	return &Binder{tree: tree, catalog: c, api: postgrest.NewSchema(c), bound: map[*app.Call][]Ref{}, held: map[holder]catalog.Privilege{}}
+// NewBinder returns a binder for the code in a tree, against the catalog that sql has.
+func NewBinder(tree *source.Tree, sql *SQLBinder) *Binder {
+	return &Binder{
+		tree: tree, catalog: sql.catalog, api: postgrest.NewSchema(sql.catalog), sql: sql,
+		bound: map[*app.Call][]Ref{}, selects: map[string][]postgrest.Item{}, held: map[holder]catalog.Privilege{},
+	}
 }
 
 // roughRefs is OfCall for those who mostly do not need the names' exact places.
 func (b *Binder) roughRefs(call *app.Call) []Ref {
-	if _, bound := b.bound[call]; !bound {
-		rough := *b
-		rough.rough = true
-		b.bound[call] = rough.OfCall(call)
+	refs, bound := b.bound[call]
+	if !bound {
+		b.rough = true
+		refs = b.OfCall(call)
+		b.bound[call], b.rough = refs, false
 	}
-	return b.bound[call]
+	return refs
 }
 
 var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 
-// column returns the reference that naming a column makes: to the column, or to
+// columnOf returns the reference that naming a column makes: to the column, or to
 // the function that computes it.
-func (b *Binder) column(of *catalog.Relation, name string, command catalog.Privilege, at source.Span) Ref {
+func columnOf(in catalog.Finder, of *catalog.Relation, name string, command catalog.Privilege, at source.Span) Ref {
 	ref := Ref{Kind: Column, Name: of.Name, Column: name, Command: command, At: at}
 	if name == AllColumns || of.Column(name) != nil {
 		return ref
 	}
-	if f := b.api.Computed(of, name); f != nil {
+	if f := postgrest.Computed(in, of, name); f != nil {
 		return Ref{Kind: Function, Name: f.Name, Command: catalog.Execute, At: at}
 	}
 	ref.Missing = showsAllColumns(of) && !slices.Contains(systemColumns, name)

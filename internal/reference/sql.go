@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -16,8 +17,9 @@ import (
 // A query collects the references in SQL that Postgres resolves when it runs.
 // Their spans have no file, and count from the start of the SQL.
 type query struct {
-	*Binder
-	env sqlbind.Env
+	objects    *watched.Catalog
+	wasRemoved func(Ref) bool
+	searchPath []string
 	// inFunction says that a bare name may be a variable.
 	inFunction bool
 	// rowTables are the tables whose triggers run the function.
@@ -51,7 +53,7 @@ func (q *query) bindText(text string, place func(offset int) int) {
 			q.bind(statement.Stmt)
 		case *pg.TruncateStmt:
 			for _, table := range sqlast.Find[*pg.RangeVar](n) {
-				q.relation(table, q.catalog.FindRelation(table.Schemaname, table.Relname, q.env.SearchPath), catalog.Truncate)
+				q.relation(table, q.objects.FindRelation(table.Schemaname, table.Relname, q.searchPath), catalog.Truncate)
 			}
 		case *pg.CreateStmt:
 			q.created = append(q.created, n.Relation.GetRelname())
@@ -64,7 +66,7 @@ func (q *query) bindText(text string, place func(offset int) int) {
 
 func (q *query) bind(statement *pg.Node) {
 	q.writes = writesIn(statement)
-	binding := sqlbind.Bind(q.env, statement)
+	binding := sqlbind.Bind(sqlbind.Env{Catalog: q.objects, SearchPath: q.searchPath}, statement)
 	for _, ref := range binding.Relations {
 		q.relation(ref.Node, ref.Relation, q.commandAt(int(ref.Node.Location)))
 	}
@@ -130,19 +132,19 @@ func (q *query) relation(n *pg.RangeVar, found *catalog.Relation, command catalo
 // projectName qualifies a name that was not found, and says whether it would
 // lie in a schema whose objects the migrations make.
 func (q *query) projectName(schema, name string) (catalog.Name, bool) {
-	if schema == "" && len(q.env.SearchPath) > 0 {
-		schema = q.env.SearchPath[0]
+	if schema == "" && len(q.searchPath) > 0 {
+		schema = q.searchPath[0]
 	}
-	s := q.catalog.Schemas[schema]
+	s := q.objects.Frame.Schemas[schema]
 	return catalog.Name{Schema: schema, Name: name}, schema == "public" || s != nil && s.Origin == catalog.FromProject
 }
 
 func (q *query) function(call sqlbind.FunctionRef) {
 	schema, name := sqlast.SplitName(call.Node.Funcname)
 	ref := Ref{Kind: Function, Command: catalog.Execute, At: q.span(int(call.Node.Location))}
-	if overloads := q.catalog.FindFunctions(schema, name, q.env.SearchPath); len(overloads) > 0 {
+	if overloads := q.objects.FindFunctions(schema, name, q.searchPath); len(overloads) > 0 {
 		ref.Name = cmp.Or(call.Function, overloads[0]).Name
-	} else if ref.Name, ref.Missing = q.projectName(schema, name); !ref.Missing || schema == "" && q.Removal(ref) == nil {
+	} else if ref.Name, ref.Missing = q.projectName(schema, name); !ref.Missing || schema == "" && !q.wasRemoved(Ref{Kind: Function, Name: ref.Name}) {
 		// A bare name may belong to an extension whose members we do not know.
 		return
 	}
@@ -154,19 +156,19 @@ func (q *query) columnRef(ref sqlbind.ColumnRef, binding *sqlbind.Binding) {
 	mayBeVariable := q.inFunction && ref.Qualifier == "" && command == catalog.Select
 	switch {
 	case ref.Column != nil:
-		q.refs = append(q.refs, q.column(ref.Relation, ref.Column.Name, command, at))
+		q.refs = append(q.refs, columnOf(q.objects, ref.Relation, ref.Column.Name, command, at))
 	case ref.NoTable && (ref.Qualifier == "new" || ref.Qualifier == "old"):
 		q.rowField(ref.Name, command, at)
 	case !ref.Missing || ref.NoTable || mayBeVariable:
 	case ref.Relation != nil:
-		q.refs = append(q.refs, q.column(ref.Relation, ref.Name, command, at))
+		q.refs = append(q.refs, columnOf(q.objects, ref.Relation, ref.Name, command, at))
 	default:
 		// Of several tables, blame only one that had the column.
 		for _, table := range binding.Relations {
 			if table.Relation == nil {
 				continue
 			}
-			if column := q.column(table.Relation, ref.Name, command, at); column.Missing && q.Removal(column) != nil {
+			if column := columnOf(q.objects, table.Relation, ref.Name, command, at); column.Missing && q.wasRemoved(Ref{Kind: Column, Name: column.Name, Column: column.Column}) {
 				q.refs = append(q.refs, column)
 				return
 			}

@@ -67,7 +67,7 @@ func (r *replayer) addMember(name catalog.Name, member builtin.Member) {
 		}
 		return
 	}
-	if _, id := r.Catalog.FindType(name.Schema, name.Name, nil); id != 0 {
+	if _, id := catalog.FindType(r.Catalog, name.Schema, name.Name, nil); id != 0 {
 		return
 	}
 	if member.Kind == "type" {

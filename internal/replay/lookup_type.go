@@ -28,7 +28,7 @@ func (r *replayer) typeOf(user catalog.ID, name *pg.TypeName, withModifiers bool
 // linkType notes that something in user has a type.
 func (r *replayer) linkType(user catalog.ID, spelled string) {
 	if name, ok := sqlast.ParseTypeSpelling(spelled); ok {
-		_, id := r.Catalog.FindType(name.Schema, name.Name, nil)
+		_, id := catalog.FindType(r.Catalog, name.Schema, name.Name, nil)
 		r.link(user, id)
 	}
 }
@@ -47,7 +47,7 @@ func (r *replayer) missingType(names []*pg.Node) {
 // findType returns a type that is not a relation's, or nil.
 func (r *replayer) findType(names []*pg.Node) *catalog.Type {
 	schema, name := sqlast.SplitName(names)
-	full, _ := r.Catalog.FindType(schema, name, r.searchPath())
+	full, _ := catalog.FindType(r.Catalog, schema, name, r.searchPath())
 	return r.Catalog.Types[full]
 }
 

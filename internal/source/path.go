@@ -20,6 +20,9 @@ func Dir(path string) string {
 
 // Relative returns the way from dir to path, both being paths in a tree.
 func Relative(dir, path string) string {
+	if len(path) > len(dir) && Within(path, dir) && dir != "." {
+		return path[len(dir)+1:]
+	}
 	rel, err := filepath.Rel(filepath.FromSlash(dir), filepath.FromSlash(path))
 	if err != nil || path == "" {
 		return path

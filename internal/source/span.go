@@ -4,7 +4,10 @@
 // Only output code turns them into lines and columns.
 package source
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Span is a range of bytes in one file. The zero Span is nowhere: it marks
 // what the platform provides, or what exists only in a live database.
@@ -23,5 +26,8 @@ func (s Span) Contains(inner Span) bool {
 
 // Compare orders spans by file name, then by position.
 func (s Span) Compare(other Span) int {
-	return cmp.Or(cmp.Compare(s.File, other.File), cmp.Compare(s.Start, other.Start), cmp.Compare(s.End, other.End))
+	if order := strings.Compare(s.File, other.File); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(s.Start, other.Start), cmp.Compare(s.End, other.End))
 }

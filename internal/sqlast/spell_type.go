@@ -10,7 +10,7 @@ import (
 
 // SpellType spells a type as the catalog does. It also returns the type's ID,
 // which is 0 for one that is built in or not known; the latter is spelled as written.
-func SpellType(c *catalog.Catalog, searchPath []string, name *pg.TypeName, withModifiers bool) (string, catalog.ID) {
+func SpellType(c catalog.Finder, searchPath []string, name *pg.TypeName, withModifiers bool) (string, catalog.ID) {
 	if builtin := BuiltinType(name, withModifiers); builtin != "" {
 		return builtin, 0
 	}
@@ -18,7 +18,7 @@ func SpellType(c *catalog.Catalog, searchPath []string, name *pg.TypeName, withM
 		return columnType(c, searchPath, name.Names), 0
 	}
 	schema, base := SplitName(name.GetNames())
-	full, id := c.FindType(schema, base, searchPath)
+	full, id := catalog.FindType(c, schema, base, searchPath)
 	spelled := QuoteName(full.Schema, full.Name)
 	if withModifiers {
 		spelled += TypeModifiers(name.GetTypmods())
@@ -30,7 +30,7 @@ func SpellType(c *catalog.Catalog, searchPath []string, name *pg.TypeName, withM
 }
 
 // columnType resolves table.column%TYPE, to "" if it cannot.
-func columnType(c *catalog.Catalog, searchPath []string, names []*pg.Node) string {
+func columnType(c catalog.Finder, searchPath []string, names []*pg.Node) string {
 	schema, table := SplitName(names[:len(names)-1])
 	if r := c.FindRelation(schema, table, searchPath); r != nil {
 		if column := r.Column(lastField(names)); column != nil {

@@ -141,7 +141,7 @@ func (b *binder) typeName(node *pg.TypeName) string {
 	typ, id := sqlast.SpellType(c, b.env.SearchPath, node, true)
 	ref := TypeRef{Node: node}
 	if name, ok := sqlast.ParseTypeSpelling(typ); ok && id != 0 {
-		ref.Type, ref.Relation = c.Types[name], c.Relations[name]
+		ref.Type, ref.Relation = c.TypeNamed(name), c.FindRelation(name.Schema, name.Name, nil)
 	}
 	b.Types = append(b.Types, ref)
 	return typ
@@ -164,8 +164,8 @@ func (b *binder) expect(node *pg.Node, typ string) {
 		if r := c.FindRelation(b.splitRegclass(text)); r != nil {
 			b.literals = append(b.literals, literal{location: int(constant.Location), relation: r})
 		}
-	} else if name, ok := sqlast.ParseTypeSpelling(typ); ok && c.Types[name] != nil && c.Types[name].Kind != "domain" {
-		enum := c.Types[name]
+	} else if name, ok := sqlast.ParseTypeSpelling(typ); ok && c.TypeNamed(name) != nil && c.TypeNamed(name).Kind != "domain" {
+		enum := c.TypeNamed(name)
 		if enum.Kind == "enum" && !slices.Contains(enum.Labels, text) && !strings.Contains(text, "{") {
 			b.UnknownLabels = append(b.UnknownLabels, LabelRef{enum, text})
 		}

@@ -176,11 +176,11 @@ func (b *binder) rowOf(typ string) row {
 	if !ok || strings.HasSuffix(typ, "[]") {
 		return row{partial: true}
 	}
-	if r := b.env.Catalog.Relations[name]; r != nil {
+	if r := b.env.Catalog.FindRelation(name.Schema, name.Name, nil); r != nil {
 		return derivedItem("", relationItem(r, nil).row, nil).row
 	}
 	output := row{partial: true}
-	if t := b.env.Catalog.Types[name]; t != nil && t.Kind == "composite" {
+	if t := b.env.Catalog.TypeNamed(name); t != nil && t.Kind == "composite" {
 		output.partial = false
 		for _, attribute := range t.Attributes {
 			output.fields = append(output.fields, field{name: attribute.Name, typ: attribute.Type})

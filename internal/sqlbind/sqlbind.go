@@ -16,7 +16,7 @@ import (
 
 // An Env is what names are resolved against.
 type Env struct {
-	Catalog    *catalog.Catalog
+	Catalog    catalog.Finder
 	SearchPath []string
 	// Table, if set, is in scope, as it is in its own policies and checks.
 	Table *catalog.Relation

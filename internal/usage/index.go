@@ -25,7 +25,6 @@ type Index struct {
 
 	relations map[catalog.ID]*catalog.Relation
 	functions map[catalog.ID]*catalog.Function
-	bodies    map[*catalog.Function][]reference.Ref
 	calls     map[*app.Call][]reference.Ref
 	reaches   map[target][]Reached
 	flows     []Flow
@@ -34,10 +33,9 @@ type Index struct {
 // New returns the index of a project. Its answers give paths relative to dir.
 func New(unit *analysis.Unit, dir string) *Index {
 	x := &Index{
-		unit: unit, dir: dir, binder: reference.NewBinder(unit.Tree, unit.Catalog),
+		unit: unit, dir: dir, binder: reference.NewBinder(unit.Tree, unit.SQL),
 		relations: map[catalog.ID]*catalog.Relation{},
 		functions: map[catalog.ID]*catalog.Function{},
-		bodies:    map[*catalog.Function][]reference.Ref{},
 		calls:     map[*app.Call][]reference.Ref{},
 		reaches:   map[target][]Reached{},
 	}
@@ -62,10 +60,10 @@ func (x *Index) refsOfCall(call *app.Call) []reference.Ref {
 }
 
 func (x *Index) refsOfFunction(f *catalog.Function) []reference.Ref {
-	if _, bound := x.bodies[f]; !bound && f.Origin == catalog.FromProject {
-		x.bodies[f] = x.binder.OfFunction(f)
+	if f.Origin != catalog.FromProject {
+		return nil
 	}
-	return x.bodies[f]
+	return x.unit.SQL.OfFunction(f)
 }
 
 // refsOfExpr lists what stored expressions bind to. A nil one has nothing.

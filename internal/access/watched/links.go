@@ -1,6 +1,10 @@
 package watched
 
 import (
+	"maps"
+	"slices"
+	"sync"
+
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/codec"
 )
@@ -14,7 +18,16 @@ type links struct {
 
 // Links lets saved answers point to a catalog's relations, policies and functions.
 func Links(c *catalog.Catalog) codec.Links {
-	size := 4*len(c.Relations) + len(c.Functions)
+	// Nothing else can run until this is done, so it takes two cores.
+	functions := slices.Concat(slices.Collect(maps.Values(c.Functions))...)
+	digests := make([]string, len(functions))
+	var hashing sync.WaitGroup
+	hashing.Go(func() {
+		for i, f := range functions {
+			digests[i] = codec.Digest(f, nil)
+		}
+	})
+	size := 4*len(c.Relations) + len(functions)
 	l := links{make(map[any]string, size), make(map[string]any, size)}
 	for _, r := range c.Relations {
 		link := codec.Digest(r, nil)
@@ -23,10 +36,9 @@ func Links(c *catalog.Catalog) codec.Links {
 			l.add(policy, link+policy.Name)
 		}
 	}
-	for _, overloads := range c.Functions {
-		for _, f := range overloads {
-			l.add(f, codec.Digest(f, nil))
-		}
+	hashing.Wait()
+	for i, f := range functions {
+		l.add(f, digests[i])
 	}
 	return l
 }

@@ -84,3 +84,6 @@ func (c *Catalog) FindRelation(schema, name string, searchPath []string) *catalo
 func (c *Catalog) FindFunctions(schema, name string, searchPath []string) []*catalog.Function {
 	return catalog.FindFunctions(c.Functions, schema, name, searchPath)
 }
+
+// TypeNamed implements catalog.Finder.
+func (c *Catalog) TypeNamed(name catalog.Name) *catalog.Type { return c.Type(name) }

@@ -34,7 +34,7 @@ func checkQueryDenied(p *Pass) {
 	if !p.SchemaKnown() || !p.Project.Supabase {
 		return
 	}
-	gate := reference.Gate{Binder: referenceBinder(p), Access: p.Access, Settings: p.Project.Settings}
+	gate := reference.NewGate(referenceBinder(p), p.Access, p.Project.Settings)
 	madeElsewhere := slices.ContainsFunc(brokenReferences(p), func(b reference.Broken) bool {
 		return b.Kind == reference.Relation && b.Missing && b.Embed == nil && b.Removal == nil
 	})
@@ -102,7 +102,7 @@ func backsUpTrigger(p *Pass, call *app.Call) bool {
 	inserts := func(ref reference.Ref) bool { return ref.Name == call.Object && ref.Command&catalog.Insert != 0 }
 	return slices.ContainsFunc(users.Triggers, func(t *catalog.Trigger) bool {
 		return t.Events&catalog.Insert != 0 && !t.Disabled && t.When == nil && slices.ContainsFunc(p.Catalog.Functions[t.Function], func(f *catalog.Function) bool {
-			return slices.ContainsFunc(referenceBinder(p).OfFunction(f), inserts)
+			return slices.ContainsFunc(p.SQL.OfFunction(f), inserts)
 		})
 	})
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func referenceBinder(p *Pass) *reference.Binder {
-	return shared(p, func(p *Pass) *reference.Binder { return reference.NewBinder(p.Tree, p.Catalog) })
+	return shared(p, func(p *Pass) *reference.Binder { return reference.NewBinder(p.Tree, p.SQL) })
 }
 
 // brokenReferences is empty when there is no schema to compare the code with.
@@ -21,13 +21,7 @@ func brokenReferences(p *Pass) []reference.Broken {
 }
 
 func browserBundle(p *Pass) *bundle.Analysis {
-	return shared(p, func(p *Pass) *bundle.Analysis {
-		in := bundle.Input{Tree: p.Tree, Files: p.App.Files, Modules: p.App.Modules, ServiceKeys: p.Project.Config.Code.ServiceKeys, Key: p.CodeKey}
-		if in.Files != nil {
-			in.Sources = p.Sources
-		}
-		return bundle.New(in)
-	})
+	return shared(p, func(p *Pass) *bundle.Analysis { return bundle.New(p.Imports()) })
 }
 
 // maxRelated keeps a finding readable. "rlsvet usage" lists every place.

@@ -8,15 +8,11 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/bypass"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/reference"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 func bypassJudge(p *Pass) *bypass.Judge {
-	return &bypass.Judge{
-		Tree: p.Tree, Catalog: p.Catalog, Access: p.Access, PublicFunctions: p.Project.Config.Public.Functions,
-		Binder: func() *reference.Binder { return referenceBinder(p) },
-	}
+	return &bypass.Judge{Tree: p.Tree, Catalog: p.Catalog, Access: p.Access, SQL: p.SQL, PublicFunctions: p.Project.Config.Public.Functions}
 }
 
 // checkedEntries leaves out the routes that the config declares public.

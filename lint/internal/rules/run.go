@@ -44,6 +44,7 @@ func Run(unit *analysis.Unit, first bool) Outcome {
 	waitForNames()
 	maps.Copy(joining.values, naming.values)
 	joined := joining.apply(lastRules)
+	unit.SaveSQLNames()
 	if judged { // or else most answers went unused, and would be dropped
 		unit.SaveAnswers()
 	}

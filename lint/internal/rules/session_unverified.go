@@ -38,9 +38,11 @@ func checkSessionUnverified(p *Pass) {
 
 // sessionBehind returns the getSession() call that picks a call's rows, or names their owner.
 func sessionBehind(use *app.Use) source.Span {
-	for _, b := range slices.Concat(use.Filters, use.Values) {
-		if b.SessionAt.IsValid() {
-			return b.SessionAt
+	for _, bindings := range [][]app.Binding{use.Filters, use.Values} {
+		for _, b := range bindings {
+			if b.SessionAt.IsValid() {
+				return b.SessionAt
+			}
 		}
 	}
 	return source.Span{}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/dbtypes"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/phrase"
@@ -17,7 +18,7 @@ func checkTypesStale(p *Pass) {
 		return
 	}
 	for _, file := range databaseTypes(p) {
-		differences := file.Compare(p.Catalog)
+		differences := differencesOf(p, file)
 		if len(differences) == 0 || p.Project.Config.Excludes(file.At.File) {
 			continue
 		}
@@ -39,4 +40,13 @@ func checkTypesStale(p *Pass) {
 		f.Message = "These types do not match the schema, so the compiler checks queries against another one: " + phrase.List(texts, 2)
 		p.Report(f)
 	}
+}
+
+// differencesOf spares a server the comparison after each edit to other code.
+func differencesOf(p *Pass, file *dbtypes.File) []dbtypes.Difference {
+	if p.SchemaKey == (cache.Key{}) {
+		return file.Compare(p.Catalog)
+	}
+	version := func() string { return p.SchemaKey.String() + p.Tree.Digest(file.At.File) }
+	return cache.Resident(p.Tree.Cache, "stale types of "+p.Project.Dir, file.At.File, version, func() []dbtypes.Difference { return file.Compare(p.Catalog) })
 }

@@ -1,4 +1,5 @@
-package main
+// Package heap paces the garbage collector for the whole process.
+package heap
 
 import (
 	"os"
@@ -15,8 +16,8 @@ const (
 	lastHeapFloor  = 140 << 20
 )
 
-// collectLessOften spares a small heap the collections that Go would start each time it doubles.
-func collectLessOften() {
+// CollectLessOften spares a small heap the collections that Go would start each time it doubles.
+func CollectLessOften() {
 	if os.Getenv("GOGC") == "" {
 		keepHeapFloor(firstHeapFloor)
 	}
