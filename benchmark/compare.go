@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +57,8 @@ func compare(name, dir string) error {
 		{"squawk", nil, lint},
 		{"check --staged, nothing relevant", s.stageNote, staged},
 		{"check --staged, warm, a new migration", s.stageMigration, staged},
-		{"check --staged, warm, a changed source file", s.stageSource, staged},
+		{"check --staged, warm, a changed query", s.stageSource(editQuery), staged},
+		{"check --staged, warm, a new top-level statement", s.stageSource(addStatement), staged},
 		{"check --no-cache", func(int) error { return s.stage(nil) }, []string{*rlsvet, "check", "--no-cache"}},
 		{"schema --no-cache", nil, []string{*rlsvet, "schema", "--no-cache", "--project", s.project.Dir}},
 	} {
@@ -101,22 +103,41 @@ func (s *subject) stageMigration(run int) error {
 	return errors.Join(err, s.stage(m.Files()))
 }
 
+var tableCall = regexp.MustCompile(`\.from\(["']`)
+
+// editQuery changes the functions that hold queries, so that all who call them are followed again.
+func editQuery(text string, run int) string {
+	return tableCall.ReplaceAllString(text, strings.Repeat(" ", run+1)+"$0")
+}
+
+// addStatement changes what loading the file does, which concerns all who import it.
+func addStatement(text string, run int) string {
+	return fmt.Sprintf("%s\nconsole.log(%d);\n", text, run)
+}
+
 // stageSource edits a file that queries a table, and another one in each run.
-func (s *subject) stageSource(run int) error {
+func (s *subject) stageSource(edit func(text string, run int) string) func(run int) error {
+	return func(run int) error {
+		candidates := s.filesWithQueries()
+		if len(candidates) == 0 {
+			return s.stage(map[string]string{"benchmark.ts": fmt.Sprintf("export const run = %d;\n", run)})
+		}
+		path := candidates[run*len(candidates) / *runs]
+		text, err := s.tree.Text(path)
+		return errors.Join(err, s.stage(map[string]string{path: fmt.Sprintf("// Run %d moves every line.\n%s", run, edit(text, run))}))
+	}
+}
+
+func (s *subject) filesWithQueries() []string {
 	var candidates []string
 	for _, path := range s.tree.Paths() {
 		if ext := filepath.Ext(path); (ext == ".ts" || ext == ".tsx") && !project.IsAuxiliary(path) {
-			if text, _ := s.tree.Text(path); strings.Contains(text, `.from("`) || strings.Contains(text, `.from('`) {
+			if text, _ := s.tree.Text(path); tableCall.MatchString(text) {
 				candidates = append(candidates, path)
 			}
 		}
 	}
-	if len(candidates) == 0 {
-		return s.stage(map[string]string{"benchmark.ts": fmt.Sprintf("export const run = %d;\n", run)})
-	}
-	path := candidates[run*len(candidates) / *runs]
-	text, err := s.tree.Text(path)
-	return errors.Join(err, s.stage(map[string]string{path: fmt.Sprintf("// Run %d moves every line.\n%s\nconsole.log(%[1]d);\n", run, text)}))
+	return candidates
 }
 
 func writeFiles(dir string, files map[string]string) error {

@@ -38,6 +38,9 @@ var configFiles = []struct {
 	{lazy.Compile(`(^|/)(opencode\.jsonc?|\.zed/settings\.json|claude_desktop_config\.json|([\w-]+[._-])?mcp([_-](config|servers|settings))?\.json)$`), other},
 }
 
+// The name of each of configFiles holds one of these.
+var configWords = []string{"mcp", "settings", "config.toml", "opencode", "claude_desktop"}
+
 // IsConfig reports whether a file is one in which a client lists MCP servers or permissions.
 func IsConfig(file string) bool {
 	_, ok := clientOf(file)
@@ -46,7 +49,8 @@ func IsConfig(file string) bool {
 
 func clientOf(file string) (client, bool) {
 	// Most paths fail this far sooner than they would the patterns.
-	if strings.HasSuffix(file, ".json") || strings.HasSuffix(file, ".jsonc") || strings.HasSuffix(file, ".toml") {
+	if base := path.Base(file); slices.ContainsFunc(configWords, func(word string) bool { return strings.Contains(base, word) }) &&
+		slices.Contains([]string{".json", ".jsonc", ".toml"}, path.Ext(base)) {
 		for _, c := range configFiles {
 			if c.pattern.MatchString(file) {
 				return c.client, true

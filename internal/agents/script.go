@@ -46,10 +46,19 @@ var (
 
 const maxScript = 1 << 20
 
-// A script is empty unless it names an agent.
+// A script is empty unless it names an agent. Its lists hold the bounds of
+// matches in its commands, as package regexp gives them.
 type script struct {
 	commands string
 	tooLarge bool
+	// servers are where Supabase's server is named, and configs the files given to --mcp-config.
+	servers [][]int
+	configs []string
+	// tools are the tools that it lists, and the flags that start a list.
+	tools      [][]int
+	firstAllow []int
+	// bypassFlags has the matches of each of bypasses.
+	bypassFlags [][][]int
 }
 
 func agentScript(text string) script {
@@ -59,7 +68,18 @@ func agentScript(text string) script {
 	case len(text) > maxScript:
 		return script{tooLarge: true}
 	}
-	return script{commands: commandLines(text)}
+	text = commandLines(text)
+	found := script{
+		commands: text, servers: slices.Concat(hostedURL().FindAllStringIndex(text, -1), serverPackage().FindAllStringIndex(text, -1)),
+		tools: toolList().FindAllStringSubmatchIndex(text, -1), firstAllow: allowWord().FindStringIndex(text),
+	}
+	for _, m := range configFlag().FindAllStringSubmatch(text, -1) {
+		found.configs = append(found.configs, path.Clean(m[1]))
+	}
+	for _, bypass := range bypasses {
+		found.bypassFlags = append(found.bypassFlags, bypass.flag().FindAllStringSubmatchIndex(text, -1))
+	}
+	return found
 }
 
 // readScript finds the servers that a script or a workflow sets up, and the
@@ -75,28 +95,28 @@ func (s *Setup) readScript(file string, rules permissions) {
 	if text == "" {
 		return
 	}
-	inline := s.addInlineServers(file, text)
+	inline := s.addInlineServers(file, read)
 	span := func(start, end int) source.Span { return source.Span{File: file, Start: start, End: end} }
 
-	servers := map[client][]*Server{claude: s.claudeServers(text, inline)}
+	servers := map[client][]*Server{claude: s.claudeServers(read, inline)}
 	var allowed []source.Span
-	denying, firstAllow := false, allowWord().FindStringIndex(text)
-	for _, m := range toolList().FindAllStringSubmatchIndex(text, -1) {
+	denying := false
+	for _, m := range read.tools {
 		switch word := text[m[0]:m[1]]; {
 		case !strings.HasPrefix(word, "mcp__"):
 			denying = m[2] >= 0
 		case denying:
 			rules.deny = append(slices.Clip(rules.deny), word)
-		case firstAllow != nil && firstAllow[1] <= m[0]:
+		case read.firstAllow != nil && read.firstAllow[1] <= m[0]:
 			allowed = append(allowed, span(m[0], m[1]))
 		}
 	}
 	before := len(s.Approvals)
-	for _, bypass := range bypasses {
+	for i, bypass := range bypasses {
 		if bypass.client != claude {
 			servers[bypass.client] = slices.Concat(s.serversOf(bypass.client), inline)
 		}
-		for _, m := range bypass.flag().FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range read.bypassFlags[i] {
 			for _, server := range servers[bypass.client] {
 				s.approve(server, span(m[2], m[3]), text[m[2]:m[3]], func(tool string) bool { return bypass.client != claude || !rules.holdsBack(server, tool) })
 			}
@@ -122,20 +142,16 @@ func commandLines(text string) string {
 }
 
 // claudeServers lists the servers that Claude Code loads in a script.
-func (s *Setup) claudeServers(text string, inline []*Server) []*Server {
-	var named []string
-	for _, m := range configFlag().FindAllStringSubmatch(text, -1) {
-		named = append(named, path.Clean(m[1]))
-	}
-	strict := strings.Contains(text, "--strict-mcp-config")
+func (s *Setup) claudeServers(read script, inline []*Server) []*Server {
+	strict := strings.Contains(read.commands, "--strict-mcp-config")
 	return slices.DeleteFunc(slices.Clone(s.Servers), func(server *Server) bool {
-		return !slices.Contains(inline, server) && !slices.Contains(named, server.At.File) && (strict || server.client != claude)
+		return !slices.Contains(inline, server) && !slices.Contains(read.configs, server.At.File) && (strict || server.client != claude)
 	})
 }
 
-func (s *Setup) addInlineServers(file, text string) []*Server {
-	var servers []*Server
-	for _, m := range slices.Concat(hostedURL().FindAllStringIndex(text, -1), serverPackage().FindAllStringIndex(text, -1)) {
+func (s *Setup) addInlineServers(file string, read script) (servers []*Server) {
+	text := read.commands
+	for _, m := range read.servers {
 		names := inlineName().FindAllStringSubmatch(text[max(0, m[0]-300):m[0]], -1)
 		if len(names) == 0 {
 			continue

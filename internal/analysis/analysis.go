@@ -72,6 +72,7 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 		}
 	}
 	group.Go(Recovered(func() error { return code.read(groupCtx) }))
+	before := opts.projectsOfBase()
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 		code.assign(units[p], owners)
 		result.Units = append(result.Units, units[p])
 	}
-	result.attachHistories(opts)
+	result.attachHistories(opts.Base, before)
 	return result, nil
 }
 
@@ -89,23 +90,26 @@ func (u *Unit) replay(ctx context.Context) (err error) {
 	if u.Replay, err = replay.Run(ctx, u.Tree, u.Project); err != nil {
 		return err
 	}
-	if u.resume(); u.Tree.Cache != nil {
+	if u.Tree.Cache != nil {
 		u.SchemaKey = schemaKey(u.Tree, u.Project)
 	}
+	u.resume()
 	return nil
 }
 
-func (r *Result) attachHistories(opts Options) {
-	if opts.Base == nil {
-		return
+func (opts Options) projectsOfBase() (projects []*project.Project) {
+	if opts.Lenient = true; opts.Base != nil {
+		projects, _, _ = project.Discover(opts.Base, opts.Options) // a lenient search does not fail
 	}
-	opts.Lenient = true
-	before, _, _ := project.Discover(opts.Base, opts.Options) // a lenient search does not fail
+	return projects
+}
+
+func (r *Result) attachHistories(base *source.Tree, before []*project.Project) {
 	for _, unit := range r.Units {
 		// A project whose last migration was deleted is left with no folder.
 		same := func(p *project.Project) bool { return p.Dir == unit.Project.Dir || unit.Project.Dir == "" }
 		if i := slices.IndexFunc(before, same); i >= 0 {
-			unit.Committed = &History{opts.Base, before[i]}
+			unit.Committed = &History{base, before[i]}
 		}
 	}
 }

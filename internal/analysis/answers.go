@@ -19,26 +19,35 @@ const (
 	sqlAnswers    = "names in the SQL of "
 )
 
-// model gives the unit a catalog, and the models that answer questions about it.
-func (u *Unit) model(c *catalog.Catalog, restore func(model string) *memo.Graph) {
-	u.Catalog, u.Access = c, access.Resume(c, u.Project, restore(accessAnswers))
-	u.Routines = routine.New(u.Access, u.Project)
-	u.SQL = reference.NewSQLBinder(c, func() *memo.Graph { return restore(sqlAnswers) })
+// answers are those of the access model, as they stood for one schema.
+type answers struct {
+	graph  memo.Saved
+	schema cache.Key
 }
 
-func noAnswers(string) *memo.Graph { return &memo.Graph{} }
+// model gives the unit a catalog, and the models that answer questions about it.
+func (u *Unit) model(c *catalog.Catalog, g *memo.Graph, sqlGraph func() *memo.Graph) {
+	u.Catalog, u.Access = c, access.Resume(c, u.Project, g)
+	u.Routines, u.SQL = routine.New(u.Access, u.Project), reference.NewSQLBinder(c, sqlGraph)
+}
+
+func (u *Unit) modelAfresh(c *catalog.Catalog) {
+	u.model(c, &memo.Graph{}, func() *memo.Graph { return &memo.Graph{} })
+}
 
 // resume models the replayed catalog, with the answers of the project's last run.
 func (u *Unit) resume() {
 	c, store, dir := u.Replay.Catalog, u.Tree.Cache, u.Project.Dir
 	if store == nil || len(u.Project.Migrations) == 0 {
-		u.model(c, noAnswers)
+		u.modelAfresh(c)
 		return
 	}
 	key, links := u.frameKey(), u.linksTo(c)
 	u.answersKey = key
-	u.model(c, func(model string) *memo.Graph {
-		saved, _ := cache.Kept[memo.Saved](store, model+dir, key)
+	earlier, _ := cache.Kept[answers](store, accessAnswers+dir, key)
+	u.AnswersLag = earlier.schema != u.SchemaKey
+	u.model(c, memo.Restore(earlier.graph, links), func() *memo.Graph {
+		saved, _ := cache.Kept[memo.Saved](store, sqlAnswers+dir, key)
 		return memo.Restore(saved, links)
 	})
 }
@@ -71,7 +80,7 @@ func (u *Unit) frameKey() cache.Key {
 // SaveAnswers keeps for the next run what the access model has been asked so far.
 func (u *Unit) SaveAnswers() {
 	if u.answersKey != (cache.Key{}) {
-		cache.Keep(u.Tree.Cache, accessAnswers+u.Project.Dir, u.answersKey, u.Access.Catalog().Graph.Save())
+		cache.Keep(u.Tree.Cache, accessAnswers+u.Project.Dir, u.answersKey, answers{u.Access.Catalog().Graph.Save(), u.SchemaKey})
 	}
 }
 
@@ -80,7 +89,7 @@ func (u *Unit) SaveSQLNames() {
 	if u.answersKey == (cache.Key{}) {
 		return
 	}
-	if answers, isNew := u.SQL.Learned(); isNew {
-		cache.Keep(u.Tree.Cache, sqlAnswers+u.Project.Dir, u.answersKey, answers)
+	if learned, isNew := u.SQL.Learned(); isNew {
+		cache.Keep(u.Tree.Cache, sqlAnswers+u.Project.Dir, u.answersKey, learned)
 	}
 }

@@ -36,6 +36,8 @@ type Unit struct {
 	// SchemaKey and CodeKey stand for what SchemaOnly and CodeOnly are made from.
 	// A key is zero when nothing made from that part may be cached.
 	SchemaKey, CodeKey cache.Key
+	// AnswersLag says that the kept answers are about another state of the schema.
+	AnswersLag bool
 	// answersKey is where the models' answers are kept, if anywhere.
 	answersKey cache.Key
 }
@@ -70,7 +72,7 @@ func (u *Unit) IsLive() bool { return u.Catalog != u.Replay.Catalog }
 // WithCatalog returns the unit with a live catalog in place of the replayed one.
 func (u *Unit) WithCatalog(live *catalog.Catalog) *Unit {
 	swapped := *u
-	swapped.model(live, noAnswers)
+	swapped.modelAfresh(live)
 	swapped.SchemaKey, swapped.answersKey = cache.Key{}, cache.Key{}
 	return &swapped
 }

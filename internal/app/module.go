@@ -131,7 +131,7 @@ func (m *machine) start(mod *module, declarations bool) {
 	for _, n := range mod.file.Body {
 		switch {
 		case n.Is(script.Declare):
-			if names := n.Kids[0].Bound(); declarations && len(names) > 0 {
+			if names := n.Kids[0].Bound(); declarations && len(names) > 0 && !isInert(n) {
 				m.force(mod, m.declared(mod, names[0]))
 			}
 		case !ran && n.End > mod.file.Frontmatter.End:
@@ -141,6 +141,16 @@ func (m *machine) start(mod *module, declarations bool) {
 			})
 		}
 	}
+}
+
+// isInert reports whether a declaration is the same whenever it runs, and does
+// nothing else. So adding one to a file repeats no job that does not use it.
+func isInert(statement *script.Node) bool {
+	if !statement.Is(script.Declare) || !statement.Kids[0].Is(script.Name) {
+		return false
+	}
+	value := statement.Kids[1]
+	return value.Is(script.Function) || value.Is(script.String) || value.Is(script.Literal)
 }
 
 func (m *machine) imported(from *module, specifier, name string) value {

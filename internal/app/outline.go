@@ -18,7 +18,7 @@ const (
 	basicPart = ""
 	wholePart = "whole"
 	// statementsPart is the top-level code that declares nothing, and orderPart
-	// how it lies among the declarations.
+	// how it lies among the declarations that are not inert.
 	statementsPart = "statements"
 	orderPart      = "order"
 	// routerMakersPart lists the functions that make a router.
@@ -147,7 +147,9 @@ func (d *division) divide(o *outline) {
 	}
 	for _, n := range file.Body {
 		names := declaredBy(n)
-		d.part(orderPart).add(fmt.Sprint(names))
+		if !isInert(n) {
+			d.part(orderPart).add(fmt.Sprint(names))
+		}
 		for _, name := range names {
 			d.part(namePart(name)).addCode(n, o.bodies())
 		}

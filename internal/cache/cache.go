@@ -106,6 +106,16 @@ func Put[T any](c *Cache, key Key, value T) {
 	}
 }
 
+// ReadBytes is Get for a cache on disk, without the copy that decoding would make.
+func (c *Cache) ReadBytes(key Key) (data []byte, found bool) { return c.disk.read(key) }
+
+// WriteBytes stores what ReadBytes returns.
+func (c *Cache) WriteBytes(key Key, data []byte) {
+	if !c.spoiled.Load() {
+		c.disk.write(key, data)
+	}
+}
+
 func (c *Cache) recall(key Key) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()

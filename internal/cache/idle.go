@@ -1,6 +1,10 @@
 package cache
 
-import "github.com/rlsvet/rlsvet/internal/codec"
+import (
+	"slices"
+
+	"github.com/rlsvet/rlsvet/internal/codec"
+)
 
 // A server's first analysis reads every file, and an edit needs few. The facts
 // of the others are packed into bytes, which take less room, and which the
@@ -38,7 +42,7 @@ func (c *Cache) packIdle() {
 		for held, pack := range work {
 			if data, err := pack(); err == nil {
 				c.mu.Lock()
-				held.value = data
+				held.value = slices.Clone(data) // without the room to grow
 				c.mu.Unlock()
 			}
 		}

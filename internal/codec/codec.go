@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"unsafe"
 )
 
@@ -22,8 +23,12 @@ func Encode[T any](value T) ([]byte, error) { return encode(value, false) }
 // EncodeTree is a faster Encode for a value that holds no pointer twice.
 func EncodeTree[T any](value T) ([]byte, error) { return encode(value, true) }
 
+var stringTables = sync.Pool{New: func() any { return new(recentStrings) }}
+
 func encode[T any](value T, isTree bool) ([]byte, error) {
-	e := &encoder{strings: map[string]int{}, isTree: isTree}
+	e := &encoder{recent: stringTables.Get().(*recentStrings), isTree: isTree}
+	defer stringTables.Put(e.recent)
+	defer clear(e.recent[:])
 	coderOf(reflect.TypeFor[T]()).encode(e, unsafe.Pointer(&value))
 	return e.data, e.err
 }

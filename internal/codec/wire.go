@@ -2,14 +2,18 @@ package codec
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"reflect"
+	"slices"
 	"sync"
 	"unsafe"
 )
 
 type encoder struct {
-	data     []byte
-	strings  map[string]int
+	data []byte
+	// recent is nil if strings are written each time. written counts them.
+	recent   *recentStrings
+	written  int
 	pointers map[address]int
 	// isTree says that no pointer occurs twice, and canonical that equal values must give equal bytes.
 	isTree, canonical bool
@@ -23,21 +27,48 @@ type address struct {
 	of *coder
 }
 
-func (e *encoder) number(n uint64) { e.data = binary.AppendUvarint(e.data, n) }
+// reserve doubles the buffer, where append would grow a large one by a quarter.
+func (e *encoder) reserve(size int) {
+	if cap(e.data)-len(e.data) < size {
+		e.data = slices.Grow(e.data, max(size, len(e.data)))
+	}
+}
 
-// text writes a string once, and afterwards its number.
+func (e *encoder) number(n uint64) {
+	e.reserve(binary.MaxVarintLen64)
+	e.data = binary.AppendUvarint(e.data, n)
+}
+
+// recentStrings remembers the last string of each hash, which finds nearly all
+// that repeat at a fraction of a map's cost.
+type recentStrings [1 << 11]struct {
+	text  string
+	index int
+}
+
+// Strings longer than this seldom repeat.
+const longestRepeat = 256
+
+var seed = maphash.MakeSeed()
+
+// text writes a string, or its number if it was written lately.
 func (e *encoder) text(s string) {
 	if s == "" {
 		e.number(0)
-	} else if index, seen := e.strings[s]; seen {
-		e.number(uint64(index)<<1 | 1)
-	} else {
-		if e.strings != nil {
-			e.strings[s] = len(e.strings)
-		}
-		e.number(uint64(len(s)) << 1)
-		e.data = append(e.data, s...)
+		return
 	}
+	if e.recent != nil && len(s) <= longestRepeat {
+		last := &e.recent[maphash.String(seed, s)%uint64(len(e.recent))]
+		if last.text == s {
+			e.number(uint64(last.index)<<1 | 1)
+			return
+		}
+		last.text, last.index = s, e.written
+	}
+	e.written++
+	e.number(uint64(len(s)) << 1)
+	e.reserve(len(s))
+	e.data = append(e.data, s...)
 }
 
 type decoder struct {

@@ -60,12 +60,12 @@ func (w *walker) visit(dir string, rules []gitignore.Pattern, dirIgnored bool) {
 	}
 	matcher := gitignore.NewMatcher(rules)
 	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
+		name := strings.TrimPrefix(dir+"/"+entry.Name(), "./")
 		if entry.Name() == ".git" || entry.Name() == "node_modules" {
 			continue
 		}
 		tracked := w.tracks(name)
-		ignored := dirIgnored || (entry.IsDir() || !tracked) && matcher.Match(strings.Split(name, "/"), entry.IsDir())
+		ignored := dirIgnored || len(rules) > 0 && (entry.IsDir() || !tracked) && matcher.Match(strings.Split(name, "/"), entry.IsDir())
 		switch {
 		case entry.IsDir() && (tracked || !ignored):
 			w.visit(name, rules, ignored)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/heap"
+	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/workspace"
 )
 
@@ -37,34 +38,54 @@ func BenchmarkEdit(b *testing.B) {
 		b.Fatal(err)
 	}
 	unit := slices.MaxFunc(result.Units, func(a, b *analysis.Unit) int { return len(a.Files()) - len(b.Files()) })
-	migrations, calls := unit.Project.Migrations, unit.App.Calls
-	for _, edited := range []struct{ name, file, line string }{
-		{"source", calls[len(calls)/2].At.File, "\nconst edit%d = 1;"},
-		{"newest migration", migrations[len(migrations)-1].Path, "\ncreate table edit%d ();"},
-		{"older migration", migrations[(len(migrations)-1)/2].Path, "\ncreate table edit%d ();"},
-	} {
-		b.Run(edited.name, func(b *testing.B) {
-			c := start(b, w.Abs(w.Start))
-			c.root = w.Root
-			text, _ := tree.Text(edited.file)
-			c.open(edited.file, text)
-			for i := range 3 { // until both generations of the cache are full
-				c.edit(edited.file, nil, text+strings.Repeat("\n", i))
-				c.settle()
-			}
-			before := heapMB()
-			var times, cpuTimes []time.Duration
-			for b.Loop() {
-				began, used := time.Now(), cpuTime(b)
-				c.edit(edited.file, nil, text+fmt.Sprintf(edited.line, len(times)))
-				c.settle()
-				times, cpuTimes = append(times, time.Since(began)), append(cpuTimes, cpuTime(b)-used)
-			}
-			b.ReportMetric(p95(times), "p95-ms")
-			b.ReportMetric(p95(cpuTimes), "p95-cpu-ms")
-			b.ReportMetric(heapMB()-before, "MB-grown")
-		})
+	// Queries from all over the project are edited in turn. Each edit moves every line of its file too.
+	var queries []spot
+	for i := range queriesEdited {
+		at := unit.App.Calls[(2*i+1)*len(unit.App.Calls)/(2*queriesEdited)].At
+		queries = append(queries, spot{at.File, func(text string, n int) string {
+			return fmt.Sprintf("// %d\n%s%s%s", n, text[:at.End], strings.Repeat(" ", n%burst+1), text[at.End:])
+		}})
 	}
+	migrations := unit.Project.Migrations
+	addTable := func(text string, n int) string { return fmt.Sprintf("%s\ncreate table edit%d ();", text, n) }
+	b.Run("source", func(b *testing.B) { typeInto(b, w, tree, queries...) })
+	b.Run("newest migration", func(b *testing.B) { typeInto(b, w, tree, spot{migrations[len(migrations)-1].Path, addTable}) })
+	b.Run("older migration", func(b *testing.B) { typeInto(b, w, tree, spot{migrations[(len(migrations)-1)/2].Path, addTable}) })
+}
+
+// There are burst edits in one spot before the next.
+const queriesEdited, burst = 40, 25
+
+// A spot is a file, and what its text is after edit number n.
+type spot struct {
+	file string
+	edit func(text string, n int) string
+}
+
+func typeInto(b *testing.B, w *workspace.Workspace, tree *source.Tree, spots ...spot) {
+	c := start(b, w.Abs(w.Start))
+	c.root = w.Root
+	texts := map[string]string{}
+	for _, s := range spots {
+		texts[s.file], _ = tree.Text(s.file)
+		c.open(s.file, texts[s.file])
+	}
+	for i := range 5 { // until the cache has settled
+		c.edit(spots[0].file, nil, texts[spots[0].file]+strings.Repeat("\n", i))
+		c.settle()
+	}
+	before := heapMB()
+	var times, cpuTimes []time.Duration
+	for b.Loop() {
+		s := spots[len(times)/burst%len(spots)]
+		began, used := time.Now(), cpuTime(b)
+		c.edit(s.file, nil, s.edit(texts[s.file], len(times)))
+		c.settle()
+		times, cpuTimes = append(times, time.Since(began)), append(cpuTimes, cpuTime(b)-used)
+	}
+	b.ReportMetric(p95(times), "p95-ms")
+	b.ReportMetric(p95(cpuTimes), "p95-cpu-ms")
+	b.ReportMetric(heapMB()-before, "MB-grown")
 }
 
 func p95(times []time.Duration) float64 {

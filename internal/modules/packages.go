@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -83,20 +84,39 @@ func (r *Resolver) readPackage(name string) *Package {
 	return p
 }
 
-// indexWorkspace lists every named package of the tree. Which of them a
-// workspace file enrols does not matter: code that imports one has it linked.
-func (r *Resolver) indexWorkspace() map[string][]*Package {
-	members := map[string][]*Package{}
-	for _, name := range r.tree.Paths() {
-		base := path.Base(name)
-		if base != "package.json" && base != "deno.json" && base != "deno.jsonc" || strings.Contains(name, "node_modules/") {
+// indexWorkspace lists the manifests of the tree by their packages' names. Which of
+// them a workspace file enrols does not matter: code that imports one has it linked.
+func (r *Resolver) indexWorkspace() map[string][]string {
+	manifests := map[string][]string{}
+	for _, file := range r.tree.Paths() {
+		base := path.Base(file)
+		if base != "package.json" && base != "deno.json" && base != "deno.jsonc" || strings.Contains(file, "node_modules/") {
 			continue
 		}
-		if p := r.readPackage(name); p != nil && p.Name != "" {
-			members[p.Name] = append(members[p.Name], p)
+		// One that cannot be read has no name.
+		if name, _ := source.Fact(r.tree, "package name", file, nameInManifest); name != "" {
+			manifests[name] = append(manifests[name], file)
 		}
 	}
-	return members
+	return manifests
+}
+
+func nameInManifest(text string) string {
+	var m struct{ Name string }
+	_ = jsonc.Unmarshal(text, &m) // readPackage judges the whole of it
+	return m.Name
+}
+
+// packagesNamed lists the packages of the tree that have a name.
+func (r *Resolver) packagesNamed(name string) []*Package {
+	return r.members.get(name, func(name string) (packages []*Package) {
+		for _, file := range r.index.get(struct{}{}, func(struct{}) map[string][]string { return r.indexWorkspace() })[name] {
+			if p := r.readPackage(file); p != nil {
+				packages = append(packages, p)
+			}
+		}
+		return packages
+	})
 }
 
 // member returns the package of the tree that a name means in dir, or nil.
@@ -110,7 +130,7 @@ func (r *Resolver) member(dir, name string) *Package {
 		}
 	}
 	var nearest *Package
-	for _, p := range r.workspace()[name] {
+	for _, p := range r.packagesNamed(name) {
 		// A folder named "stripe" or "supabase" may wrap the package of that name.
 		if p.DependsOn(name) || declared && !r.isLinked(p, version) {
 			continue

@@ -52,7 +52,8 @@ type answers struct {
 	targets  memo[request, Target]
 	scopes   memo[string, *scope]
 	packages memo[string, *Package]
-	index    memo[struct{}, map[string][]*Package]
+	index    memo[struct{}, map[string][]string]
+	members  memo[string, []*Package]
 }
 
 type request struct{ dir, specifier string }
@@ -66,10 +67,6 @@ func New(tree *source.Tree, importMaps map[string]string) *Resolver {
 // On returns a resolver that shares this one's answers, and reads what it still
 // needs from another tree, which must have the same paths and config files.
 func (r *Resolver) On(tree *source.Tree) *Resolver { return &Resolver{tree, r.importMaps, r.answers} }
-
-func (r *Resolver) workspace() map[string][]*Package {
-	return r.index.get(struct{}{}, func(struct{}) map[string][]*Package { return r.indexWorkspace() })
-}
 
 // Resolve finds what a specifier in the file from refers to.
 func (r *Resolver) Resolve(from, specifier string) Target {

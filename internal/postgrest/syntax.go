@@ -33,7 +33,11 @@ type Item struct {
 	Items []Item
 }
 
-const namePattern = `(?:"[^"]+"|[\pL\pN_$]+(?:-[\pL\pN_$]+)*)`
+// Whatever is beyond ASCII counts as a letter, as in Postgres. The patterns also compile far faster than with \pL.
+const (
+	wordPattern = `[\w$\x{80}-\x{10FFFF}]+`
+	namePattern = `(?:"[^"]+"|` + wordPattern + `(?:-` + wordPattern + `)*)`
+)
 
 var (
 	columnItem = lazy.Compile(`^(?:(` + namePattern + `):)?(` + namePattern + `)(?:->.*|::\w+)?(?:\.(?:sum|avg|min|max|count)\(\)(?:::\w+)?)?$`)

@@ -55,7 +55,12 @@ func detectLayout(tree *source.Tree, folder string) string {
 		return ""
 	}
 	// These tools demand their mark in every file. Replay reports one that cannot be read.
-	switch text, _ := tree.Text(files[first]); {
+	layout, _ := source.Fact(tree, "layout", files[first], layoutByMarks)
+	return layout
+}
+
+func layoutByMarks(text string) string {
+	switch {
 	case strings.Contains(text, "migrate:up") && dbmateUp.MatchString(text):
 		return "dbmate"
 	case strings.Contains(text, "+goose") && gooseUp.MatchString(text):

@@ -14,18 +14,28 @@ import (
 // lookBack is how many of the newest files a checkpoint is searched behind.
 const lookBack = 32
 
+// A state on disk is renewed once the files after it are this many, or this
+// share of its size. Until then, running them costs less than writing it.
+const (
+	mostUnsaved  = 8
+	unsavedShare = 128
+)
+
 // checkpoints keeps the state after the last two files of a history in the tree's
-// cache, so that a new or an edited last migration is all that has to run.
+// cache, so that little more than a new or an edited last migration has to run.
 // A server keeps the result in place of the last state.
 type checkpoints struct {
 	cache *cache.Cache
 	dir   string
 	// keys[n] stands for the first n files.
 	keys []cache.Key
+	// size is that of the last state that was loaded or stored, and unsaved what has run since.
+	size    int
+	unsaved struct{ files, bytes int }
 }
 
-func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migration) checkpoints {
-	c := checkpoints{cache: tree.Cache, dir: p.Dir}
+func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migration) *checkpoints {
+	c := &checkpoints{cache: tree.Cache, dir: p.Dir}
 	if c.cache == nil {
 		return c
 	}
@@ -39,11 +49,12 @@ func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migra
 }
 
 // latest returns the newest checkpoint, and the number of files that it covers.
-func (c checkpoints) latest() (s state, done int) {
+func (c *checkpoints) latest() (s state, done int) {
 	for n := len(c.keys) - 1; n > max(0, len(c.keys)-1-lookBack); n-- {
 		// It is kept as bytes because replay goes on changing it.
 		if data, found := c.load(n); found {
 			if s, err := codec.Decode[state](data); err == nil {
+				c.size = len(data)
 				return s, n
 			}
 		}
@@ -51,47 +62,51 @@ func (c checkpoints) latest() (s state, done int) {
 	return state{}, 0
 }
 
-func (c checkpoints) load(n int) ([]byte, bool) {
+func (c *checkpoints) load(n int) ([]byte, bool) {
 	if c.cache.OnDisk() {
-		return cache.Get[[]byte](c.cache, c.keys[n])
+		return c.cache.ReadBytes(c.keys[n])
 	}
 	return cache.Kept[[]byte](c.cache, "checkpoint of "+c.dir, c.keys[n])
 }
 
 // save keeps the state after done files if it is one of the last two.
-func (c checkpoints) save(ctx context.Context, r *replayer, done int) {
+func (c *checkpoints) save(ctx context.Context, r *replayer, last *file, done int) {
 	left := len(c.keys) - 1 - done
+	c.unsaved.files, c.unsaved.bytes = c.unsaved.files+1, c.unsaved.bytes+len(last.text)
 	switch {
 	case c.cache == nil || len(r.postponed) > 0 || ctx.Err() != nil:
+	case c.cache.OnDisk() && c.unsaved.files < mostUnsaved && c.unsaved.bytes < c.size/unsavedShare:
 	case left == 1:
-		c.store(done, r.state)
+		c.size, c.unsaved.files, c.unsaved.bytes = c.store(done, r.state), 0, 0
 	case left == 0 && c.cache.OnDisk():
 		// From here on, only the problems change.
-		last := r.state
-		last.Problems = slices.Clone(last.Problems)
-		c.cache.Meanwhile("checkpoint of "+c.dir, func() { c.store(done, last) })
+		final := r.state
+		final.Problems = slices.Clone(final.Problems)
+		c.cache.Meanwhile("checkpoint of "+c.dir, func() { c.store(done, final) })
 	}
 }
 
-func (c checkpoints) store(n int, s state) {
-	switch data, err := codec.EncodeTree(s); {
+func (c *checkpoints) store(n int, s state) (size int) {
+	data, err := codec.EncodeTree(s)
+	switch {
 	case err != nil:
 	case c.cache.OnDisk():
-		cache.Put(c.cache, c.keys[n], data)
+		c.cache.WriteBytes(c.keys[n], data)
 	default:
 		cache.Keep(c.cache, "checkpoint of "+c.dir, c.keys[n], data)
 	}
+	return len(data)
 }
 
 // result returns what a server holds of the whole history, or nil.
-func (c checkpoints) result() (held *Result) {
+func (c *checkpoints) result() (held *Result) {
 	if c.cache != nil && !c.cache.OnDisk() {
 		held, _ = cache.Kept[*Result](c.cache, "replay of "+c.dir, c.keys[len(c.keys)-1])
 	}
 	return held
 }
 
-func (c checkpoints) hold(result *Result) {
+func (c *checkpoints) hold(result *Result) {
 	if c.cache != nil && !c.cache.OnDisk() {
 		cache.Keep(c.cache, "replay of "+c.dir, c.keys[len(c.keys)-1], result)
 	}

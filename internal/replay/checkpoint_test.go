@@ -2,6 +2,7 @@ package replay
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,7 +36,7 @@ func TestResumingEqualsStartingAfresh(t *testing.T) {
 		want := run(t, tree, p)
 		tree.Cache = kept
 		kept.Flush()
-		if _, done := newCheckpoints(tree, p, p.Migrations).latest(); done != max(0, n-17) {
+		if _, done := newCheckpoints(tree, p, p.Migrations).latest(); done > max(0, n-17) || done <= n-17-mostUnsaved {
 			t.Errorf("%d files resume after %d", n, done)
 		}
 		if diff := cmp.Diff(want, run(t, tree, p)); diff != "" {
@@ -54,9 +55,12 @@ func TestCheckpointIsOnlyForTheSameHistory(t *testing.T) {
 		kept.Flush()
 		return done
 	}
-	const a, b, c = "create table a ()", "create table b ()", "create table c ()"
+	long := " --" + strings.Repeat("-", 1<<16)
+	a, b, c := "create table a ()"+long, "create table b ()"+long, "create table c ()"+long
 	got := []int{resumesAfter(false, a, b), resumesAfter(false, a, b), resumesAfter(false, a, c), resumesAfter(false, c, b), resumesAfter(true, a, b)}
-	if diff := cmp.Diff([]int{0, 2, 1, 0, 0}, got); diff != "" {
+	// A short file is run again rather than saved.
+	got = append(got, resumesAfter(false, a, b, "select 1"), resumesAfter(false, a, b, "select 1"))
+	if diff := cmp.Diff([]int{0, 2, 1, 0, 0, 2, 2}, got); diff != "" {
 		t.Error(diff)
 	}
 }

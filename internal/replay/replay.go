@@ -43,7 +43,7 @@ func Run(ctx context.Context, tree *source.Tree, p *project.Project) (*Result, e
 	for file := range readAhead(ctx, tree, files[done:]) {
 		r.runFile(file)
 		done++
-		checkpoints.save(ctx, r, done)
+		checkpoints.save(ctx, r, file, done)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

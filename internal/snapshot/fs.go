@@ -58,13 +58,12 @@ func (s *FS) describe(e Entry) fileInfo {
 
 func (s *FS) children(dir string) []fs.DirEntry {
 	var children []fs.DirEntry
-	for _, e := range s.Under(dir) {
-		name, _, deeper := strings.Cut(strings.TrimPrefix(e.Path, dir+"/"), "/")
-		switch {
-		case !deeper:
-			children = append(children, fs.FileInfoToDirEntry(s.describe(e)))
-		case len(children) == 0 || children[len(children)-1].Name() != name:
-			children = append(children, fs.FileInfoToDirEntry(fileInfo{name: name, mode: fs.ModeDir | 0o555}))
+	prefix := strings.TrimPrefix(dir+"/", "./")
+	for entries := s.Under(dir); len(entries) > 0; {
+		if name, _, deeper := strings.Cut(entries[0].Path[len(prefix):], "/"); deeper {
+			children, entries = append(children, &fileInfo{name: name, mode: fs.ModeDir | 0o555}), entries[len(s.Under(prefix+name)):]
+		} else {
+			children, entries = append(children, new(s.describe(entries[0]))), entries[1:]
 		}
 	}
 	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
@@ -83,6 +82,10 @@ func (i fileInfo) Mode() fs.FileMode  { return i.mode }
 func (i fileInfo) ModTime() time.Time { return time.Time{} }
 func (i fileInfo) IsDir() bool        { return i.mode.IsDir() }
 func (i fileInfo) Sys() any           { return nil }
+
+// A fileInfo is its own fs.DirEntry.
+func (i fileInfo) Type() fs.FileMode          { return i.mode.Type() }
+func (i fileInfo) Info() (fs.FileInfo, error) { return i, nil }
 
 // Size reads the blob, because a tree does not record sizes.
 func (i fileInfo) Size() int64 {

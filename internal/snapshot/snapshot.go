@@ -4,8 +4,7 @@ package snapshot
 import (
 	"slices"
 	"strings"
-
-	"github.com/rlsvet/rlsvet/internal/source"
+	"sync"
 )
 
 // The git file modes that are not plain files.
@@ -24,7 +23,9 @@ type Entry struct {
 // An FS is the index or a revision. It implements fs.FS and
 // fs.ReadLinkFS, and reads a blob only when it is opened.
 type FS struct {
-	entries  []Entry
+	entries []Entry
+	// hashes is made by the first Digest: a run asks for each several times.
+	hashes   func() map[string]string
 	readBlob func(hash string) ([]byte, error)
 }
 
@@ -32,7 +33,13 @@ type FS struct {
 // safe for concurrent use.
 func New(entries []Entry, readBlob func(hash string) ([]byte, error)) *FS {
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
-	return &FS{entries, readBlob}
+	return &FS{entries: entries, readBlob: readBlob, hashes: sync.OnceValue(func() map[string]string {
+		hashes := make(map[string]string, len(entries))
+		for _, e := range entries {
+			hashes[e.Path] = e.Hash
+		}
+		return hashes
+	})}
 }
 
 // Paths lists every entry's path, sorted.
@@ -45,12 +52,7 @@ func (s *FS) Paths() []string {
 }
 
 // Digest implements source.Digester.
-func (s *FS) Digest(path string) string {
-	if i, found := s.search(path); found {
-		return s.entries[i].Hash
-	}
-	return ""
-}
+func (s *FS) Digest(path string) string { return s.hashes()[path] }
 
 // Under lists the entries at any depth below dir. The root is ".".
 func (s *FS) Under(dir string) []Entry {
@@ -58,24 +60,24 @@ func (s *FS) Under(dir string) []Entry {
 		return s.entries
 	}
 	first, _ := s.search(dir + "/")
-	end := first
-	for end < len(s.entries) && source.Within(s.entries[end].Path, dir) {
-		end++
-	}
+	end, _ := s.search(dir + "0") // the byte after "/"
 	return s.entries[first:end]
 }
 
 // Changed lists the paths that were added, changed or removed since before.
 func (s *FS) Changed(before *FS) []string {
 	var changed []string
-	for _, e := range s.entries {
-		if i, found := before.search(e.Path); !found || before.entries[i] != e {
-			changed = append(changed, e.Path)
-		}
-	}
-	for _, e := range before.entries {
-		if _, found := s.search(e.Path); !found {
-			changed = append(changed, e.Path)
+	for now, old := s.entries, before.entries; len(now)+len(old) > 0; {
+		switch {
+		case len(old) == 0 || len(now) > 0 && now[0].Path < old[0].Path:
+			changed, now = append(changed, now[0].Path), now[1:]
+		case len(now) == 0 || old[0].Path < now[0].Path:
+			changed, old = append(changed, old[0].Path), old[1:]
+		default:
+			if now[0] != old[0] {
+				changed = append(changed, now[0].Path)
+			}
+			now, old = now[1:], old[1:]
 		}
 	}
 	return changed

@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rlsvet/rlsvet/internal/cache"
@@ -20,7 +21,7 @@ type lineIndex struct {
 	starts []int
 	// before holds the width of the text up to each block, so that a column far
 	// into a long line is found at once.
-	before []width
+	before func() []width
 }
 
 const blockSize = 512
@@ -42,7 +43,7 @@ func (w width) plus(text string) width {
 
 func (index *lineIndex) widthTo(offset int) width {
 	block := offset / blockSize
-	return index.before[block].plus(index.text[block*blockSize : offset])
+	return index.before()[block].plus(index.text[block*blockSize : offset])
 }
 
 // Position locates a byte offset. A file that cannot be read has one empty line.
@@ -92,12 +93,16 @@ func (t *Tree) lineIndex(path string) *lineIndex {
 }
 
 func indexLines(text string) *lineIndex {
-	index := &lineIndex{text: text, starts: make([]int, 1, strings.Count(text, "\n")+1), before: []width{{}}}
-	for rest := text; len(rest) >= blockSize; rest = rest[blockSize:] {
-		index.before = append(index.before, index.before[len(index.before)-1].plus(rest[:blockSize]))
-	}
+	index := &lineIndex{text: text, starts: make([]int, 1, strings.Count(text, "\n")+1)}
+	index.before = sync.OnceValue(func() []width {
+		before := []width{{}}
+		for rest := text; len(rest) >= blockSize; rest = rest[blockSize:] {
+			before = append(before, before[len(before)-1].plus(rest[:blockSize]))
+		}
+		return before
+	})
 	for i := range len(text) {
-		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
+		if text[i] <= '\r' && (text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n")) {
 			index.starts = append(index.starts, i+1)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/rlsvet/rlsvet/hooks"
 	"github.com/rlsvet/rlsvet/internal/cache"
@@ -105,7 +106,11 @@ func (w *Workspace) Staged(ctx context.Context, matters func(index *source.Tree,
 	if !slices.ContainsFunc(staged.Changed(committed), func(path string) bool { return matters(unlisted, path) }) {
 		return nil, nil, nil
 	}
-	return w.list(staged, listing.Options{Committed: true}), w.list(committed, listing.Options{Committed: true}), nil
+	var listed sync.WaitGroup
+	listed.Go(func() { head = w.list(committed, listing.Options{Committed: true}) })
+	index = w.list(staged, listing.Options{Committed: true})
+	listed.Wait()
+	return index, head, nil
 }
 
 // MergeBase returns the files of the last commit that HEAD shares with rev.

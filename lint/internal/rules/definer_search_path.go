@@ -3,8 +3,10 @@ package rules
 import (
 	"fmt"
 
+	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
@@ -12,6 +14,8 @@ import (
 var definerSearchPath = &Rule{ID: finding.DefinerSearchPath, Severity: finding.Warning, ReliesOn: catalog.AspectDefinition, Run: checkDefinerSearchPath}
 
 func checkDefinerSearchPath(p *Pass) {
+	objects := p.Access.Catalog()
+	namesBareTable := memo.Keep(objects.Graph, "looks up tables", func(f *catalog.Function) bool { return looksUpTables(objects, f) })
 	for _, function := range p.Routines.Definers() {
 		// A BEGIN ATOMIC or RETURN body binds its names when it is created.
 		if _, pinned := function.Settings["search_path"]; pinned || function.BodyIsBound {
@@ -26,7 +30,7 @@ func checkDefinerSearchPath(p *Pass) {
 			SuggestedSQL: fmt.Sprintf("alter %s set search_path = %s;", quotedFunction(function), quotedList(append(schemas, "pg_temp"))),
 			Fold:         "definer functions do not pin their search_path",
 		}
-		if !looksUpTables(p, function) {
+		if !namesBareTable(function) {
 			f.Severity, f.Fold = finding.Note, "definer functions do not pin their search_path, but name each table with its schema"
 			f.Message += "; it names no table without its schema"
 		}
@@ -36,7 +40,7 @@ func checkDefinerSearchPath(p *Pass) {
 
 // looksUpTables reports whether a body may name a table without its schema. Any session can
 // put a temporary table in its place, whereas a function or an operator takes the right to create one.
-func looksUpTables(p *Pass, f *catalog.Function) bool {
+func looksUpTables(objects *watched.Catalog, f *catalog.Function) bool {
 	if f.Language != "sql" && f.Language != "plpgsql" {
 		return true
 	}
@@ -46,7 +50,7 @@ func looksUpTables(p *Pass, f *catalog.Function) bool {
 			return true
 		}
 		if name, ok := sqlast.Identifier(t); ok && previous.IsAny("from", "join", "into", "update", "table", "truncate", "using", "only", ",") &&
-			!sqllex.Next(f.Body, t.End()).Is(".") && p.Catalog.Relations[catalog.Name{Schema: "public", Name: name}] != nil {
+			!sqllex.Next(f.Body, t.End()).Is(".") && objects.Relation(catalog.Name{Schema: "public", Name: name}) != nil {
 			return true
 		}
 		previous = t

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,11 +33,15 @@ func Run(unit *analysis.Unit, first bool) Outcome {
 		}
 	})
 	relied, judged := relianceOf(unit.App), false
-	schema := cached(unit, unit.SchemaKey, "schema rules "+relied.String(), func() Outcome {
+	judgeSchema := sync.OnceValue(func() Outcome {
 		p := newPass(unit.SchemaOnly())
 		p.code, p.schema, judged = relied, watchSchema(unit, relied), true
 		return p.apply(schemaRules)
 	})
+	if unit.AnswersLag { // or every edit to the code would work the same ones out again
+		judgeSchema()
+	}
+	schema := cached(unit, unit.SchemaKey, "schema rules "+relied.String(), judgeSchema)
 	schema = weighScripts(unit, schema)
 	joining := newPass(unit)
 	joining.findings = withUses(schema.Findings, unit.App)
