@@ -20,15 +20,19 @@ uint32_t ts_node_start_byte(Node);
 uint32_t ts_node_end_byte(Node);
 uint16_t ts_node_symbol(Node);
 bool ts_node_is_named(Node);
+typedef struct { uint32_t row, column; } Point;
+typedef struct { uint32_t start, old_end, new_end; Point start_point, old_end_point, new_end_point; } Edit;
+void ts_tree_edit(void *, const Edit *);
 
 // after is the index of the first entry that is not below this one.
 typedef struct { int32_t start, end, parent, after; uint16_t symbol, field; bool named; } Entry;
 
 // flatten writes the tree in preorder. One call from Go for each node would
-// cost as much as parsing did.
-static void flatten(Node root, Entry *out, int32_t size) {
+// cost as much as parsing did. No node but the root ends in a comment: whether
+// the parser includes one depends on what it reused of an earlier tree.
+static void flatten(Node root, Entry *out, int32_t size, uint16_t comment) {
 	Cursor cursor = ts_tree_cursor_new(root);
-	for (int32_t count = 0, parent = -1; count < size;) {
+	for (int32_t count = 0, parent = -1, code_end = 0; count < size;) {
 		Node n = ts_tree_cursor_current_node(&cursor);
 		out[count] = (Entry){ts_node_start_byte(n), ts_node_end_byte(n), parent, count + 1,
 			ts_node_symbol(n), ts_tree_cursor_current_field_id(&cursor), ts_node_is_named(n)};
@@ -37,9 +41,12 @@ static void flatten(Node root, Entry *out, int32_t size) {
 			parent = count - 1;
 			continue;
 		}
+		Entry *leaf = &out[count - 1];
+		if (leaf->symbol != comment) code_end = leaf->end;
 		while (parent >= 0 && !ts_tree_cursor_goto_next_sibling(&cursor)) {
 			ts_tree_cursor_goto_parent(&cursor);
 			out[parent].after = count;
+			if (parent > 0 && leaf->symbol == comment && out[parent].end == leaf->end && out[parent].start < code_end) out[parent].end = code_end;
 			parent = out[parent].parent;
 		}
 		if (parent < 0) break;
@@ -53,6 +60,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -89,21 +98,39 @@ func newGrammar(language *sitter.Language) *grammar {
 	return g
 }
 
-func (g *grammar) parse(code string) (syntax, error) {
+// parse reuses what it can of an edited tree, which may be nil. The caller must close the result.
+func (g *grammar) parse(code string, edited *sitter.Tree) (*sitter.Tree, error) {
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(g.language)
 	parser.SetOperationLimit(int(maxParseTime.Microseconds()))
-	parsed, err := parser.ParseCtx(context.Background(), nil, []byte(code))
+	parsed, err := parser.ParseCtx(context.Background(), edited, []byte(code))
 	if err != nil {
-		return syntax{}, fmt.Errorf("not parsed within %v: %w", maxParseTime, err)
+		return nil, fmt.Errorf("not parsed within %v: %w", maxParseTime, err)
 	}
-	defer parsed.Close()
-	// A sitter.Node starts with the C struct.
-	root := *(*C.Node)(unsafe.Pointer(parsed.RootNode()))
+	return parsed, nil
+}
+
+// A sitter.Node starts with the C struct.
+func rootOf(parsed *sitter.Tree) C.Node { return *(*C.Node)(unsafe.Pointer(parsed.RootNode())) }
+
+func (g *grammar) flatten(parsed *sitter.Tree, code string) syntax {
+	root := rootOf(parsed)
 	entries := make([]C.Entry, C.ts_node_descendant_count(root))
-	C.flatten(root, &entries[0], C.int32_t(len(entries)))
-	return syntax{tree: &tree{grammar: g, code: code, entries: entries}}, nil
+	C.flatten(root, &entries[0], C.int32_t(len(entries)), C.uint16_t(slices.Index(g.kinds, "comment")))
+	return syntax{tree: &tree{grammar: g, code: code, entries: entries}}
+}
+
+// markEdit tells a tree that the bytes from start to oldEnd are now those up to
+// newEnd. The binding's own Edit passes the old end's row and column twice.
+func markEdit(parsed *sitter.Tree, before, after string, start, oldEnd, newEnd int) {
+	pointAfter := func(text string) C.Point {
+		return C.Point{row: C.uint32_t(strings.Count(text, "\n")), column: C.uint32_t(len(text) - 1 - strings.LastIndexByte(text, '\n'))}
+	}
+	C.ts_tree_edit(rootOf(parsed).tree, &C.Edit{
+		start: C.uint32_t(start), old_end: C.uint32_t(oldEnd), new_end: C.uint32_t(newEnd),
+		start_point: pointAfter(before[:start]), old_end_point: pointAfter(before[:oldEnd]), new_end_point: pointAfter(after[:newEnd]),
+	})
 }
 
 type tree struct {

@@ -35,7 +35,9 @@ func Handles(name string) bool { return slices.Contains(extensions, path.Ext(nam
 
 // Scan returns the facts of a file, whose name selects the grammar. It fails
 // for a file that is too large, minified or too slow to parse.
-func Scan(name, text string) (*script.File, error) {
+func Scan(name, text string) (*script.File, error) { return scanWith(name, text, parse) }
+
+func scanWith(name, text string, parse func(name, code string) (syntax, error)) (*script.File, error) {
 	code, frontmatter := scriptsOf(name, text)
 	root, err := parse(name, code)
 	if err != nil {
@@ -65,18 +67,32 @@ func Comments(name, text string) []source.Span {
 }
 
 func parse(name, code string) (syntax, error) {
+	g, err := grammarFor(name, code)
+	if err != nil {
+		return syntax{}, err
+	}
+	parsed, err := g.parse(code, nil)
+	if err != nil {
+		return syntax{}, err
+	}
+	defer parsed.Close()
+	return g.flatten(parsed, code), nil
+}
+
+// grammarFor fails for code that is not to be parsed.
+func grammarFor(name, code string) (*grammar, error) {
 	if len(code) > maxSize {
-		return syntax{}, fmt.Errorf("larger than the limit of %d MB for code", maxSize>>20)
+		return nil, fmt.Errorf("larger than the limit of %d MB for code", maxSize>>20)
 	}
 	if isMinified(code) {
-		return syntax{}, errors.New("it is minified; if it is build output, leave it out with paths.exclude")
+		return nil, errors.New("it is minified; if it is build output, leave it out with paths.exclude")
 	}
 	// `<T>x` is a cast in TypeScript and markup in TSX, so they are two grammars.
 	switch path.Ext(name) {
 	case ".ts", ".mts", ".cts", ".svelte", ".vue", ".astro":
-		return typeScript().parse(code)
+		return typeScript(), nil
 	}
-	return tsx().parse(code)
+	return tsx(), nil
 }
 
 // isMinified tells a bundle from a source file that holds one long string, such as an image.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -50,7 +51,7 @@ func (f *parsedFiles) parse(path string) *parsedFile {
 		}()
 		var fact scanned
 		fact, p.err = source.Fact(f.tree, "script", path, func(text string) scanned {
-			file, err := tsscan.Scan(path, text)
+			file, err := f.scan(path, text)
 			if err != nil {
 				return scanned{refusal: err.Error()}
 			}
@@ -62,6 +63,14 @@ func (f *parsedFiles) parse(path string) *parsedFile {
 		}
 	})
 	return p
+}
+
+func (f *parsedFiles) scan(path, text string) (*script.File, error) {
+	if !f.tree.IsBuffer(path) {
+		return tsscan.Scan(path, text)
+	}
+	always := func() string { return "" }
+	return cache.Resident(f.tree.Cache, "rescanner", "", always, func() *tsscan.Rescanner { return &tsscan.Rescanner{} }).Scan(path, text)
 }
 
 // gaps lists what could not be read of a file.

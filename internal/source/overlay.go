@@ -20,6 +20,12 @@ func (t *Tree) With(texts map[string]string) *Tree {
 	return &Tree{Ignored: t.Ignored, Unlisted: t.Unlisted, Cache: t.Cache, fsys: overlay{t, texts}, paths: paths}
 }
 
+// IsBuffer reports whether With gave a file its text.
+func (t *Tree) IsBuffer(path string) bool {
+	o, ok := t.fsys.(overlay)
+	return ok && o.replaces(path)
+}
+
 type overlay struct {
 	below *Tree
 	texts map[string]string
