@@ -25,7 +25,7 @@ import (
 	"github.com/rlsvet/rlsvet/sqlparse"
 )
 
-// TestReuseChangesNoFinding edits the migrations of every rule's tests at random,
+// TestReuseChangesNoFinding edits the files of every rule's tests at random,
 // and compares each report with one that reuses the answers of the run before.
 // RLSVET_REUSE_DIR names a project to edit, in memory, in their place.
 func TestReuseChangesNoFinding(t *testing.T) {
@@ -34,7 +34,7 @@ func TestReuseChangesNoFinding(t *testing.T) {
 		return
 	}
 	eachArchive(t, "../testdata/rules/*/*.txtar", func(t *testing.T, file string, archive *txtar.Archive) {
-		editAndCompare(t, listing.Walk(filesOf(archive), listing.Options{}), uint64(crc32.ChecksumIEEE([]byte(file))), 5)
+		editAndCompare(t, listing.Walk(filesOf(archive), listing.Options{}), uint64(crc32.ChecksumIEEE([]byte(file))), 7)
 	})
 }
 
@@ -56,7 +56,7 @@ func editAndCompare(t *testing.T, original *source.Tree, seed uint64, steps int)
 		return text.String()
 	}
 	judge(memory)
-	for step := 0; step < steps && e.SchemaKnown(); step++ {
+	for step := 0; step < steps && (e.SchemaKnown() || len(e.Sources) > 0); step++ {
 		edit := e.edit()
 		if diff := cmp.Diff(strings.Split(judge(nil), "\n"), strings.Split(judge(memory), "\n")); diff != "" {
 			t.Fatalf("seed %d, step %d, after %s: -afresh +reused\n%s", seed, step, edit, diff)
@@ -64,7 +64,7 @@ func editAndCompare(t *testing.T, original *source.Tree, seed uint64, steps int)
 	}
 }
 
-// An editor changes the migrations of a project.
+// An editor changes the files of a project.
 type editor struct {
 	*rand.Rand
 	*analysis.Unit
@@ -73,8 +73,32 @@ type editor struct {
 
 func oneOf[T any](e *editor, items ...T) T { return items[e.IntN(len(items))] }
 
-// edit drops, repeats or moves a statement, or adds one at the end. It says what it did.
+// edit says what it did.
 func (e *editor) edit() string {
+	if len(e.Sources) > 0 && (!e.SchemaKnown() || e.IntN(2) == 0) {
+		return e.editCode()
+	}
+	return e.editSQL()
+}
+
+// editCode drops a line, moves it down, changes it or puts another before it.
+func (e *editor) editCode() string {
+	linesOf := func(file string) []string {
+		text, _ := e.Tree.Text(file)
+		return strings.SplitAfter(text, "\n")
+	}
+	file := oneOf(e, e.Sources...)
+	lines := linesOf(file)
+	i := e.IntN(len(lines))
+	changed := strings.NewReplacer(".select(", ".update(", ".insert(", ".upsert(", "_id", "_key", "SERVICE_ROLE", "ANON", "ANON", "SERVICE_ROLE",
+		"use client", "use server", "use server", "use client", "from ", "from x").Replace(lines[i])
+	lines[i] = oneOf(e, "", "\n"+lines[i], changed, changed, oneOf(e, linesOf(oneOf(e, e.Sources...))...)+lines[i])
+	e.texts[file] = strings.Join(lines, "")
+	return fmt.Sprintf("putting %q at %s:%d", lines[i], file, i+1)
+}
+
+// editSQL drops, repeats or moves a statement, or adds one at the end.
+func (e *editor) editSQL() string {
 	file, last := oneOf(e, e.Project.Migrations...).Path, e.Project.Migrations[len(e.Project.Migrations)-1].Path
 	text, _ := e.Tree.Text(file)
 	statements, added := slices.Collect(sqlparse.Statements(text)), e.newStatement()

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // An Admission is one way in which a row is let through, read for what it asks
@@ -190,15 +191,14 @@ type written struct {
 	*Admission
 }
 
-// eachWritten visits the outline of what each clause of each policy admits, for a role that has a user.
-func (m *Model) eachWritten(visit func(*catalog.Relation, Clause, *Admission)) {
-	for _, w := range m.written.Get(m.graph, func() (all []written) {
-		for _, r := range m.Relations() {
-			all = append(all, m.kept.outlines(r)...)
+// allWritten yields the outline of what each clause of each policy admits, for a role that has a user.
+func (m *Model) allWritten(yield func(written) bool) {
+	for _, r := range m.Relations() {
+		for _, w := range m.kept.outlines(r) {
+			if !yield(w) {
+				return
+			}
 		}
-		return all
-	}) {
-		visit(w.table, w.clause, w.Admission)
 	}
 }
 
@@ -253,7 +253,7 @@ func (m *Model) Effective(r *catalog.Relation, p *catalog.Policy, clause Clause,
 
 // Restrictive lists the restrictive policies that bind a role's use of a command.
 func (m *Model) Restrictive(r *catalog.Relation, clause Clause, command catalog.Privilege, role string) []*catalog.Policy {
-	return where(r.Policies, func(p *catalog.Policy) bool {
+	return lists.Filter(r.Policies, func(p *catalog.Policy) bool {
 		return !p.Permissive && clause.Of(p) != nil && m.Applies(p, role, command)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // Anon returns the caller who is not signed in.
@@ -39,7 +40,7 @@ func (m *Model) Callers(table catalog.Name) []Caller { return m.kept.callers(tab
 func (m *Model) findCallers(table catalog.Name) []Caller {
 	callers := []Caller{m.Anon(), m.Stranger()}
 	for _, role := range m.Roles() {
-		callers = added(callers, m.Outsider(role))
+		callers = lists.AppendNew(callers, m.Outsider(role))
 	}
 	r := m.catalog.Relation(table)
 	if r == nil {
@@ -58,7 +59,7 @@ func (m *Model) findCallers(table catalog.Name) []Caller {
 	callers = append(callers, m.members(table, admissions)...)
 	for _, a := range admissions {
 		for _, standing := range a.Standings {
-			callers = added(callers, where(m.holdersOf(standing), func(c Caller) bool {
+			callers = lists.AppendNew(callers, lists.Filter(m.holdersOf(standing), func(c Caller) bool {
 				return !slices.ContainsFunc(callers, func(have Caller) bool { return have.Table == c.Table && have.Name == c.Name })
 			})...)
 		}
@@ -71,12 +72,12 @@ func (m *Model) members(table catalog.Name, admissions []*Admission) []Caller {
 	memberships := m.Memberships(table)
 	var ties []*Proof
 	for _, a := range admissions {
-		ties = append(ties, where(a.Ties, func(p *Proof) bool { return !p.Own && !p.Secret })...)
+		ties = append(ties, lists.Filter(a.Ties, func(p *Proof) bool { return !p.Own && !p.Secret })...)
 	}
 	for _, tie := range ties {
 		for _, holder := range tie.holders {
 			if member := m.Ownership(holder.row.Table.Name).Membership; member != nil {
-				memberships = added(memberships, member)
+				memberships = lists.AppendNew(memberships, member)
 			}
 		}
 	}
@@ -113,7 +114,7 @@ func joins(c Caller, tie *Proof) bool {
 
 // keyTest returns the test that says which role a standing asks for.
 func (m *Model) keyTest(standing *Proof) (Test, bool) {
-	tests := where(standing.Tests, func(t Test) bool { return len(t.Values) > 0 && !m.passesByDefault(t) })
+	tests := lists.Filter(standing.Tests, func(t Test) bool { return len(t.Values) > 0 && !m.passesByDefault(t) })
 	for _, fits := range []func(Test) bool{
 		func(t Test) bool { return NamedLikePrivilege(t.Column) || t.Claim != "" },
 		func(t Test) bool { return !namedLikeLifecycle(t.Column) },
@@ -165,8 +166,8 @@ func (m *Model) lowestMember(r *catalog.Relation) Caller {
 	if len(o.UserColumns) > 0 && o.UserColumns[0].Indirect {
 		roleless.Table = o.UserColumns[0].Table // they have the profile that the row names
 	}
-	members := where(m.Callers(r.Name), func(c Caller) bool { return c.Kind == Member })
-	inserting := where(members, func(c Caller) bool { return m.Reach(r.Name, catalog.Insert, c).Extent != None })
+	members := lists.Filter(m.Callers(r.Name), func(c Caller) bool { return c.Kind == Member })
+	inserting := lists.Filter(members, func(c Caller) bool { return m.Reach(r.Name, catalog.Insert, c).Extent != None })
 	switch self := (Caller{Kind: Self}); {
 	case o.Membership != nil && !o.IsProfile: // whoever adds a member is somebody else
 	case m.OthersAddRows(r.Name):

@@ -164,22 +164,18 @@ const globalFrom = 4
 // isGlobalByHabit reports whether policies ask for a role in no particular tenant
 // on many tables, and on more if some ask for it in the row's own.
 func (m *Model) isGlobalByHabit(test Test) bool {
-	return m.kept.habit(strings.Join(test.Values, "\x00"))
+	return m.kept.habit(joinValues(test.Values))
 }
 
-func (m *Model) findHabit(joined string) bool {
-	values := strings.Split(joined, "\x00")
-	var tables []*catalog.Relation
-	withinTenant := false
-	asks := func(p *Proof) bool {
-		return slices.ContainsFunc(p.Tests, func(t Test) bool { return slices.Equal(t.Values, values) && !t.Inherited })
-	}
-	m.eachWritten(func(r *catalog.Relation, _ Clause, a *Admission) {
-		if withinTenant = withinTenant || slices.ContainsFunc(a.Ties, asks); slices.ContainsFunc(a.Standings, asks) {
-			tables = added(tables, r)
+func (m *Model) findHabit(values string) bool {
+	tables, withinTenant := 0, false
+	for _, r := range m.Relations() {
+		seen := m.kept.observations(r)
+		if withinTenant = withinTenant || slices.Contains(seen.tying, values); slices.Contains(seen.standing, values) {
+			tables++
 		}
-	})
-	return len(tables) >= globalFrom && (!withinTenant || len(tables) >= 2*globalFrom)
+	}
+	return tables >= globalFrom && (!withinTenant || tables >= 2*globalFrom)
 }
 
 // usedWithinTenant reports whether some policy asks for the same role in the row's own tenant.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -28,7 +29,7 @@ func InWords(items []string) string {
 func Conditions(tests []Test) string {
 	var texts []string
 	for _, t := range tests {
-		texts = added(texts, t.Text)
+		texts = lists.AppendNew(texts, t.Text)
 	}
 	return strings.Join(texts, " and ")
 }
@@ -154,7 +155,7 @@ func (p Part) String() string {
 func (r Reach) String() string {
 	var parts []string
 	for _, p := range r.Widest() {
-		parts = added(parts, p.String())
+		parts = lists.AppendNew(parts, p.String())
 	}
 	if len(parts) == 0 {
 		return "no rows"

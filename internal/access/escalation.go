@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // An Escalation is a write that gives the writer something that a policy trusts.
@@ -120,7 +121,7 @@ func (m *Model) escalation(r *catalog.Relation, w Write, rel *reliance) *Escalat
 		e.Kind, gains = TakesLink, m.judgeLink(r, w, rel, written, e)
 	default:
 		if class := written.way.ClassOf(eval.Subject(r), rel.column); values != nil && class != nil {
-			e.Value = firstOr(slices.Concat(where(class.Values, grantsAuthority), class.Values), "")
+			e.Value = firstOr(slices.Concat(lists.Filter(class.Values, grantsAuthority), class.Values), "")
 		}
 		gains = m.judgeValue(r, w, rel, e)
 	}
@@ -167,7 +168,7 @@ func (m *Model) gainedValues(r *catalog.Relation, w Write, rel *reliance) []stri
 			continue
 		}
 		for _, tie := range a.Ties {
-			required = append(required, where(tie.Tests,
+			required = append(required, lists.Filter(tie.Tests,
 				func(t Test) bool { return t.Table == r && t.Column == rel.column && t.Values != nil })...)
 		}
 	}
@@ -330,7 +331,7 @@ func (m *Model) suspectedEscalation(r *catalog.Relation, w Write, column string,
 		return nil
 	}
 	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" ||
-		len(where(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
+		len(lists.Filter(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
 		return nil
 	}
 	if byCode {

@@ -8,12 +8,13 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // ExpectationKey returns the key of the [expect] table that speaks for a table, or "".
 // Its exact name wins over a glob, and a longer glob over a shorter one.
 func (m *Model) ExpectationKey(table catalog.Name) string {
-	keys := where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
+	keys := lists.Filter(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
 		return config.Patterns{key}.MatchObject(table.String())
 	})
 	if len(keys) == 0 {
@@ -31,7 +32,7 @@ func (m *Model) Expectations(table catalog.Name) []Expectation {
 	}
 	lines := m.config.Expect[key]
 	var all []Expectation
-	for _, caller := range added([]string{"anon", "stranger"}, slices.Sorted(maps.Keys(lines))...) {
+	for _, caller := range lists.AppendNew([]string{"anon", "stranger"}, slices.Sorted(maps.Keys(lines))...) {
 		commands, listed := lines[caller]
 		e := Expectation{Caller: caller, Implied: !listed}
 		for _, command := range commands {
@@ -146,7 +147,7 @@ func (m *Model) CanUpdate(r *catalog.Relation, column string, c Caller) bool {
 
 // UnmatchedExpectations lists the keys of [expect] that name no table or view.
 func (m *Model) UnmatchedExpectations() []string {
-	return where(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
+	return lists.Filter(slices.Sorted(maps.Keys(m.config.Expect)), func(key string) bool {
 		return len(m.Relations()) > 0 && !slices.ContainsFunc(m.Relations(), func(r *catalog.Relation) bool {
 			return config.Patterns{key}.MatchObject(r.Name.String())
 		})

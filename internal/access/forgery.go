@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A Forgery is a write that can put a row in the name of another user or tenant.
@@ -162,8 +163,8 @@ func (m *Model) WithoutSettings(r *catalog.Relation, p *catalog.Policy, command 
 	for _, limit := range m.Restrictive(r, clause, command, role) {
 		ways = logic.Both(ways, e.Clause(r, clause.Of(limit)))
 	}
-	signedIn := where(m.Effective(r, p, clause, command, role), func(a *Admission) bool { return a.Open() && a.Unset == "" })
-	return where(m.readAll(p, ways), func(a *Admission) bool {
+	signedIn := lists.Filter(m.Effective(r, p, clause, command, role), func(a *Admission) bool { return a.Open() && a.Unset == "" })
+	return lists.Filter(m.readAll(p, ways), func(a *Admission) bool {
 		a.Unset = "its setting"
 		return a.Open() && !Covers(signedIn, []*Admission{a})
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // Harm says how bad it is that callers with no tie to some rows reach them.
@@ -152,7 +153,7 @@ func picksScopedTopics(t Test) bool { return t.Column == "topic" && scopedTopic.
 var scopedTopic = lazy.Compile(`like '(private[-:_])?(user|org|organi[sz]ation|tenant|workspace|team|account|dm)s?[-:_/]%'`)
 
 func (e *exposure) readable(columns []string) []string {
-	return where(columns, func(c string) bool {
+	return lists.Filter(columns, func(c string) bool {
 		// A link's token gives nothing away once the row is public by a flag.
 		link := namedLikePublication(c) && slices.ContainsFunc(e.Filters, func(t Test) bool {
 			return t.Column != c && namedLikePublication(t.Column)
@@ -216,7 +217,7 @@ func (e *exposure) isDirectory() bool {
 // listsContacts reports whether a policy announces how to reach people who are listed for their trade, as doctors or agents are.
 func (e *exposure) listsContacts(personal []string) bool {
 	name := e.table.Name.Name
-	if len(where(personal, namedLikeContact)) < len(personal) {
+	if len(lists.Filter(personal, namedLikeContact)) < len(personal) {
 		return false
 	}
 	if (e.deliberate || e.isForAllUsers()) && !e.owners.IsProfile && e.isCurated(e.table) &&

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // Intent returns whether a table's rows are meant to be private.
@@ -199,7 +200,7 @@ func Publishes(a *Admission) Publication {
 			foreignKey(t.Table, t.Column) != nil && !namedLikeConsumer(t.Column)),
 			namedLikeBuiltIn(t.Column) && t.Allows("true") != strings.Contains(t.Column, "custom"):
 			best = Ownerless
-		case namedLikeLifecycle(t.Column) && (len(t.Values) == 0 || len(where(t.Values, namedLikeInternalState)) < len(t.Values)):
+		case namedLikeLifecycle(t.Column) && (len(t.Values) == 0 || len(lists.Filter(t.Values, namedLikeInternalState)) < len(t.Values)):
 			best = max(best, Current)
 		}
 	}

@@ -16,13 +16,16 @@ import (
 // An answer may point to relations, policies and functions. Whatever else it
 // points to comes back as a copy.
 type keptAnswers struct {
-	outlines    func(*catalog.Relation) []written
-	reliancesBy func(*catalog.Relation) []*reliance
-	sharingOf   func(*catalog.Relation) tableSharing
-	provided    func(*catalog.Relation) bool
+	outlines     func(*catalog.Relation) []written
+	observations func(*catalog.Relation) observations
+	reliancesBy  func(*catalog.Relation) []*reliance
+	reliedOnBy   func(*catalog.Relation) []catalog.Name
+	sharingOf    func(*catalog.Relation) tableSharing
+	provided     func(*catalog.Relation) bool
 
 	owners       func(wholeSchema) map[catalog.Name]*Ownership
 	ownership    func(catalog.Name) Ownership
+	dependants   func(catalog.Name) []*catalog.Relation
 	reliancesOn  func(catalog.Name) []*reliance
 	trustIn      func(catalog.Name) []Trusted
 	sharing      func(wholeSchema) sharing
@@ -55,15 +58,18 @@ type request struct {
 func (m *Model) keepAnswers() {
 	g := m.graph
 	m.kept = keptAnswers{
-		outlines:    memo.Keep(g, "outlines", m.outlines),
-		reliancesBy: memo.Keep(g, "reliances by", m.reliancesBy),
-		sharingOf:   memo.Keep(g, "sharing of", m.sharingOf),
-		provided:    memo.Keep(g, "provided", m.findProvided),
+		outlines:     memo.Keep(g, "outlines", m.outlines),
+		observations: memo.Keep(g, "observations", m.observe),
+		reliedOnBy:   memo.Keep(g, "relied on by", m.reliedOnBy),
+		reliancesBy:  memo.Keep(g, "reliances by", m.reliancesBy),
+		sharingOf:    memo.Keep(g, "sharing of", m.sharingOf),
+		provided:     memo.Keep(g, "provided", m.findProvided),
 
 		// Ownerships share their Memberships, so they are saved as one.
 		owners:       memo.Keep(g, "owners", func(wholeSchema) map[catalog.Name]*Ownership { return newSurvey(m).run() }),
 		ownership:    memo.Watch(g, "ownership", m.findOwnership),
-		reliancesOn:  memo.Keep(g, "reliances on", func(table catalog.Name) []*reliance { return m.allReliances()[table] }),
+		dependants:   memo.Keep(g, "dependants", m.findDependants),
+		reliancesOn:  memo.Keep(g, "reliances on", m.findReliancesOn),
 		trustIn:      memo.Keep(g, "trust in", m.findTrust),
 		sharing:      memo.Keep(g, "sharing", func(wholeSchema) sharing { return m.sharedTables().sharing }),
 		sharedByAll:  memo.Keep(g, "shared by all", func(wholeSchema) []SharedTable { return m.findSharedByAll() }),

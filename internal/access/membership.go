@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 func (s *survey) findMembership(r *catalog.Relation) {
@@ -43,7 +44,7 @@ func (s *survey) findMembership(r *catalog.Relation) {
 func (s *survey) structuralMemberships(r *catalog.Relation) []observed {
 	o := s.owners[r.Name]
 	var found []observed
-	users := where(o.UserColumns, func(u UserColumn) bool { return !namedLikeActor(u.Column) })
+	users := lists.Filter(o.UserColumns, func(u UserColumn) bool { return !namedLikeActor(u.Column) })
 	for _, c := range r.Columns {
 		l := linkOf(r, c.Name)
 		if len(users) == 0 || l.RefColumn == "" && !namedLikeTenantColumn(c.Name) || namedLikeRoleColumn(c.Name) ||
@@ -110,15 +111,15 @@ func (s *survey) testedRoleColumn(r *catalog.Relation, uses []observed) string {
 	for _, use := range uses {
 		for _, t := range use.tests {
 			switch {
-			case t.Table != r || len(t.Values) == 0 || namedLikeLifecycle(t.Column) || namedLikeConsumer(t.Column):
-			case r.Column(t.Column) != nil && r.Column(t.Column).Type != "boolean":
-				return t.Column
+			case t.table != r.Name || len(t.values) == 0 || namedLikeLifecycle(t.column) || namedLikeConsumer(t.column):
+			case r.Column(t.column) != nil && r.Column(t.column).Type != "boolean":
+				return t.column
 			case !slices.ContainsFunc(uses, func(other observed) bool {
-				return !slices.ContainsFunc(other.tests, func(o Test) bool { return o.Column == t.Column })
-			}) && !NamedLikePrivilege(t.Column):
+				return !slices.ContainsFunc(other.tests, func(o testedColumn) bool { return o.column == t.column })
+			}) && !NamedLikePrivilege(t.column):
 				// A flag that every policy asks for says whether the row counts at all.
 			default:
-				best = cmp.Or(best, t.Column)
+				best = cmp.Or(best, t.column)
 			}
 		}
 	}
@@ -134,16 +135,7 @@ func (s *survey) roleValues(r *catalog.Relation, role string) []string {
 	if values := s.trees.Domain(s.catalog, r, column); values != nil {
 		return values
 	}
-	var values []string
-	s.eachWritten(func(_ *catalog.Relation, _ Clause, a *Admission) {
-		for _, proof := range a.proofs() {
-			for _, t := range proof.Tests {
-				if t.Table == r && t.Column == role && t.class != nil {
-					values = added(added(values, t.Values...), t.class.Except...)
-				}
-			}
-		}
-	})
+	values := slices.Clone(s.tested[columnKey{r.Name, role}])
 	initial, constant := s.trees.ConstantDefault(column)
-	return added(values, pick(constant, initial, "member"))
+	return lists.AppendNew(values, pick(constant, initial, "member"))
 }

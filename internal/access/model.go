@@ -19,6 +19,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/config"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/project"
 )
@@ -46,8 +47,7 @@ type Model struct {
 	keptValues memo.Table[keptKey, []*logic.Way]
 	intents    memo.Recursive[catalog.Name, Intent]
 	absences   memo.Table[*logic.Way, *Admission]
-	written    memo.Value[[]written]
-	reliances  memo.Value[map[catalog.Name][]*reliance]
+	dependants memo.Value[map[catalog.Name][]*catalog.Relation]
 	shared     memo.Value[sharedTables]
 	kept       keptAnswers
 }
@@ -84,7 +84,7 @@ func isProjects(r *catalog.Relation) bool {
 
 // Relations lists by name the tables and views that the project made or put policies on.
 func (m *Model) Relations() []*catalog.Relation {
-	return m.relations.Get(m.graph, func() []*catalog.Relation { return where(m.catalog.AllRelations(), isJudgedRelation) })
+	return m.relations.Get(m.graph, func() []*catalog.Relation { return lists.Filter(m.catalog.AllRelations(), isJudgedRelation) })
 }
 
 func isJudgedRelation(r *catalog.Relation) bool {
@@ -147,19 +147,4 @@ func (m *Model) request(role string) eval.Request {
 
 func (m *Model) evaluator(request eval.Request) *eval.Evaluator {
 	return m.evaluators.Get(m.graph, request, func() *eval.Evaluator { return eval.New(m.catalog, request, &m.trees) })
-}
-
-// where returns the items that keep accepts.
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}
-
-// added returns the list with those of the items that it lacks.
-func added[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -2,7 +2,6 @@ package access
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -13,15 +12,7 @@ import (
 
 func named(pattern string) func(name string) bool {
 	compiled := lazy.Compile(strings.Join(strings.Fields(pattern), ""))
-	var known sync.Map
-	return func(name string) bool {
-		matches, done := known.Load(name)
-		if !done {
-			matches = compiled.MatchString(snake(name))
-			known.Store(name, matches)
-		}
-		return matches.(bool)
-	}
+	return lazy.Remember(func(name string) bool { return compiled().MatchString(snake(name)) })
 }
 
 // withWord matches a name that holds one of the words, or its plural.

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // eachUse visits each role, command and clause for which a policy admits something by itself.
 func (m *Model) eachUse(r *catalog.Relation, p *catalog.Policy, visit func(role string, command catalog.Privilege, clause Clause)) {
 	for _, role := range m.Roles() {
 		for _, command := range (p.Commands & m.Privileges(r, role)).Each() {
-			for _, clause := range added([]Clause{ClauseFor(command)}, command == catalog.Update || command == catalog.Insert) {
+			for _, clause := range lists.AppendNew([]Clause{ClauseFor(command)}, command == catalog.Update || command == catalog.Insert) {
 				if m.Applies(p, role, command) && len(m.Written(r, p, clause, role)) > 0 {
 					visit(role, command, clause)
 				}
@@ -40,7 +41,7 @@ func (m *Model) Extends(r *catalog.Relation, wide, narrow *catalog.Policy) (repe
 	repeats = true
 	m.eachUse(r, narrow, func(role string, _ catalog.Privilege, clause Clause) {
 		branches, own := m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role)
-		repeated := where(branches, func(a *Admission) bool { return Covers(own, []*Admission{a}) })
+		repeated := lists.Filter(branches, func(a *Admission) bool { return Covers(own, []*Admission{a}) })
 		repeats, adds = repeats && Covers(repeated, own), adds || len(repeated) < len(branches)
 	})
 	return repeats, adds

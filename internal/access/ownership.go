@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // maxParents bounds the chain from a table to the one that names its owner.
@@ -35,6 +36,8 @@ type survey struct {
 	claimed map[columnKey]bool
 	// joined holds the ways in which policies lead from a row that names the caller to another.
 	joined map[catalog.Name][]observed
+	// tested holds the values that policies compare a column with.
+	tested map[columnKey][]string
 	// rents says that the app is about letting property.
 	rents bool
 }
@@ -44,53 +47,27 @@ type columnKey struct {
 	column string
 }
 
-// An observed membership is one that a policy uses.
-type observed struct {
-	user   string
-	tenant Link
-	// guards is the table whose policy it is.
-	guards catalog.Name
-	tests  []Test
-}
-
 func newSurvey(m *Model) *survey {
-	s := &survey{Model: m, compared: map[columnKey]bool{}, claimed: map[columnKey]bool{}, joined: map[catalog.Name][]observed{}}
-	s.tables = where(m.Relations(), func(r *catalog.Relation) bool { return r.Query == nil })
+	s := &survey{Model: m, compared: map[columnKey]bool{}, claimed: map[columnKey]bool{}, joined: map[catalog.Name][]observed{},
+		tested: map[columnKey][]string{}}
+	s.tables = lists.Filter(m.Relations(), func(r *catalog.Relation) bool { return r.Query == nil })
 	s.rents = slices.ContainsFunc(s.tables, func(r *catalog.Relation) bool { return namedLikeRental(r.Name.Name) })
-	m.eachWritten(func(r *catalog.Relation, clause Clause, a *Admission) {
-		for _, proof := range a.proofs() {
-			s.observe(r, clause, a.Policy, proof)
+	for _, r := range m.Relations() {
+		seen := m.kept.observations(r)
+		for _, c := range seen.compared {
+			s.compared[c.columnKey] = s.compared[c.columnKey] || c.grants
 		}
-	})
+		for _, column := range seen.claimed {
+			s.claimed[columnKey{r.Name, column}] = true
+		}
+		for _, use := range seen.joined {
+			s.joined[use.table] = append(s.joined[use.table], use)
+		}
+		for _, t := range seen.tested {
+			s.tested[t.columnKey] = lists.AppendNew(s.tested[t.columnKey], t.values...)
+		}
+	}
 	return s
-}
-
-func (s *survey) observe(r *catalog.Relation, clause Clause, p *catalog.Policy, proof *Proof) {
-	for _, column := range proof.Columns {
-		key := columnKey{r.Name, column}
-		if proof.Direct() {
-			s.compared[key] = s.compared[key] || clause == Using
-		} else if len(proof.rows) == 0 && proof.Claim != "" {
-			s.claimed[key] = true
-		}
-	}
-	for _, holder := range proof.holders {
-		table := holder.row.Table
-		s.compared[columnKey{table.Name, holder.column}] = true
-		for _, l := range proof.links {
-			if l.from.row != holder.row || l.from.isKey() && foreignKey(table, l.from.column) == nil {
-				continue
-			}
-			tenant := linkOf(table, l.from.column)
-			if other := linkOf(l.to.row.Table, l.to.column); tenant.RefColumn == "" && other.RefColumn != "" {
-				tenant.Table, tenant.RefColumn = other.Table, other.RefColumn
-			} else if tenant.RefColumn == "" && l.to.isKey() {
-				tenant.Table, tenant.RefColumn = l.to.row.Table.Name, l.to.column
-			}
-			guards := pick(p.Commands&catalog.Select != 0, r.Name, catalog.Name{})
-			s.joined[table.Name] = append(s.joined[table.Name], observed{holder.column, tenant, guards, proof.Tests})
-		}
-	}
 }
 
 func (s *survey) run() map[catalog.Name]*Ownership {
@@ -99,9 +76,12 @@ func (s *survey) run() map[catalog.Name]*Ownership {
 		s.owners[r.Name] = &Ownership{}
 	}
 	// A column may refer to a profile that refers to another, so this takes rounds.
-	for range 3 {
+	for round, changed := 0, true; round < 3 && changed; round++ {
+		changed = false
 		for _, r := range s.tables {
+			before := s.owners[r.Name].UserColumns
 			s.findUsers(r)
+			changed = changed || !slices.Equal(before, s.owners[r.Name].UserColumns)
 		}
 	}
 	for _, r := range s.tables {
@@ -138,19 +118,18 @@ func (s *survey) findUsers(r *catalog.Relation) {
 }
 
 func (s *survey) userColumn(r *catalog.Relation, c *catalog.Column) (UserColumn, bool) {
-	qualified := r.Name.String() + "." + c.Name
 	grants, compared := s.compared[columnKey{r.Name, c.Name}]
 	user := UserColumn{Link: linkOf(r, c.Name), Grants: grants}
 	if target := s.owners[user.Table]; target != nil && target.IsProfile && !namedLikeTenantColumn(c.Name) && !s.holdsGroups(user.Table) {
 		user.Indirect = !slices.ContainsFunc(target.UserColumns, func(u UserColumn) bool {
 			return u.Column == user.RefColumn && !u.Indirect
 		})
-		return user, !s.config.Access.TenantColumns.MatchObject(qualified)
+		return user, !s.config.Access.TenantColumns.MatchColumn(r.Name, c.Name)
 	}
 	switch {
-	case s.config.Access.TenantColumns.MatchObject(qualified):
+	case s.config.Access.TenantColumns.MatchColumn(r.Name, c.Name):
 		return user, false
-	case s.config.Access.UserColumns.MatchObject(qualified), user.Table == AuthUsers,
+	case s.config.Access.UserColumns.MatchColumn(r.Name, c.Name), user.Table == AuthUsers,
 		c.Default != nil && strings.Contains(c.Default.SQL, "auth.uid()"):
 		return user, true
 	case compared:
@@ -188,7 +167,7 @@ func (s *survey) findTenants(r *catalog.Relation) {
 	o := s.owners[r.Name]
 	for _, c := range r.Columns {
 		l := linkOf(r, c.Name)
-		configured := s.config.Access.TenantColumns.MatchObject(r.Name.String() + "." + c.Name)
+		configured := s.config.Access.TenantColumns.MatchColumn(r.Name, c.Name)
 		claimed := s.claimed[columnKey{r.Name, c.Name}] && strings.HasSuffix(snake(c.Name), "id") && isProjects(r)
 		if o.Membership != nil && o.Membership.Tenant.Column == c.Name {
 			l = o.Membership.Tenant
@@ -252,14 +231,14 @@ func (m *Model) Memberships(table catalog.Name) []*Membership {
 	var all []*Membership
 	for queue, i := []catalog.Name{table}, 0; i < len(queue); i++ {
 		o := m.Ownership(queue[i])
-		all = added(all, o.Members...)
+		all = lists.AppendNew(all, o.Members...)
 		for _, l := range o.TenantColumns {
-			if queue = added(queue, l.Table); l.RefColumn == "" {
-				all = added(all, m.kept.membersOn(l.Column)...)
+			if queue = lists.AppendNew(queue, l.Table); l.RefColumn == "" {
+				all = lists.AppendNew(all, m.kept.membersOn(l.Column)...)
 			}
 		}
 		if o.Parent != nil {
-			queue = added(queue, o.Parent.Table)
+			queue = lists.AppendNew(queue, o.Parent.Table)
 		}
 	}
 	return all

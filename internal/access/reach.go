@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // inAnyTenant is the condition of a row that a stranger can add to a tenant in their own name.
@@ -71,7 +72,7 @@ func (m *Model) reachBy(r *catalog.Relation, command catalog.Privilege, c Caller
 			part = Part{Extent: Own, Condition: inAnyTenant}
 		}
 		if part.Policy = a.Policy; part.Extent != None {
-			reach.Parts, reach.Extent = added(reach.Parts, part), max(reach.Extent, part.Extent)
+			reach.Parts, reach.Extent = lists.AppendNew(reach.Parts, part), max(reach.Extent, part.Extent)
 		}
 	}
 	return reach
@@ -148,7 +149,7 @@ func (m *Model) partOf(a *Admission, c, holder Caller) Part {
 	var by []string
 	throughParent := slices.ContainsFunc(a.Ties, func(p *Proof) bool { return p.Own && !p.Direct() })
 	for _, tie := range a.Ties {
-		by = added(by, tie.Columns...)
+		by = lists.AppendNew(by, tie.Columns...)
 	}
 	slices.Sort(by)
 	return Part{Extent: extent, Condition: Conditions(conditions), By: strings.Join(by, ", "), throughParent: throughParent}
@@ -172,7 +173,7 @@ func extentOf(a *Admission, c, holder Caller) Extent {
 	if len(a.Ties) == 0 {
 		return All
 	}
-	shared := where(a.Ties, func(p *Proof) bool { return !p.Own })
+	shared := lists.Filter(a.Ties, func(p *Proof) bool { return !p.Own })
 	// Somebody who needs a global role besides is taken to have the tie.
 	privileged := c.Kind == Global && len(a.Standings) > 0
 	switch {
@@ -203,7 +204,7 @@ func isSubset(some, all, separator string) bool {
 
 // Widest returns the parts that no other part makes redundant, widest first.
 func (r Reach) Widest() []Part {
-	parts := where(r.Parts, func(p Part) bool {
+	parts := lists.Filter(r.Parts, func(p Part) bool {
 		return !slices.ContainsFunc(r.Parts, func(other Part) bool {
 			return other.Includes(p) && !p.Includes(other)
 		})

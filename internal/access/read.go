@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A reader turns a way into an admission. It sees the way as a graph: the rows
@@ -136,7 +137,7 @@ func (r *reader) connect() {
 		}
 		if len(j.bound) > 0 || j.claim != "" || j.header != "" {
 			for _, c := range j.judged {
-				g.Columns = added(g.Columns, c.column)
+				g.Columns = lists.AppendNew(g.Columns, c.column)
 			}
 		}
 		g.Secret = g.Secret || j.header != "" && matchesSecret(j)
@@ -151,7 +152,7 @@ func (r *reader) connectUser(j *join) {
 	}
 	tie := &Proof{Own: true}
 	for _, c := range j.judged {
-		tie.Columns = added(tie.Columns, c.column)
+		tie.Columns = lists.AppendNew(tie.Columns, c.column)
 	}
 	switch {
 	case len(tie.Columns) > 0:
@@ -177,7 +178,7 @@ func (r *reader) merge(into, from *group) *group {
 		return from
 	}
 	into.rows, into.holders = append(into.rows, from.rows...), append(into.holders, from.holders...)
-	into.joins, into.Columns = append(into.joins, from.joins...), added(into.Columns, from.Columns...)
+	into.joins, into.Columns = append(into.joins, from.joins...), lists.AppendNew(into.Columns, from.Columns...)
 	into.Claim, into.Secret = cmp.Or(into.Claim, from.Claim), into.Secret || from.Secret
 	r.groups = slices.DeleteFunc(r.groups, func(g *group) bool { return g == from })
 	return into
@@ -209,7 +210,7 @@ func (r *reader) placeData(g *group) {
 				r.Unknown = cmp.Or(r.Unknown, "the policies of "+row.Table.Name.String()+", which no migration creates")
 			}
 		case len(g.Columns) > 0:
-			r.Parents = added(r.Parents, row.Table)
+			r.Parents = lists.AppendNew(r.Parents, row.Table)
 		}
 	}
 	// A foreign key promises its parent, but not that a parent has children.
@@ -244,7 +245,7 @@ func (r *reader) trace(g *group) {
 	var follow func(j *join, from cell, byKeys bool)
 	follow = func(j *join, from cell, byKeys bool) {
 		// Keys go first: the other cells of a class refer to them.
-		for _, c := range slices.Concat(where(j.bound, cell.isKey), j.bound) {
+		for _, c := range slices.Concat(lists.Filter(j.bound, cell.isKey), j.bound) {
 			if seen[c.row] {
 				continue
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A Cycle is a chain of policies that leads back to a table that it started from.
@@ -85,7 +86,7 @@ func (s *cycleSearch) applied(r *catalog.Relation, command catalog.Privilege) []
 		if clause != ClauseFor(command) && command != catalog.Update {
 			continue
 		}
-		policies := where(r.Policies, func(p *catalog.Policy) bool { return clause.Of(p) != nil && s.Applies(p, s.role, command) })
+		policies := lists.Filter(r.Policies, func(p *catalog.Policy) bool { return clause.Of(p) != nil && s.Applies(p, s.role, command) })
 		if slices.ContainsFunc(policies, func(p *catalog.Policy) bool { return p.Permissive }) {
 			for _, p := range policies {
 				all = append(all, appliedClause{p, clause.Of(p)})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A SharedTable is one that a policy opens to every signed-in user.
@@ -41,7 +42,7 @@ func (m *Model) sharing() sharing { return m.kept.sharing(wholeSchema{}) }
 func (m *Model) sharedTables() sharedTables {
 	return m.shared.Get(m.graph, func() (s sharedTables) {
 		separated := 0
-		for _, r := range where(m.Relations(), isProjects) {
+		for _, r := range lists.Filter(m.Relations(), isProjects) {
 			table := m.kept.sharingOf(r)
 			if s.hasTenants = s.hasTenants || table.isTenant; table.separates {
 				separated++

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // AuthUsers is the platform's table of accounts.
@@ -50,7 +51,7 @@ func (m *Model) signupFunction(table *catalog.Relation) *catalog.Function {
 	var queue []*catalog.Function
 	for _, t := range users.Triggers {
 		if !t.Disabled && t.Events&(catalog.Insert|catalog.Update) != 0 {
-			queue = added(queue, m.catalog.Functions(t.Function)...)
+			queue = lists.AppendNew(queue, m.catalog.Functions(t.Function)...)
 		}
 	}
 	for i := 0; i < len(queue); i++ {
@@ -58,7 +59,7 @@ func (m *Model) signupFunction(table *catalog.Relation) *catalog.Function {
 		if slices.Contains(reads.Inserts, table) {
 			return queue[i]
 		}
-		queue = added(queue, reads.Functions...)
+		queue = lists.AppendNew(queue, reads.Functions...)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // byStakes lowers the harm of a policy that opens rows which hold no customer's data.
@@ -40,8 +41,8 @@ func (a *Admission) joinsSubject(from *logic.Row) bool {
 		}
 		for _, class := range a.way.Classes {
 			if slices.ContainsFunc(class.Terms, func(t *logic.Term) bool { return t.Kind == logic.Column && t.Row.ID == rows[i].ID }) {
-				for _, t := range where(class.Terms, func(t *logic.Term) bool { return t.Kind == logic.Column }) {
-					rows = added(rows, t.Row)
+				for _, t := range lists.Filter(class.Terms, func(t *logic.Term) bool { return t.Kind == logic.Column }) {
+					rows = lists.AppendNew(rows, t.Row)
 				}
 			}
 		}

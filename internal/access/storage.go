@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -77,7 +78,7 @@ func (a *Admission) InBucket(id string) *Admission {
 		return nil
 	}
 	within := *a
-	within.Filters = where(a.Filters, func(t Test) bool { return t.Column != bucketColumn || t.class == nil })
+	within.Filters = lists.Filter(a.Filters, func(t Test) bool { return t.Column != bucketColumn || t.class == nil })
 	return &within
 }
 
@@ -197,7 +198,7 @@ func (m *Model) bucketScoping(id string, open *Admission, commands catalog.Privi
 
 // wholePrivateBuckets lists the private buckets of which an admission takes in every file.
 func (m *Model) wholePrivateBuckets(a *Admission) []Bucket {
-	return where(m.Buckets(), func(b Bucket) bool {
+	return lists.Filter(m.Buckets(), func(b Bucket) bool {
 		within := a.InBucket(b.ID)
 		return within != nil && len(within.Filters) == 0 && b.Declared && !b.Public && !b.Showcase
 	})

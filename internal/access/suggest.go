@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
@@ -113,7 +114,7 @@ func (m *Model) throughParent(l Link, alias string, depth int) string {
 // caller. It is "" when nothing shows how the database knows the caller.
 func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) string {
 	if profile := m.catalog.Relation(u.Table); u.Indirect && profile != nil {
-		users := where(m.Ownership(u.Table).UserColumns, func(u UserColumn) bool { return !u.Indirect })
+		users := lists.Filter(m.Ownership(u.Table).UserColumns, func(u UserColumn) bool { return !u.Indirect })
 		if len(users) == 0 {
 			return ""
 		}
@@ -151,7 +152,7 @@ func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 	members := pick(l.RefColumn == "", m.kept.membersOn(l.Column), m.Ownership(l.Table).Members)
 	for _, member := range members {
 		table := m.catalog.Relation(member.Table)
-		users := where(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
+		users := lists.Filter(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
 		if user := m.IsCaller(table, users[0], "m."+sqlast.QuoteIdent(member.UserColumn)); user != "" && table != r {
 			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column),
 				quoted(member.Table), user)
@@ -180,16 +181,19 @@ func (m *Model) findComparedWith(tenantColumn string) (source string) {
 		}
 		return !p.Own && len(p.rows) == 0 && slices.Contains(p.Columns, tenantColumn)
 	}
-	m.eachWritten(func(r *catalog.Relation, _ Clause, outline *Admission) {
-		if source != "" || !slices.ContainsFunc(outline.Ties, fits) {
-			return
+	for outline := range m.allWritten {
+		if !slices.ContainsFunc(outline.Ties, fits) {
+			continue
 		}
-		for _, w := range m.writtenBy(r, outline.Policy) {
-			for _, tie := range where(w.Ties, fits) {
+		for _, w := range m.writtenBy(outline.table, outline.Policy) {
+			for _, tie := range lists.Filter(w.Ties, fits) {
 				source = cmp.Or(source, m.sourceOf(w.Admission, tie))
 			}
 		}
-	})
+		if source != "" {
+			break
+		}
+	}
 	return source
 }
 

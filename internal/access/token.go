@@ -48,14 +48,13 @@ func (m *Model) throughToken(r *catalog.Relation, w Write, column string) *Escal
 	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" {
 		return nil
 	}
-	var found *Escalation
-	m.eachWritten(func(unlocks *catalog.Relation, _ Clause, a *Admission) {
+	for a := range m.allWritten {
 		proofs := pick(tenant, a.Ties, a.Standings)
-		if found == nil && a.Unknown == "" && len(a.proofs()) == 1 && len(proofs) == 1 && proofs[0].Holder() == nil &&
+		if a.Unknown == "" && len(a.proofs()) == 1 && len(proofs) == 1 && proofs[0].Holder() == nil &&
 			slices.Contains(m.tokenHooks()[at].words, lastPart(proofs[0].Claim)) {
-			found = &Escalation{Kind: pick(tenant, TakesLink, TakesValue), Write: w, Column: column, Target: linkOf(r, column).Table,
-				Unlocks: unlocks, By: a.Policy}
+			return &Escalation{Kind: pick(tenant, TakesLink, TakesValue), Write: w, Column: column, Target: linkOf(r, column).Table,
+				Unlocks: a.table, By: a.Policy}
 		}
-	})
-	return found
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // A reliance is one policy's trust in one column of a row that a proof reads.
@@ -31,7 +32,7 @@ type relianceKind struct {
 func (rel *reliance) kind() relianceKind {
 	commands := rel.admission.Policy.Commands
 	kind := relianceKind{
-		table: rel.row.Table.Name, column: rel.column, user: rel.user, tests: Conditions(where(rel.proof.Tests,
+		table: rel.row.Table.Name, column: rel.column, user: rel.user, tests: Conditions(lists.Filter(rel.proof.Tests,
 			func(t Test) bool { return t.row == rel.row })),
 		scoped: len(rel.proof.Columns) > 0, own: rel.proof.Own, tied: len(rel.admission.Ties) > 0,
 		unknown: rel.admission.Unknown != "", reads: commands&catalog.Select != 0, adds: commands == catalog.Insert,
@@ -52,19 +53,33 @@ func (m *Model) openAnyway(r *catalog.Relation, p *catalog.Policy) bool {
 
 func (m *Model) reliancesOn(table catalog.Name) []*reliance { return m.kept.reliancesOn(table) }
 
-// allReliances lists the first of each kind, by the table that is relied on.
-func (m *Model) allReliances() map[catalog.Name][]*reliance {
-	return m.reliances.Get(m.graph, func() map[catalog.Name][]*reliance {
-		var all []*reliance
+// findReliancesOn lists the first of each kind.
+func (m *Model) findReliancesOn(table catalog.Name) []*reliance {
+	var all []*reliance
+	for _, r := range m.kept.dependants(table) {
+		all = append(all, lists.Filter(m.kept.reliancesBy(r), func(rel *reliance) bool { return rel.row.Table.Name == table })...)
+	}
+	return firstOfEachKind(all)
+}
+
+// findDependants lists the tables whose policies rely on one.
+func (m *Model) findDependants(table catalog.Name) []*catalog.Relation {
+	return m.dependants.Get(m.graph, func() map[catalog.Name][]*catalog.Relation {
+		byTable := map[catalog.Name][]*catalog.Relation{}
 		for _, r := range m.Relations() {
-			all = append(all, m.kept.reliancesBy(r)...)
-		}
-		byTable := map[catalog.Name][]*reliance{}
-		for _, rel := range firstOfEachKind(all) {
-			byTable[rel.row.Table.Name] = append(byTable[rel.row.Table.Name], rel)
+			for _, name := range m.kept.reliedOnBy(r) {
+				byTable[name] = append(byTable[name], r)
+			}
 		}
 		return byTable
-	})
+	})[table]
+}
+
+func (m *Model) reliedOnBy(r *catalog.Relation) (tables []catalog.Name) {
+	for _, rel := range m.kept.reliancesBy(r) {
+		tables = lists.AppendNew(tables, rel.row.Table.Name)
+	}
+	return tables
 }
 
 func firstOfEachKind(all []*reliance) (first []*reliance) {
@@ -176,7 +191,7 @@ func (m *Model) findTrust(table catalog.Name) (all []Trusted) {
 			at, all = len(all), append(all, Trusted{Table: table, Column: rel.column, Unlocks: rel.unlocks.Name, Policy: rel.admission.Policy})
 		}
 		if rel.test != nil {
-			all[at].Values = added(all[at].Values, rel.test.Values...)
+			all[at].Values = lists.AppendNew(all[at].Values, rel.test.Values...)
 		}
 	}
 	return all

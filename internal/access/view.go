@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 // An Exposure is a table whose rows a view hands to a role that cannot read them itself.
@@ -52,7 +53,7 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 		}) {
 			direct = m.Admissions(table, catalog.Select, role)
 		}
-		leaks := where(m.shown(out, role), func(a *Admission) bool {
+		leaks := lists.Filter(m.shown(out, role), func(a *Admission) bool {
 			return len(a.Ties)+len(a.Standings) == 0 && !Covers(direct, []*Admission{a})
 		})
 		if len(leaks) > 0 {
@@ -146,7 +147,7 @@ func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
 			leak.Severity == worst.Severity && leak.Table.Name == AuthUsers && worst.Table != leak.Table {
 			worst = &leak
 		} else if leak.Table == worst.Table {
-			worst.Roles = added(worst.Roles, role)
+			worst.Roles = lists.AppendNew(worst.Roles, role)
 		}
 	}
 	for _, role := range m.Roles() {
@@ -164,7 +165,7 @@ func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
 func (m *Model) weighExposure(view *catalog.Relation, role string, x Exposure) Harm {
 	intent, name := m.Intent(x.Table.Name), view.Name.Name
 	shown := func(columns []string) []string {
-		return where(columns, func(c string) bool { return slices.Contains(x.Columns, c) || slices.Contains(x.Columns, "*") })
+		return lists.Filter(columns, func(c string) bool { return slices.Contains(x.Columns, c) || slices.Contains(x.Columns, "*") })
 	}
 	sensitive := slices.Concat(shown(intent.Secret), shown(intent.Personal))
 	// A view of chosen columns is the way to publish part of a table.

@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/eval"
 	"github.com/rlsvet/rlsvet/internal/access/logic"
 	"github.com/rlsvet/rlsvet/internal/catalog"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 type keptKey struct {
@@ -127,7 +128,7 @@ func (w Write) oldFacts(r *catalog.Relation) []logic.Fact {
 		return nil
 	}
 	// The two clauses may share the rows of a subquery, which would make old and new alike.
-	direct := where(w.Using.way.Facts, func(f logic.Fact) bool {
+	direct := lists.Filter(w.Using.way.Facts, func(f logic.Fact) bool {
 		return !f.Has(logic.Claim, logic.Unknown) && !f.Any(func(t *logic.Term) bool { return t.Kind == logic.Column && !isJudged(t) })
 	})
 	return logic.NewWay(nil, direct, nil).About(eval.Subject(r), eval.Old(r)).Facts
@@ -161,7 +162,7 @@ func (m *Model) Writes(r *catalog.Relation, p *catalog.Policy, role string) []Wr
 				continue
 			}
 			// Postgres pairs any policy's USING with any policy's check.
-			for _, using := range where(m.Admissions(r, command, role), ordinary) {
+			for _, using := range lists.Filter(m.Admissions(r, command, role), ordinary) {
 				if len(writes) < maxWrites || using == check {
 					writes = append(writes, Write{command, role, using, check})
 				}

@@ -21,7 +21,8 @@ const (
 
 // answers are those of the access model, as they stood for one schema.
 type answers struct {
-	graph  memo.Saved
+	graph memo.Saved
+	// schema is a hash of its key, which opens other entries.
 	schema cache.Key
 }
 
@@ -45,7 +46,7 @@ func (u *Unit) resume() {
 	key, links := u.frameKey(), u.linksTo(c)
 	u.answersKey = key
 	earlier, _ := cache.Kept[answers](store, accessAnswers+dir, key)
-	u.AnswersLag = earlier.schema != u.SchemaKey
+	u.AnswersLag = earlier.schema != u.SchemaKey.With()
 	u.model(c, memo.Restore(earlier.graph, links), func() *memo.Graph {
 		saved, _ := cache.Kept[memo.Saved](store, sqlAnswers+dir, key)
 		return memo.Restore(saved, links)
@@ -80,7 +81,7 @@ func (u *Unit) frameKey() cache.Key {
 // SaveAnswers keeps for the next run what the access model has been asked so far.
 func (u *Unit) SaveAnswers() {
 	if u.answersKey != (cache.Key{}) {
-		cache.Keep(u.Tree.Cache, accessAnswers+u.Project.Dir, u.answersKey, answers{u.Access.Catalog().Graph.Save(), u.SchemaKey})
+		cache.Keep(u.Tree.Cache, accessAnswers+u.Project.Dir, u.answersKey, answers{u.Access.Catalog().Graph.Save(), u.SchemaKey.With()})
 	}
 }
 

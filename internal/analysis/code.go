@@ -129,14 +129,14 @@ func (c *codeBase) assign(unit *Unit, owners map[string]*project.Project) {
 	unit.Sources = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return !owned(file) })
 	unit.App = model.Only(owned)
 	unit.App.Gaps = append(unit.App.Gaps, model.Modules.Gaps(unit.Sources)...)
-	in := bundle.Input{
-		Tree: c.tree, Sources: unit.Sources, Files: model.Files, Modules: model.Modules,
-		ServiceKeys: unit.Project.Config.Code.ServiceKeys, Project: unit.Project.Dir, Layout: c.state.layout,
-	}
-	unit.Imports = sync.OnceValue(func() *bundle.Graph { return bundle.NewGraph(in) })
 	if c.tree.Cache != nil {
 		unit.CodeKey = c.state.whole.With(unit.Project.Dir, unit.Project.Config.Path).With(unit.Sources...)
 	}
+	in := bundle.Input{
+		Tree: c.tree, Sources: unit.Sources, Files: model.Files, Modules: model.Modules,
+		ServiceKeys: unit.Project.Config.Code.ServiceKeys, Project: unit.Project.Dir, Layout: c.state.layout, Key: unit.CodeKey,
+	}
+	unit.Imports = sync.OnceValue(func() *bundle.Graph { return bundle.NewGraph(in) })
 }
 
 func noImports(tree *source.Tree) func() *bundle.Graph {

@@ -141,7 +141,7 @@ func (p *program) model(all gathered) *Model {
 	slices.SortStableFunc(all.entries, func(a, b *Entry) int { return a.At.Compare(b.At) })
 	// Several pages may render the component that declares an action.
 	entries := slices.CompactFunc(all.entries, func(a, b *Entry) bool { return a.Method == "ACTION" && a.At == b.At && a.Route == b.Route })
-	return &Model{Entries: entries, Calls: calls, Gaps: slices.Compact(gaps), Files: p.files, Modules: p.resolver}
+	return &Model{Entries: entries, Calls: calls, Shapes: shapesOf(calls), Gaps: slices.Compact(gaps), Files: p.files, Modules: p.resolver}
 }
 
 // unreadGaps reports once each data layer whose queries are not read.

@@ -38,7 +38,9 @@ type Model struct {
 	// Calls holds every call site, whether or not an entry point reaches it, in
 	// source order. A site that is given several table names is there once for each.
 	Calls []*Call
-	Gaps  []finding.Gap
+	// Shapes has that of each of the calls.
+	Shapes []Shape
+	Gaps   []finding.Gap
 	// Files gives the facts of any source file, parsed once for all who ask.
 	Files script.Loader `codec:"-"`
 	// Modules resolves imports as the model did.
@@ -338,11 +340,18 @@ type Text struct {
 
 // Only returns the part of the model that starts in the files that keep accepts.
 func (m *Model) Only(keep func(file string) bool) *Model {
-	return &Model{
+	part := &Model{
 		Entries: slices.DeleteFunc(slices.Clone(m.Entries), func(e *Entry) bool { return !keep(e.At.File) }),
-		Calls:   slices.DeleteFunc(slices.Clone(m.Calls), func(c *Call) bool { return !keep(c.At.File) }),
+		Calls:   make([]*Call, 0, len(m.Calls)),
+		Shapes:  make([]Shape, 0, len(m.Calls)),
 		Gaps:    slices.DeleteFunc(slices.Clone(m.Gaps), func(g finding.Gap) bool { return !keep(g.At.File) }),
 		Files:   m.Files,
 		Modules: m.Modules,
 	}
+	for i, call := range m.Calls {
+		if keep(call.At.File) {
+			part.Calls, part.Shapes = append(part.Calls, call), append(part.Shapes, m.Shapes[i])
+		}
+	}
+	return part
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
@@ -81,21 +80,12 @@ var (
 
 // A wordSet matches whole words of a name, in any case style.
 type wordSet struct {
-	pattern lazy.Regexp
-	answers sync.Map
+	has func(name string) bool
 }
 
 func vocabulary(words string) *wordSet {
-	return &wordSet{pattern: lazy.Compile(`(?:^|_)(?:` + words + `)(?:_|$)`)}
-}
-
-func (w *wordSet) has(name string) bool {
-	if answer, ok := w.answers.Load(name); ok {
-		return answer.(bool)
-	}
-	answer := w.pattern().MatchString(snakeCase(name))
-	w.answers.Store(strings.Clone(name), answer)
-	return answer
+	pattern := lazy.Compile(`(?:^|_)(?:` + words + `)(?:_|$)`)
+	return &wordSet{lazy.Remember(func(name string) bool { return pattern().MatchString(snakeCase(name)) })}
 }
 
 // snakeCase spells isAdmin, IS_ADMIN and is-admin as is_admin.

@@ -28,6 +28,8 @@ type Input struct {
 	// Project tells this graph from others in the tree's cache, and Layout is as in app.Input.
 	Project string
 	Layout  cache.Key
+	// Key stands for all of the above.
+	Key cache.Key
 }
 
 // An Analysis answers questions about one set of sources. It is not safe for

@@ -13,8 +13,15 @@ import (
 // A Graph says which files import which, as far as a text search shows. It is
 // safe for concurrent use.
 type Graph struct {
-	in        Input
+	in Input
+	*imports
+}
+
+// imports holds no tree, so a server can keep it.
+type imports struct {
 	variables []keyVariable
+	// serviceKeys adds to the configured ones those that a value gives away.
+	serviceKeys []string
 	// files are the sources, and then all else that they lead to.
 	files  []*file
 	byPath map[string]*file
@@ -49,17 +56,25 @@ const fewEdits = 8
 
 // NewGraph follows the imports of the sources.
 func NewGraph(in Input) *Graph {
-	g := &Graph{in: in, byPath: make(map[string]*file, len(in.Sources))}
-	if len(in.Sources) == 0 {
-		return g
+	g := &Graph{in: in, imports: &imports{}}
+	if len(in.Sources) > 0 {
+		g.imports = cache.Resident(in.Tree.Cache, "imports", in.Project, in.Key.String, func() *imports {
+			g.build()
+			return g.imports
+		})
 	}
-	g.variables = keyVariables(in.Tree)
+	return g
+}
+
+func (g *Graph) build() {
+	in := g.in
+	g.byPath, g.variables, g.serviceKeys = make(map[string]*file, len(in.Sources)), keyVariables(in.Tree), slices.Clip(in.ServiceKeys)
 	for _, v := range g.variables {
 		if v.isMisnamed() {
-			g.in.ServiceKeys = append(slices.Clip(g.in.ServiceKeys), v.name)
+			g.serviceKeys = append(g.serviceKeys, v.name)
 		}
 	}
-	store, name, key := in.Tree.Cache, "imports of "+in.Project, in.Layout.With(g.in.ServiceKeys...)
+	store, name, key := in.Tree.Cache, "imports of "+in.Project, in.Layout.With(g.serviceKeys...)
 	earlier, found := cache.Kept[map[string]*linkedFile](store, name, key)
 	if edits := g.fill(earlier); !found || edits > fewEdits || edits > 0 && !store.OnDisk() {
 		linked := make(map[string]*linkedFile, len(g.files))
@@ -68,7 +83,6 @@ func NewGraph(in Input) *Graph {
 		}
 		cache.Keep(store, name, key, linked)
 	}
-	return g
 }
 
 // fill returns how many files it had to link.
@@ -115,7 +129,7 @@ func (g *Graph) link(path string) *linkedFile {
 	f := &linkedFile{path: path, digest: g.digestOf(path)}
 	if tsscan.Handles(path) {
 		// The app model reports a file that cannot be read.
-		f.outline, _ = source.Fact(g.in.Tree, "outline "+strings.Join(g.in.ServiceKeys, " "), path, g.outlineOf)
+		f.outline, _ = source.Fact(g.in.Tree, "outline "+strings.Join(g.serviceKeys, " "), path, g.outlineOf)
 	}
 	f.targets = make([]modules.Target, len(f.links))
 	for i, l := range f.links {

@@ -38,7 +38,7 @@ func (g *Graph) outlineOf(text string) (o outline) {
 		}
 	}
 	o.links = linksIn(text)
-	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, g.in.ServiceKeys...) {
+	for _, marker := range append([]string{"SERVICE", "SECRET", "_KEY", "serviceRole", "ServiceRole", "ServiceKey"}, g.serviceKeys...) {
 		for i := range occurrences(text, marker) {
 			if word := wordAt(text, i); g.namesKey(word) && !slices.Contains(o.keyNames, word) {
 				o.keyNames = append(o.keyNames, strings.Clone(word))
@@ -54,7 +54,7 @@ func (g *Graph) outlineOf(text string) (o outline) {
 }
 
 func (g *Graph) namesKey(name string) bool {
-	return secrets.NamesServiceKey(name) || slices.Contains(g.in.ServiceKeys, name)
+	return secrets.NamesServiceKey(name) || slices.Contains(g.serviceKeys, name)
 }
 
 func holdsKey(text string) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
 )
 
 // Patterns is a list of globs, with *, ** and {a,b}.
@@ -30,6 +32,11 @@ func (p Patterns) MatchObject(name string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		return match(pattern, name) || match("public."+pattern, name)
 	})
+}
+
+// MatchColumn is MatchObject for a column of a table.
+func (p Patterns) MatchColumn(table catalog.Name, column string) bool {
+	return len(p) > 0 && p.MatchObject(table.String()+"."+column)
 }
 
 // MatchRoute reports whether a pattern matches a route. A pattern may start

@@ -60,7 +60,7 @@ func Parse(path, text string) *File {
 		return nil
 	}
 	// Go's tokens are near enough to those of a type: 'text' is one, if a faulty one.
-	p := parser{path: path, offset: place[1]}
+	p := parser{path: path, text: text, offset: place[1]}
 	p.scanner.Init(strings.NewReader(text[place[1]:])).Error = func(*scanner.Scanner, string) {}
 	p.scanner.IsIdentRune = func(r rune, _ int) bool { return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 	p.advance()
@@ -72,8 +72,8 @@ func Parse(path, text string) *File {
 }
 
 type parser struct {
-	scanner scanner.Scanner
-	path    string
+	scanner    scanner.Scanner
+	path, text string
 	// offset is where the scanner's input starts in the file.
 	offset int
 	// current is "" at the end of the text.
@@ -82,13 +82,13 @@ type parser struct {
 
 func (p *parser) advance() {
 	p.scanner.Scan()
-	p.current = p.scanner.TokenText()
+	p.current = p.text[p.offset+p.scanner.Offset : p.offset+p.scanner.Pos().Offset]
 }
 
 // object reads the members of an object type, up to its closing brace. Since
 // the generator writes no separators, a member starts at any name before a colon.
 func (p *parser) object(depth int) []*member {
-	const maxDepth = 20
+	const tableDepth, maxDepth = 3, 20
 	var members []*member
 	last := &member{}
 	for p.current != "" && p.current != "}" {
@@ -103,7 +103,10 @@ func (p *parser) object(depth int) []*member {
 			p.advance()
 		case p.current == ":" && word != "]":
 			last = &member{name: unquote(word), at: at}
-			members = append(members, last)
+			// What a table takes repeats its row, and is most of the file.
+			if depth != tableDepth || last.name != "Insert" && last.name != "Update" {
+				members = append(members, last)
+			}
 			p.advance()
 		case word != ";" && word != ",":
 			last.words = append(last.words, word)

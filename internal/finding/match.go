@@ -54,7 +54,7 @@ func marked(findings []Finding, marks []bool, mark bool) []Finding {
 	var kept []Finding
 	for i, f := range findings {
 		if marks[i] == mark {
-			kept = append(kept, f)
+			kept = append(slices.Grow(kept, len(findings)-i), f)
 		}
 	}
 	return kept

@@ -15,6 +15,8 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/heap"
+	"github.com/rlsvet/rlsvet/internal/project"
+	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/workspace"
 )
@@ -38,49 +40,89 @@ func BenchmarkEdit(b *testing.B) {
 		b.Fatal(err)
 	}
 	unit := slices.MaxFunc(result.Units, func(a, b *analysis.Unit) int { return len(a.Files()) - len(b.Files()) })
-	// Queries from all over the project are edited in turn. Each edit moves every line of its file too.
-	var queries []spot
-	for i := range queriesEdited {
-		at := unit.App.Calls[(2*i+1)*len(unit.App.Calls)/(2*queriesEdited)].At
-		queries = append(queries, spot{at.File, func(text string, n int) string {
-			return fmt.Sprintf("// %d\n%s%s%s", n, text[:at.End], strings.Repeat(" ", n%burst+1), text[at.End:])
-		}})
+	var anywhere, atQueries []spot
+	for i := range spotCount {
+		file := unit.Sources[(2*i+1)*len(unit.Sources)/(2*spotCount)]
+		text, _ := tree.Text(file)
+		anywhere = append(anywhere, functionAround(unit, file, len(text)/2))
+		call := unit.App.Calls[(2*i+1)*len(unit.App.Calls)/(2*spotCount)]
+		atQueries = append(atQueries, functionAround(unit, call.At.File, call.At.Start))
+	}
+	endOf := func(m project.Migration) spot {
+		text, _ := tree.Text(m.Path)
+		return spot{m.Path, len(text), "\ncreate table edit%d (user_id uuid); alter table edit%[1]d enable row level security; " +
+			"create policy own on edit%[1]d using (user_id = auth.uid());"}
 	}
 	migrations := unit.Project.Migrations
-	addTable := func(text string, n int) string { return fmt.Sprintf("%s\ncreate table edit%d ();", text, n) }
-	b.Run("source", func(b *testing.B) { typeInto(b, w, tree, queries...) })
-	b.Run("newest migration", func(b *testing.B) { typeInto(b, w, tree, spot{migrations[len(migrations)-1].Path, addTable}) })
-	b.Run("older migration", func(b *testing.B) { typeInto(b, w, tree, spot{migrations[(len(migrations)-1)/2].Path, addTable}) })
+	b.Run("source", func(b *testing.B) { typeInto(b, w, tree, anywhere...) })
+	b.Run("query", func(b *testing.B) { typeInto(b, w, tree, atQueries...) })
+	b.Run("newest migration", func(b *testing.B) { typeInto(b, w, tree, endOf(migrations[len(migrations)-1])) })
+	b.Run("older migration", func(b *testing.B) { typeInto(b, w, tree, endOf(migrations[(len(migrations)-1)/2])) })
 }
 
-// There are burst edits in one spot before the next.
-const queriesEdited, burst = 40, 25
+// The spots in code are spread evenly over the files, or over the queries.
+// Each gets a burst of edits before the next.
+const spotCount, burst = 100, 10
 
-// A spot is a file, and what its text is after edit number n.
+// A spot is a place where a numbered statement is typed, and then typed over.
 type spot struct {
-	file string
-	edit func(text string, n int) string
+	file      string
+	offset    int
+	statement string
+}
+
+// functionAround gives the start of the innermost function at an offset, or else of the file.
+func functionAround(unit *analysis.Unit, file string, offset int) spot {
+	s := spot{file, 0, "\nconsole.log(%d);"}
+	if facts := unit.App.Files.Load(file); facts != nil {
+		for _, statement := range facts.Body {
+			statement.Walk(func(n *script.Node) bool {
+				holds := int(n.Start) <= offset && offset < int(n.End)
+				if holds && n.Is(script.Function) && n.Kids[0] != nil && strings.HasPrefix(unit.Tree.Slice(facts.Span(n.Kids[0].Range)), "{") {
+					s.offset = int(n.Kids[0].Start) + 1
+				}
+				return holds
+			})
+		}
+	}
+	return s
 }
 
 func typeInto(b *testing.B, w *workspace.Workspace, tree *source.Tree, spots ...spot) {
 	c := start(b, w.Abs(w.Start))
 	c.root = w.Root
-	texts := map[string]string{}
-	for _, s := range spots {
-		texts[s.file], _ = tree.Text(s.file)
-		c.open(s.file, texts[s.file])
-	}
-	for i := range 5 { // until the cache has settled
-		c.edit(spots[0].file, nil, texts[spots[0].file]+strings.Repeat("\n", i))
+	typed := map[spot]string{}
+	edit := func(s spot, n int) {
+		at := tree.Position(s.file, s.offset)
+		over := textRange{Start: position{at.Line - 1, at.UTF16Column - 1}}
+		if over.End = over.Start; typed[s] != "" {
+			over.End = position{at.Line, len(typed[s]) - 1}
+		}
+		// The spaces move all that follows.
+		if typed[s] = ""; n >= 0 {
+			typed[s] = fmt.Sprintf(s.statement, n) + strings.Repeat(" ", n%burst)
+		}
+		c.edit(s.file, &over, typed[s])
 		c.settle()
+	}
+	for _, s := range spots {
+		text, _ := tree.Text(s.file)
+		c.open(s.file, text)
+	}
+	for n := range 5 { // until the cache has settled
+		edit(spots[0], n+1)
 	}
 	before := heapMB()
 	var times, cpuTimes []time.Duration
 	for b.Loop() {
-		s := spots[len(times)/burst%len(spots)]
+		n := len(times)
+		if n > 0 && n%burst == 0 && len(spots) > 1 {
+			b.StopTimer()
+			edit(spots[(n/burst-1)%len(spots)], -1) // the next spot may lie in the same file
+			b.StartTimer()
+		}
 		began, used := time.Now(), cpuTime(b)
-		c.edit(s.file, nil, s.edit(texts[s.file], len(times)))
-		c.settle()
+		edit(spots[n/burst%len(spots)], n)
 		times, cpuTimes = append(times, time.Since(began)), append(cpuTimes, cpuTime(b)-used)
 	}
 	b.ReportMetric(p95(times), "p95-ms")

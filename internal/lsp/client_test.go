@@ -58,7 +58,7 @@ func connect(t testing.TB, root string) *client {
 	clientIn, serverOut := io.Pipe()
 	c := &client{
 		t: t, root: root, stream: &stream{in: bufio.NewReader(clientIn), out: clientOut},
-		received: make(chan message, 1<<16), done: make(chan error, 1), shown: map[string][]diagnostic{},
+		received: make(chan message, 1<<12), done: make(chan error, 1), shown: map[string][]diagnostic{},
 	}
 	open := func(dir string) (*workspace.Workspace, analysis.Options, error) {
 		w, err := workspace.Find(dir)

@@ -35,8 +35,20 @@ type Arguments struct {
 	Unknown, Missing []string
 }
 
-// Broken lists what some calls name that the catalog does not have.
-func (b *Binder) Broken(calls []*app.Call) []Broken {
+// IsSound reports whether a call's shape alone shows that nothing in it is broken.
+// It leaves raw SQL to Broken, since the SQLBinder keeps only the answers that a run asks for.
+func (b *Binder) IsSound(call *app.Call) bool {
+	return call.Kind != app.SQLCall && !b.isSuspect(call)
+}
+
+func (b *Binder) isSuspect(call *app.Call) bool {
+	refs := b.roughRefs(call)
+	return slices.ContainsFunc(refs, func(ref Ref) bool { return ref.Missing || ref.Embed != nil && ref.Embed.Unrelated }) ||
+		call.Kind == app.RPCCall && len(refs) > 0 && b.mismatch(call) != nil
+}
+
+// Broken lists what the doubted ones of some calls name that the catalog does not have.
+func (b *Binder) Broken(calls []*app.Call, doubted map[*app.Call]bool) []Broken {
 	sites := sync.OnceValue(func() map[source.Span][]*app.Call {
 		sites := make(map[source.Span][]*app.Call, len(calls))
 		for _, call := range calls {
@@ -46,8 +58,7 @@ func (b *Binder) Broken(calls []*app.Call) []Broken {
 	})
 	var found []Broken
 	for _, call := range calls {
-		suspect := func(ref Ref) bool { return ref.Missing || ref.Embed != nil && ref.Embed.Unrelated }
-		if call.Kind != app.RPCCall && !slices.ContainsFunc(b.roughRefs(call), suspect) {
+		if !doubted[call] || !b.isSuspect(call) {
 			continue
 		}
 		for _, ref := range b.OfCall(call) {

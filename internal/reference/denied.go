@@ -62,14 +62,16 @@ func NewGate(b *Binder, model *access.Model, settings project.Settings) Gate {
 
 // Denial returns the first need of a call that is refused to every role that may
 // run it, or nil. A call whose role is not known is never refused.
-func (g Gate) Denial(call *app.Call) *Denial {
+func (g Gate) Denial(call *app.Call) *Denial { return g.denial(call, g.overwrites) }
+
+func (g Gate) denial(call *app.Call, overwrites func(*app.Call) bool) *Denial {
 	roles := g.roles(call)
 	if len(roles) == 0 {
 		return nil
 	}
 	for _, need := range g.needs(call, roles[0]) {
 		passes := func(role string) bool { return g.refusal(call, need, role) == access.NotRefused }
-		if !slices.ContainsFunc(roles, passes) && (need.Purpose != ForConflict || g.overwrites(call)) {
+		if !slices.ContainsFunc(roles, passes) && (need.Purpose != ForConflict || overwrites(call)) {
 			return &Denial{Need: need, Role: roles[0], Refusal: g.refusal(call, need, roles[0])}
 		}
 		if need.Purpose == ForReturning && call.Operation == "insert" && !MayBeService(call) && g.hidesNewRows(need.Name) {
@@ -78,6 +80,12 @@ func (g Gate) Denial(call *app.Call) *Denial {
 		}
 	}
 	return nil
+}
+
+// Admits reports whether a call's shape alone shows that it has no Denial.
+func (g Gate) Admits(call *app.Call) bool {
+	overwrites := func(*app.Call) bool { return true }
+	return g.denial(call, overwrites) == nil
 }
 
 // hidesNewRows reports whether a table is a tenant that users create and only

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/access"
@@ -64,8 +63,4 @@ func quotedList(names []string) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
-}
-
-func keepIf[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -56,7 +57,7 @@ func (g *tableGrant) place(privileges catalog.Privilege) (at source.Span) {
 
 // byDefault returns what a role would hold on a relation if the project had granted nothing.
 func byDefault(p *Pass, table *catalog.Relation, role string) catalog.Privilege {
-	return p.Catalog.Granted(role, keepIf(table.ACL, func(g catalog.Grant) bool { return g.Default }))
+	return p.Catalog.Granted(role, lists.Filter(table.ACL, func(g catalog.Grant) bool { return g.Default }))
 }
 
 func checkAnonGrant(p *Pass) {

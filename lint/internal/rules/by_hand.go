@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlscript"
@@ -82,7 +83,7 @@ func bareName(qualified string) string { return qualified[strings.Index(qualifie
 const snapshotFrom = 3
 
 func isSnapshot(changes []sqlscript.Change) bool {
-	return len(keepIf(changes, func(c sqlscript.Change) bool { return c.Action == sqlscript.CreatesTable })) >= snapshotFrom
+	return len(lists.Filter(changes, func(c sqlscript.Change) bool { return c.Action == sqlscript.CreatesTable })) >= snapshotFrom
 }
 
 // isTeardown reports whether a script drops tables and makes nothing.
@@ -154,7 +155,7 @@ func reopens(tree *source.Tree, f finding.Finding, c sqlscript.Change) bool {
 // shutsOut reports whether a REVOKE names each caller of a finding, and something that they do.
 func shutsOut(revoke string, f finding.Finding) bool {
 	named := func(word string) bool { return strings.Contains(revoke, word) }
-	return len(keepIf(f.Callers, named)) == len(f.Callers) && (len(f.Commands) == 0 || named(" all ") || slices.ContainsFunc(f.Commands, named))
+	return len(lists.Filter(f.Callers, named)) == len(f.Callers) && (len(f.Commands) == 0 || named(" all ") || slices.ContainsFunc(f.Commands, named))
 }
 
 // redefines reports whether a definition differs from the one that a finding is about, in a way that may mend it.

@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access/watched"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/memo"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
@@ -22,7 +23,7 @@ func checkDefinerSearchPath(p *Pass) {
 			continue
 		}
 		// These keep the meaning of the names in the body, which '' would not.
-		schemas := keepIf([]string{"public", "extensions"}, func(name string) bool { return p.Catalog.Schemas[name] != nil })
+		schemas := lists.Filter([]string{"public", "extensions"}, func(name string) bool { return p.Catalog.Schemas[name] != nil })
 		f := finding.Finding{
 			At: function.DefinedAt, Identity: functionIdentity(function, nil),
 			Message:      fmt.Sprintf("%s runs as its owner but finds names through its caller's search_path", function.Name),

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/routine"
 )
 
@@ -115,7 +116,7 @@ func closingSQL(p *Pass, f *catalog.Function, leak *routine.Leak) string {
 	}
 	sql := fmt.Sprintf("revoke execute on %s from %s;", quotedFunction(f), quotedList(append([]string{catalog.Public}, leak.Roles...)))
 	// These may hold it through PUBLIC alone.
-	kept := keepIf(append(slices.Clone(p.Access.Roles()), "service_role"), func(role string) bool {
+	kept := lists.Filter(append(slices.Clone(p.Access.Roles()), "service_role"), func(role string) bool {
 		return !slices.Contains(leak.Roles, role) && !p.Access.IsAnon(role) && p.Catalog.Roles[role] != nil && p.Catalog.CanExecute(role, f)
 	})
 	if len(kept) > 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/suggest"
 )
 
@@ -58,7 +59,7 @@ func checkExpectation(p *Pass, table *catalog.Relation, key string, e access.Exp
 			f.Message = fmt.Sprintf("%s cannot %s rows of %s, though rlsvet.toml expects it", e.Caller, access.Verbs(command), table.Name)
 			f.Help = "add the grant or the policy that is missing, or change the expectation"
 		case wanted:
-			frozen := keepIf(e.Columns, func(column string) bool {
+			frozen := lists.Filter(e.Columns, func(column string) bool {
 				return command == catalog.Update && !p.Access.CanUpdate(table, column, caller)
 			})
 			if len(frozen) == 0 {

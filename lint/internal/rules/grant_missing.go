@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 var grantMissing = &Rule{ID: finding.GrantMissing, Severity: finding.Warning, ReliesOn: catalog.AspectGrants | catalog.AspectPolicies,
@@ -28,22 +29,22 @@ func checkGrantMissing(p *Pass) {
 func reportMissingGrants(p *Pass, table *catalog.Relation) {
 	for _, c := range casesOn(p, table) {
 		// A policy with no TO was written for whichever roles it can admit.
-		roles := keepIf(p.Access.Roles(), func(role string) bool {
+		roles := lists.Filter(p.Access.Roles(), func(role string) bool {
 			return p.Access.Applies(c.policy, role, c.policy.Commands) && (slices.Contains(c.policy.Roles, role) || !p.Access.IsAnon(role))
 		})
 		if !c.policy.Permissive || c.table.Origin == catalog.FromElsewhere || len(roles) == 0 {
 			continue
 		}
-		holding := keepIf(p.Access.Roles(), func(role string) bool {
+		holding := lists.Filter(p.Access.Roles(), func(role string) bool {
 			return p.Access.Applies(c.policy, role, c.policy.Commands) && p.Access.Privileges(c.table, role)&c.policy.Commands != 0
 		})
-		lacking := keepIf(roles, func(role string) bool {
+		lacking := lists.Filter(roles, func(role string) bool {
 			return !slices.Contains(holding, role) && (len(holding) == 0 || slices.Contains(c.policy.Roles, role)) &&
 				len(p.Access.Written(c.table, c.policy, access.ClauseFor(c.policy.Commands), role)) > 0
 		})
 		if len(lacking) > 0 {
 			reportUngranted(c, lacking)
-		} else if used := keepIf(roles, func(role string) bool { return slices.Contains(holding, role) }); len(used) > 0 {
+		} else if used := lists.Filter(roles, func(role string) bool { return slices.Contains(holding, role) }); len(used) > 0 {
 			reportUnusableHelper(c, used[len(used)-1])
 		}
 	}

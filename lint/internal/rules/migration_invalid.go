@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/phrase"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/source"
@@ -175,7 +176,7 @@ const missingBaseFrom = 3
 
 // sumUpMissingBase leaves one warning for such a history, which one dump mends.
 func sumUpMissingBase(findings []finding.Finding, problems []replay.Problem) {
-	missing := keepIf(problems, isNeverCreated)
+	missing := lists.Filter(problems, isNeverCreated)
 	if len(missing) < missingBaseFrom {
 		return
 	}

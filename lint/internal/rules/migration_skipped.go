@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -51,7 +52,7 @@ func changesSchema(p *Pass, file string) bool {
 var setAside = lazy.Compile(`(?i)/[._]*(archived?|backups?|deprecated|legacy|obsolete|rollbacks?|down|tests?|verify)([/._-])`)
 
 func reportHostedOnly(p *Pass) {
-	hosted := keepIf(p.Project.Migrations, func(m project.Migration) bool { return m.HostedOnly })
+	hosted := lists.Filter(p.Project.Migrations, func(m project.Migration) bool { return m.HostedOnly })
 	if len(hosted) == 0 {
 		return
 	}

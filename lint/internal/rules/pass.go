@@ -16,6 +16,8 @@ type Pass struct {
 	// code and schema are set for the rules about the schema, which have no app model.
 	code   reliance
 	schema *watchedSchema
+	// asksAll says that the access model's answers will be saved, so each that a later run may need must be asked for.
+	asksAll bool
 	// rule is nil in the narrow pass of perTable, whose findings are completed later.
 	rule     *Rule
 	findings []finding.Finding

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 var policyUncorrelated = policyRule(finding.PolicyUncorrelated, func(p *Pass) {
@@ -29,7 +30,7 @@ var policyUncorrelated = policyRule(finding.PolicyUncorrelated, func(p *Pass) {
 
 func judgeUncorrelated(c *policyCase) *finding.Finding {
 	loose := func(a *access.Admission) bool { return a.Shadowed != "" || len(a.Standings) > 0 }
-	candidates := keepIf(c.grants(), func(g grant) bool {
+	candidates := lists.Filter(c.grants(), func(g grant) bool {
 		return slices.ContainsFunc(c.Access.Written(c.table, c.policy, g.clause, g.role), loose)
 	})
 	if !c.policy.Permissive {

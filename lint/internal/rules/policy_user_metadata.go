@@ -7,18 +7,19 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 var policyUserMetadata = policyRule(finding.PolicyUserMetadata, reportVerdicts)
 
 func judgeUserMetadata(c *policyCase) *finding.Finding {
-	grants := keepIf(c.grants(), func(g grant) bool { return g.Metadata != "" })
+	grants := lists.Filter(c.grants(), func(g grant) bool { return g.Metadata != "" })
 	if !c.policy.Permissive {
 		grants = restrictiveGrants(c, func(a *access.Admission) bool { return a.Metadata != "" })
 	} else if len(grants) > 0 {
 		// The fault of a restrictive policy is its own.
 		own := c.Access.Written(c.table, c.policy, grants[0].clause, grants[0].role)
-		grants = keepIf(grants, func(grant) bool {
+		grants = lists.Filter(grants, func(grant) bool {
 			return slices.ContainsFunc(own, func(a *access.Admission) bool { return a.Metadata != "" })
 		})
 	}
@@ -31,7 +32,7 @@ func judgeUserMetadata(c *policyCase) *finding.Finding {
 			!slices.ContainsFunc(g.Ties, func(tie *access.Proof) bool { return tie.Own }) || access.NamedLikePrivilege(g.MetadataKey()))
 	}
 	severity := finding.Warning
-	if worse := keepIf(grants, beyondOwn); len(worse) > 0 {
+	if worse := lists.Filter(grants, beyondOwn); len(worse) > 0 {
 		severity, grants = finding.Error, worse
 	}
 	f := c.finding(severity, grants...)
@@ -50,7 +51,7 @@ func restrictiveGrants(c *policyCase, keep func(*access.Admission) bool) []grant
 		for _, command := range c.policy.Commands.Each() {
 			if clause := access.ClauseFor(command); c.Access.Applies(c.policy, role, command) &&
 				slices.ContainsFunc(c.Access.Admissions(c.table, command, role), keep) {
-				for _, a := range keepIf(c.Access.Written(c.table, c.policy, clause, role), keep) {
+				for _, a := range lists.Filter(c.Access.Written(c.table, c.policy, clause, role), keep) {
 					all = append(all, grant{a, role, command, clause})
 				}
 			}

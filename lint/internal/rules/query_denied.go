@@ -39,8 +39,12 @@ func checkQueryDenied(p *Pass) {
 		return b.Kind == reference.Relation && b.Missing && b.Embed == nil && b.Removal == nil
 	})
 	var findings causes
+	doubted := unclearedCalls(p, "calls that are let through", gate.Admits)
 	for _, call := range p.App.Calls {
-		denial := gate.Denial(call)
+		var denial *reference.Denial
+		if doubted[call] {
+			denial = gate.Denial(call)
+		}
 		if denial != nil && probe.MatchString(call.At.File) {
 			continue
 		}

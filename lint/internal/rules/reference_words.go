@@ -16,7 +16,8 @@ func brokenReferences(p *Pass) []reference.Broken {
 		if !p.SchemaKnown() {
 			return nil
 		}
-		return referenceBinder(p).Broken(p.App.Calls)
+		binder := referenceBinder(p)
+		return binder.Broken(p.App.Calls, unclearedCalls(p, "calls whose names exist", binder.IsSound))
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -112,7 +113,7 @@ func leftStanding(p *Pass, revoke catalog.Revoke, acl catalog.ACL) (string, cata
 		if revoke.Grantee != role && revoke.Grantee != catalog.Public {
 			continue
 		}
-		grants := keepIf(acl, func(g catalog.Grant) bool {
+		grants := lists.Filter(acl, func(g catalog.Grant) bool {
 			return p.Catalog.ActsAs(role, g.Grantee) && g.Privileges&revoke.Privileges&(catalog.RowCommands|catalog.Execute) != 0
 		})
 		// A grant by name shows that the role is meant to keep it, unless a column was then taken out.

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -33,7 +34,7 @@ func checkRLSDisabled(p *Pass, t *catalog.Relation) {
 		return
 	}
 	// Postgres checks grants before policies: no grant, no rows.
-	roles := keepIf(p.Access.Roles(), func(role string) bool {
+	roles := lists.Filter(p.Access.Roles(), func(role string) bool {
 		return p.Access.Bypasses(t, role) && p.Access.Privileges(t, role)&catalog.RowCommands != 0
 	})
 	if len(roles) > 0 {

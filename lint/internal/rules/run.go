@@ -44,7 +44,7 @@ func Run(unit *analysis.Unit, first bool) Outcome {
 	schema := cached(unit, unit.SchemaKey, "schema rules "+relied.String(), judgeSchema)
 	schema = weighScripts(unit, schema)
 	joining := newPass(unit)
-	joining.findings = withUses(schema.Findings, unit.App)
+	joining.findings, joining.asksAll = withUses(schema.Findings, unit.App), judged
 	joining.apply(joinedRules)
 	waitForNames()
 	maps.Copy(joining.values, naming.values)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
@@ -58,7 +59,7 @@ func folderWithTables(tree *source.Tree) string {
 // from passing every rule because it reaches nothing.
 func reportIdleRoles(p *Pass) {
 	cfg := p.Project.Config
-	tables := keepIf(p.Access.Relations(), func(t *catalog.Relation) bool { return t.Origin == catalog.FromProject })
+	tables := lists.Filter(p.Access.Relations(), func(t *catalog.Relation) bool { return t.Origin == catalog.FromProject })
 	check := func(key string, roles []string) {
 		for _, role := range roles {
 			if len(tables) > 0 && !slices.ContainsFunc(tables, func(t *catalog.Relation) bool { return p.Access.Privileges(t, role) != 0 }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
@@ -39,7 +40,7 @@ func judgeStorage(c *policyCase) *finding.Finding {
 		}
 	}
 	f := c.finding(worst.Severity, grants...)
-	commands := commandsOf(keepIf(grants, func(g grant) bool { return g.role == worst.role }))
+	commands := commandsOf(lists.Filter(grants, func(g grant) bool { return g.role == worst.role }))
 	verbs := strings.NewReplacer("read", "list and download", "insert", "upload", "update", "replace").Replace(access.Verbs(commands))
 	place := "every bucket"
 	if worst.NamedBuckets() != nil {
@@ -68,7 +69,7 @@ func bucketOpenings(c *policyCase) []bucketOpening {
 	if len(buckets) == 0 {
 		buckets = []access.Bucket{{}}
 	}
-	for _, g := range keepIf(c.grants(), func(g grant) bool { return g.Open() }) {
+	for _, g := range lists.Filter(c.grants(), func(g grant) bool { return g.Open() }) {
 		for _, bucket := range buckets {
 			if a := g.InBucket(bucket.ID); a != nil {
 				if harm := c.Access.WeighBucket(bucket, g.command, g.role, a); harm.Severity != 0 {

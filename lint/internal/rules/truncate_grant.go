@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/lists"
 )
 
 var truncateGrant = &Rule{ID: finding.TruncateGrant, Severity: finding.Warning, ReliesOn: catalog.AspectGrants, Run: checkTruncateGrant}
@@ -33,7 +34,7 @@ func checkTruncateGrant(p *Pass) {
 }
 
 func truncating(p *Pass, table *catalog.Relation) []string {
-	return keepIf(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
+	return lists.Filter(p.Access.Roles(), func(role string) bool { return p.Access.Privileges(table, role)&catalog.Truncate != 0 })
 }
 
 // repeatsDefaults reports whether a GRANT ALL gives TRUNCATE to a role that had it already.
@@ -43,7 +44,7 @@ func repeatsDefaults(p *Pass, g *tableGrant) bool {
 
 // judgeTruncateGrants returns nil if no person wrote the grant.
 func judgeTruncateGrants(p *Pass, table *catalog.Relation) *finding.Finding {
-	written := keepIf(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
+	written := lists.Filter(explicitGrants(table, catalog.Truncate), func(g *tableGrant) bool {
 		return slices.ContainsFunc(truncating(p, table), func(role string) bool { return p.Catalog.ActsAs(role, g.grantee) }) && !isGenerated(p, g) &&
 			!repeatsDefaults(p, g)
 	})
