@@ -116,9 +116,6 @@ func (db *Database) ConnectAPI(ctx context.Context) (*pgx.Conn, error) {
 	return pgx.ConnectConfig(ctx, db.login(platform.Authenticator))
 }
 
-// Migrator returns the name of the role that runs the migrations.
-func (db *Database) Migrator() string { return db.migrator }
-
 // StandIns names the extensions that the migrations asked for and got an inert stand-in of.
 func (db *Database) StandIns(ctx context.Context) ([]string, error) {
 	return column(ctx, db.admin, "select extname::text from pg_extension where extversion = $1 and extname = any($2) order by 1",

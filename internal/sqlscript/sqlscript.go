@@ -9,6 +9,7 @@ import (
 	"hash/fnv"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlast"
@@ -38,6 +39,8 @@ type Change struct {
 	Action Action
 	// Object is the table, view or function, and Policy the policy on it, if it is about one.
 	Object, Policy string
+	// Admits has the commands that a new permissive policy is for.
+	Admits catalog.Privilege
 	// Wording is equal for definitions that differ only in layout, case, brackets and the schema public.
 	Wording uint64
 	At      source.Span
@@ -113,7 +116,9 @@ func (c *cursor) change(verb sqllex.Token) (change Change, found bool) {
 		found = verb.Is("create") && c.seek("on")
 		return Change{Action: AddsTrigger, Object: c.name()}, found
 	case kind.Is("policy") && c.seek("on"):
-		change.Policy, change.Object = change.Object, c.name()
+		if change.Policy, change.Object = change.Object, c.name(); verb.Is("create") {
+			change.Admits = c.admitted()
+		}
 	case !kind.IsAny("view", "function"):
 		return change, false
 	}
@@ -122,6 +127,22 @@ func (c *cursor) change(verb sqllex.Token) (change Change, found bool) {
 	}
 	// Pinning a search path changes nobody's access.
 	return change, !kind.Is("function") || !verb.Is("alter") || c.seek("invoker")
+}
+
+// admitted looks ahead at a policy's AS and FOR.
+func (c *cursor) admitted() catalog.Privilege {
+	ahead := *c
+	ahead.skip("as", "permissive", "for")
+	word := sqllex.Next(c.text, ahead.at)
+	if word.Is("restrictive") {
+		return 0
+	}
+	for _, command := range catalog.RowCommands.Each() {
+		if word.Is(command.String()) {
+			return command
+		}
+	}
+	return catalog.RowCommands
 }
 
 func (c *cursor) skip(words ...string) {
