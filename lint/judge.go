@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
@@ -34,9 +33,9 @@ func Judge(result *analysis.Result) *finding.Report {
 		report.Assumptions = append(report.Assumptions, unit.Project.Assumptions...)
 		count(&report.Checked, unit)
 	}
-	for dir, err := range result.Tree.Unlisted {
-		if !project.IsAuxiliary(dir + "/file") {
-			report.Gaps = append(report.Gaps, finding.Gap{At: source.Span{File: dir}, Reason: fmt.Sprintf("cannot read this folder: %v", err)})
+	for name, err := range result.Tree.Unlisted {
+		if !project.IsAuxiliary(name+"/file") && !slices.ContainsFunc(result.Units, func(u *analysis.Unit) bool { return u.Project.Config.Excludes(name) }) {
+			report.Gaps = append(report.Gaps, finding.Gap{At: source.Span{File: name}, Reason: err.Error()})
 		}
 	}
 	if len(result.Units) > 0 {

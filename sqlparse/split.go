@@ -3,6 +3,7 @@ package sqlparse
 import (
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/sqllex"
 )
 
@@ -17,13 +18,17 @@ type piece struct {
 	suspect bool
 }
 
+var copiesFromScript = lazy.Compile(`(?i)^\\copy\s.*\bfrom\s+stdin\b`)
+
 // cut finds the statement that follows offset.
 func cut(text string, offset int) piece {
 	first := sqllex.Next(text, offset)
 	p := piece{Range: Range{first.Start, first.Start}, first: first}
 	if first.Is(`\`) {
 		p.psql, p.End = true, lineEnd(text, first.Start)
-		p.next = p.End
+		if p.next = p.End; copiesFromScript.MatchString(text[p.Start:p.End]) {
+			p.rows, p.next = copyRows(text, p.End)
+		}
 		return p
 	}
 	var nest nesting

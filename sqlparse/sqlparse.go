@@ -38,7 +38,7 @@ type Statement struct {
 	ErrOffset int
 	// Psql marks a backslash command.
 	Psql bool
-	// Rows are the lines that follow COPY ... FROM stdin.
+	// Rows are the lines that follow COPY ... FROM stdin, or psql's form of it.
 	Rows Range
 }
 

@@ -58,6 +58,7 @@ import "C"
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -74,7 +75,8 @@ import (
 )
 
 // maxParseTime stops error recovery, which some garbage makes quadratic.
-const maxParseTime = 8 * time.Second
+// It is counted in slices, so that a process which was suspended loses only one.
+const maxParseTime, parseSlice = 8 * time.Second, time.Second / 4
 
 var (
 	typeScript = sync.OnceValue(func() *grammar { return newGrammar(tsgrammar.GetLanguage()) })
@@ -103,12 +105,15 @@ func (g *grammar) parse(code string, edited *sitter.Tree) (*sitter.Tree, error) 
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(g.language)
-	parser.SetOperationLimit(int(maxParseTime.Microseconds()))
-	parsed, err := parser.ParseCtx(context.Background(), edited, []byte(code))
-	if err != nil {
-		return nil, fmt.Errorf("not parsed within %v: %w", maxParseTime, err)
+	parser.SetOperationLimit(int(parseSlice.Microseconds()))
+	text := []byte(code)
+	for range maxParseTime / parseSlice {
+		// A call takes up where the last one stopped.
+		if parsed, err := parser.ParseCtx(context.Background(), edited, text); !errors.Is(err, sitter.ErrOperationLimit) {
+			return parsed, err
+		}
 	}
-	return parsed, nil
+	return nil, fmt.Errorf("not parsed within %v", maxParseTime)
 }
 
 // A sitter.Node starts with the C struct.

@@ -56,7 +56,7 @@ func Run(ctx context.Context, tree *source.Tree, opts Options) (*Result, error) 
 	units := map[*project.Project]*Unit{}
 	group, groupCtx := errgroup.WithContext(ctx)
 	start := func(p *project.Project) {
-		unit := &Unit{Tree: tree, Project: p, App: &app.Model{}, Imports: noImports(tree)}
+		unit := &Unit{Tree: tree, Project: p, Projects: all, App: &app.Model{}, Imports: noImports(tree)}
 		units[p] = unit
 		group.Go(Recovered(func() error { return unit.replay(groupCtx) }))
 	}

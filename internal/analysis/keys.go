@@ -43,7 +43,7 @@ func codeStateOf(tree *source.Tree, projects []*project.Project) codeState {
 	for _, file := range tree.Paths() {
 		base := path.Base(file)
 		switch {
-		case strings.EqualFold(path.Ext(file), ".sql") || file == baseline.FileName:
+		case source.IsSQL(file) || file == baseline.FileName:
 		case base == "package.json":
 			frame = append(frame, file, tree.Digest(file))
 		case tsscan.Handles(file) && !strings.Contains(base, ".config."):

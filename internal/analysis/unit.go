@@ -19,6 +19,8 @@ import (
 type Unit struct {
 	Tree    *source.Tree
 	Project *project.Project
+	// Projects are all those in the tree, this one included.
+	Projects []*project.Project
 	// Replay is the outcome of the migrations.
 	Replay *replay.Result
 	// Catalog is the replayed catalog, or a live one.

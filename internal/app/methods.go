@@ -223,7 +223,7 @@ func (m *machine) replace(s string, call *invocation) (string, bool) {
 type regex string
 
 // maxMatchTime stops a pattern that backtracks without end.
-const maxMatchTime = 200 * time.Millisecond
+const maxMatchTime = 100 * time.Millisecond
 
 func (r regex) flags() string { return string(r[strings.LastIndexByte(string(r), '/')+1:]) }
 
@@ -259,7 +259,8 @@ func (r regex) compile() *regexp2.Regexp {
 }
 
 func (m *machine) matches(r regex, s string) value {
-	if compiled := m.compile(r); compiled != nil {
+	// The first try also times out if the process is suspended meanwhile.
+	for compiled, tries := m.compile(r), 0; compiled != nil && tries < 2; tries++ {
 		if matched, err := compiled.MatchString(s); err == nil {
 			return boolean(matched)
 		}

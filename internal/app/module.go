@@ -1,11 +1,13 @@
 package app
 
 import (
+	"fmt"
 	"path"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/modules"
 	"github.com/rlsvet/rlsvet/internal/script"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // maxImportDepth bounds a chain of re-exports, and of declarations that need each other.
@@ -156,6 +158,9 @@ func isInert(statement *script.Node) bool {
 func (m *machine) imported(from *module, specifier, name string) value {
 	target := m.resolve(from, specifier)
 	if target.File == "" {
+		if modules.LeavesTree(from.file.Path, specifier) {
+			m.gap(source.Span{File: from.file.Path}, fmt.Sprintf("the import %q leads outside the project, and is not followed", specifier))
+		}
 		pkg := m.packageNamed(target.Package, specifier)
 		if name == script.Default || name == script.Namespace {
 			return one(pkg)

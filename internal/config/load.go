@@ -32,10 +32,26 @@ func Load(tree *source.Tree, path string) (*Config, error) {
 // maxSize bounds a TOML file, whose decoding takes many times its size in memory.
 const maxSize = 1 << 20
 
+// maxKeys bounds the different keys, since the decoder compares each with all before it.
+const maxKeys = 20_000
+
+func countKeys(text string) int {
+	keys := map[string]bool{}
+	for entry := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == ',' }) {
+		if key, _, assigns := strings.Cut(entry, "="); assigns || strings.HasPrefix(strings.TrimSpace(key), "[") {
+			keys[key] = true
+		}
+	}
+	return len(keys)
+}
+
 // DecodeTOML refuses a key that a struct has no field for. An error starts with file and line.
 func DecodeTOML(path, text string, into any) error {
 	if len(text) > maxSize {
 		return fmt.Errorf("%s: larger than the limit of %d MB for TOML", path, maxSize>>20)
+	}
+	if countKeys(text) > maxKeys {
+		return fmt.Errorf("%s: more than the limit of %d different keys for TOML", path, maxKeys)
 	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
 		return describeTOMLError(path, err)

@@ -2,6 +2,7 @@ package listing
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -22,8 +23,8 @@ func (w *walker) followLinks() map[string]string {
 	for _, link := range w.links {
 		target, info, err := w.resolve(link)
 		switch {
-		case err != nil && inSupabaseFolder(link) && path.Ext(link) == "":
-			w.unlisted[link] = err
+		case err != nil && path.Ext(link) == "" && (inSupabaseFolder(link) || !errors.Is(err, fs.ErrNotExist)):
+			w.unlisted[link] = unreadFolder(err)
 		case err != nil:
 			w.refused[link] = err
 			w.paths = append(w.paths, link)
@@ -37,9 +38,15 @@ func (w *walker) followLinks() map[string]string {
 				targets[alias] = file
 				w.paths = append(w.paths, alias)
 			}
+		case !source.Within(link, target) && !strings.Contains("/"+link, "/.") && slices.ContainsFunc(regular.Under(target), isCode):
+			w.unlisted[link] = fmt.Errorf("this link is not followed, so the code in %s is checked, but not as routes or imports that lie here", target)
 		}
 	}
 	return targets
+}
+
+func isCode(file string) bool {
+	return slices.Contains([]string{".ts", ".tsx", ".js", ".jsx"}, path.Ext(file))
 }
 
 func inSupabaseFolder(name string) bool {

@@ -4,6 +4,7 @@ package listing
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -50,7 +51,7 @@ func Walk(fsys fs.FS, opts Options) *source.Tree {
 func (w *walker) visit(dir string, rules []gitignore.Pattern, dirIgnored bool) {
 	entries, err := fs.ReadDir(w.fsys, dir)
 	if err != nil {
-		w.unlisted[dir] = source.Cause(err)
+		w.unlisted[dir] = unreadFolder(source.Cause(err))
 	}
 	if dir != "." && holds(entries, ".git") && !w.tracks(dir) {
 		return // another checkout, and not a submodule
@@ -105,12 +106,21 @@ func holds(entries []fs.DirEntry, name string) bool {
 	})
 }
 
+func unreadFolder(cause error) error { return fmt.Errorf("cannot read this folder: %w", cause) }
+
+var errWideRules = errors.New("git cannot read UTF-16, so the rules that are written in it ignore nothing; save this file as UTF-8")
+
+// readRules takes the bytes as git does. Without the rules more is checked, never less, so a failure can pass.
 func (w *walker) readRules(dir string) []gitignore.Pattern {
-	// Without the rules more is checked, never less, so a failure can pass.
-	text, _ := source.NewTree(w.fsys, nil).Text(path.Join(dir, ".gitignore"))
 	const maxRules = 1 << 20 // bytes
-	if len(text) > maxRules {
+	name := path.Join(dir, ".gitignore")
+	if info, err := fs.Stat(w.fsys, name); err != nil || info.Size() > maxRules {
 		return nil
+	}
+	data, _ := fs.ReadFile(w.fsys, name)
+	text := strings.TrimPrefix(string(data), "\uFEFF")
+	if strings.Contains(text, "\x00") { // as PowerShell's > and >> write
+		w.unlisted[name] = errWideRules
 	}
 	if dir == "." {
 		return parseRules(text, nil)

@@ -48,7 +48,7 @@ func (v *view) insertion(file string, offset int, text string) workspaceEdit {
 
 func (v *view) ignoreAction(f finding.Finding) *codeAction {
 	file := f.At.File
-	if !isSQL(file) && !tsscan.Handles(file) || f.Rule == finding.IgnoreInvalid || f.Rule == finding.IgnoreUnused {
+	if !source.IsSQL(file) && !tsscan.Handles(file) || f.Rule == finding.IgnoreInvalid || f.Rule == finding.IgnoreUnused {
 		return nil
 	}
 	above := v.result.Tree.Slice(source.Span{File: file, End: f.At.Start})
@@ -59,7 +59,7 @@ func (v *view) ignoreAction(f finding.Finding) *codeAction {
 	directive := fmt.Sprintf("rlsvet-ignore %s: TODO say why this is safe", f.Rule)
 	action := &codeAction{Title: fmt.Sprintf("Ignore %s here", f.Rule)}
 	switch {
-	case isSQL(file):
+	case source.IsSQL(file):
 		action.Edit = v.insertion(file, lineStart, indent+"-- "+directive+"\n")
 	case strings.Contains(before, "<") || strings.Contains(before, "={"): // above JSX, a comment would be text on the page
 		action.Edit = v.insertion(file, f.At.Start, "/* "+directive+" */ ")
@@ -104,7 +104,7 @@ func (v *view) replacement(file, text string) documentEdit {
 func (v *view) isDraft(unit *analysis.Unit, file string) bool {
 	migrations := unit.Project.Migrations
 	if unit.Project.Declarative || len(migrations) == 0 {
-		return isSQL(file)
+		return source.IsSQL(file)
 	}
 	last := migrations[len(migrations)-1]
 	return last.Path == file && !last.Up.IsValid() && v.workspace.Git(context.Background(), "cat-file", "-t", "HEAD:"+file) == ""

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -20,8 +19,6 @@ type symbol struct {
 	relation  *catalog.Relation
 	functions []*catalog.Function
 }
-
-func isSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }
 
 // unitOf returns the project that a file belongs to or, for a seed or a test, lies nearest to.
 func (v *view) unitOf(file string) *analysis.Unit {
@@ -46,7 +43,7 @@ func (v *view) symbolAt(file string, at position) *symbol {
 		return nil
 	}
 	offset := offsetOf(text, at)
-	if isSQL(file) {
+	if source.IsSQL(file) {
 		return symbolInSQL(unit, source.Span{File: file, End: len(text)}, text, offset)
 	}
 	cursor := source.Span{File: file, Start: offset}

@@ -8,6 +8,7 @@
 package modules
 
 import (
+	"io/fs"
 	"path"
 	"strings"
 	"sync"
@@ -178,6 +179,11 @@ func (r *Resolver) conventional(dir, specifier string) string {
 		}
 	}
 	return ""
+}
+
+// LeavesTree reports whether a specifier in the file from is a path above the root.
+func LeavesTree(from, specifier string) bool {
+	return isRelative(specifier) && !fs.ValidPath(path.Join(source.Dir(from), specifier))
 }
 
 func isRelative(specifier string) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -17,18 +18,18 @@ func (f *finder) choose(all []*Project) ([]*Project, error) {
 				return []*Project{p}, nil
 			}
 		}
-		picked := filter(all, func(p *Project) bool { return p.Dir != "" && p.Home() == f.Project })
+		picked := lists.Filter(all, func(p *Project) bool { return p.Dir != "" && p.Home() == f.Project })
 		if len(picked) == 0 && !f.Lenient {
 			return nil, fmt.Errorf("--project: no project in %s%s", source.Relative(f.Start, f.Project), Choices(all, f.Start))
 		}
 		return picked, nil
 	}
-	below := filter(all, func(p *Project) bool { return source.Within(p.Dir, f.Start) })
+	below := lists.Filter(all, func(p *Project) bool { return source.Within(p.Dir, f.Start) })
 	if slices.ContainsFunc(below, func(p *Project) bool { return !p.Stray }) {
 		return below, nil
 	}
 	near := Nearest(all, f.Start+"/")
-	return filter(all, func(p *Project) bool { return slices.Contains(below, p) || slices.Contains(near, p) }), nil
+	return lists.Filter(all, func(p *Project) bool { return slices.Contains(below, p) || slices.Contains(near, p) }), nil
 }
 
 // Choices lists projects as the --project flags that pick them from start.
@@ -59,7 +60,7 @@ func Nearest(projects []*Project, file string) []*Project {
 			around = p
 		}
 	}
-	near := filter(projects, func(p *Project) bool {
+	near := lists.Filter(projects, func(p *Project) bool {
 		if p.Stray {
 			return around == nil || around.Home() == "." || source.Within(file, p.Dir)
 		}
@@ -89,8 +90,4 @@ func sharedFolders(dir, file string) int {
 		}
 	}
 	return shared
-}
-
-func filter[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
 }

@@ -115,7 +115,7 @@ func (f *finder) supabaseFolders() []string {
 		}
 		dir, inner := file[:at+len("supabase")], file[at+len("supabase/"):]
 		sub, rest, _ := strings.Cut(inner, "/")
-		if slices.Contains(settingsFiles, inner) || (sub == "migrations" || sub == "schemas") && isSQL(rest) ||
+		if slices.Contains(settingsFiles, inner) || (sub == "migrations" || sub == "schemas") && source.IsSQL(rest) ||
 			sub == "functions" && strings.HasPrefix(path.Base(rest), "index.") && strings.Count(rest, "/") == 1 {
 			found[dir] = true
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -44,7 +45,7 @@ func (f *finder) named(migrations, configDir string) (*Project, error) {
 }
 
 func (f *finder) onlySettingsIn(dir string) bool {
-	return !slices.ContainsFunc(f.tree.Under(path.Join(dir, "migrations")), isSQL)
+	return !slices.ContainsFunc(f.tree.Under(path.Join(dir, "migrations")), source.IsSQL)
 }
 
 // withOtherLayouts looks further when no supabase folder has migrations: for
@@ -82,7 +83,7 @@ func (f *finder) withOtherLayouts(projects []*Project) ([]*Project, error) {
 func (f *finder) migrationFolders() []string {
 	var found []string
 	seen := map[string]bool{}
-	for _, file := range filter(f.tree.Paths(), isSQL) {
+	for _, file := range lists.Filter(f.tree.Paths(), source.IsSQL) {
 		folder := path.Dir(file)
 		if path.Base(file) == "migration.sql" {
 			folder = path.Dir(folder)
@@ -92,7 +93,7 @@ func (f *finder) migrationFolders() []string {
 			continue
 		}
 		numbered := path.Base(folder) == "migrations" && leadingNumber.MatchString(path.Base(file)) && !downFile.MatchString(file)
-		if seen[folder] = true; (numbered || detectLayout(f.tree, folder) != "") && !f.isOtherDialect(folder) {
+		if seen[folder] = true; (numbered || detectLayout(f.tree, folder) != "") && !IsOtherDialect(f.tree, folder) {
 			found = append(found, folder)
 		}
 	}
@@ -102,11 +103,11 @@ func (f *finder) migrationFolders() []string {
 var otherDialect = lazy.Compile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|create table (if not exists )?`|" +
 	`"?(provider|dialect)"?\s*[=:]\s*"(sqlite|mysql|sqlserver|mssql|turso|singlestore)"`)
 
-// isOtherDialect keeps the migrations of MySQL and SQLite from being reported as invalid.
-func (f *finder) isOtherDialect(place string) bool {
-	files := filter(append(slices.Clip(f.tree.Under(place)), place), isSQL)
+// IsOtherDialect reports whether a folder or a file is written for MySQL, SQLite or the like.
+func IsOtherDialect(tree *source.Tree, place string) bool {
+	files := lists.Filter(append(slices.Clip(tree.Under(place)), place), source.IsSQL)
 	for _, file := range append(files[:min(1, len(files))], path.Join(place, "migration_lock.toml"), path.Join(place, "meta/_journal.json")) {
-		if text, _ := f.tree.Text(file); otherDialect.MatchString(text) {
+		if text, _ := tree.Text(file); otherDialect.MatchString(text) {
 			return true
 		}
 	}
@@ -115,8 +116,8 @@ func (f *finder) isOtherDialect(place string) bool {
 
 // schemaFile returns the one file that holds the whole schema, if there is just one.
 func (f *finder) schemaFile() []string {
-	candidates := filter(f.tree.Paths(), func(file string) bool {
-		if !isSQL(file) || f.isAuxiliary(path.Dir(file)) || f.isOtherDialect(file) {
+	candidates := lists.Filter(f.tree.Paths(), func(file string) bool {
+		if !source.IsSQL(file) || f.isAuxiliary(path.Dir(file)) || IsOtherDialect(f.tree, file) {
 			return false
 		}
 		text, _ := f.tree.Text(file)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/jsonc"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -49,7 +50,7 @@ func detectLayout(tree *source.Tree, folder string) string {
 	}
 	files := tree.Under(folder)
 	first := slices.IndexFunc(files, func(file string) bool {
-		return isSQL(file) && path.Dir(file) == folder && leadingNumber.MatchString(path.Base(file))
+		return source.IsSQL(file) && path.Dir(file) == folder && leadingNumber.MatchString(path.Base(file))
 	})
 	if first < 0 {
 		return ""
@@ -73,7 +74,7 @@ func layoutByNames(tree *source.Tree, folder string) string {
 	if tree.Has(path.Join(folder, "meta/_journal.json")) {
 		return "drizzle"
 	}
-	for _, file := range filter(tree.Under(folder), isSQL) {
+	for _, file := range lists.Filter(tree.Under(folder), source.IsSQL) {
 		switch name := strings.TrimPrefix(file, folder+"/"); {
 		case path.Base(name) == "migration.sql" && strings.Count(name, "/") == 1:
 			return "prisma"
@@ -154,7 +155,7 @@ func upSection(file, text string, up, down lazy.Regexp) source.Span {
 // name, then the afterMigrate callbacks. Undo migrations are left out.
 func readFlyway(tree *source.Tree, p *Project, folder string) {
 	var repeatable, after []Migration
-	for _, file := range filter(tree.Under(folder), isSQL) {
+	for _, file := range lists.Filter(tree.Under(folder), source.IsSQL) {
 		name := path.Base(file)
 		switch parts := flywayVersioned.FindStringSubmatch(name); {
 		case parts != nil:
@@ -189,7 +190,7 @@ const markWindow = 1024
 // and without down steps. Files with no number in their names have no order.
 func readPlain(tree *source.Tree, p *Project, folder string) {
 	var migrations []Migration
-	for _, file := range filter(tree.Under(folder), isSQL) {
+	for _, file := range lists.Filter(tree.Under(folder), source.IsSQL) {
 		name := source.Relative(folder, file)
 		m := Migration{Path: file, Version: strings.TrimSuffix(strings.TrimSuffix(name, "/up.sql"), path.Ext(name))}
 		if strings.Contains(m.Version, "/") || downFile.MatchString(name) {
@@ -211,7 +212,7 @@ func readPlain(tree *source.Tree, p *Project, folder string) {
 }
 
 func sqlFilesIn(tree *source.Tree, folder string) []string {
-	files := filter(tree.Under(folder), func(file string) bool { return isSQL(file) && path.Dir(file) == folder })
+	files := lists.Filter(tree.Under(folder), func(file string) bool { return source.IsSQL(file) && path.Dir(file) == folder })
 	slices.SortStableFunc(files, compareNaturally)
 	return files
 }

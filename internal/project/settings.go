@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/config"
 	"github.com/rlsvet/rlsvet/internal/jsonc"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -68,7 +69,7 @@ func (t table) path(dir, key string) string {
 // readSettings returns the defaults along with any error.
 func readSettings(tree *source.Tree, dir string) (Settings, error) {
 	s := DefaultSettings()
-	present := filter(settingsFiles, func(name string) bool { return tree.Has(path.Join(dir, name)) })
+	present := lists.Filter(settingsFiles, func(name string) bool { return tree.Has(path.Join(dir, name)) })
 	if len(present) == 0 {
 		return s, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -35,7 +36,7 @@ func (f *finder) supabaseProject(dir string) (*Project, error) {
 	if len(p.Migrations) == 0 {
 		readDeclarative(f.tree, p, path.Join(dir, "schemas"))
 	}
-	if i := slices.IndexFunc(f.tree.Ignored, func(file string) bool { return isSQL(file) && path.Dir(file) == folder }); i >= 0 {
+	if i := slices.IndexFunc(f.tree.Ignored, func(file string) bool { return source.IsSQL(file) && path.Dir(file) == folder }); i >= 0 {
 		p.Assumptions = append(p.Assumptions, "Left out the migrations that git ignores, such as "+source.Relative(f.Start, f.tree.Ignored[i])+".")
 	}
 	packaged := p.Home() == "." || f.tree.Has(path.Join(p.Home(), "package.json"))
@@ -72,9 +73,9 @@ func readSupabase(tree *source.Tree, p *Project, folder string) {
 		isNamed := supabaseName.MatchString(name)
 		version, _, _ := strings.Cut(name, "_")
 		switch {
-		case !isSQL(file) && !strings.HasPrefix(path.Base(file), ".") && path.Ext(file) == "" && name[0] >= '0' && name[0] <= '9':
+		case !source.IsSQL(file) && !strings.HasPrefix(path.Base(file), ".") && path.Ext(file) == "" && name[0] >= '0' && name[0] <= '9':
 			p.skip(file, "its name does not end in .sql")
-		case !isSQL(file):
+		case !source.IsSQL(file):
 		case strings.Contains(name, "/"):
 			p.skip(file, "it is in a subfolder, and the Supabase CLI reads none")
 		case !isNamed && lovableName.MatchString(name):
@@ -100,7 +101,7 @@ func readDeclarative(tree *source.Tree, p *Project, folder string) {
 	var files []string
 	for _, pattern := range p.Settings.schemaPaths {
 		pattern = path.Clean(pattern)
-		for _, file := range filter(tree.Paths(), isSQL) {
+		for _, file := range lists.Filter(tree.Paths(), source.IsSQL) {
 			name := source.Relative(p.Dir, file)
 			if (source.Within(name, pattern) || doublestar.MatchUnvalidated(pattern, name)) && !slices.Contains(files, file) {
 				files = append(files, file)
@@ -108,12 +109,10 @@ func readDeclarative(tree *source.Tree, p *Project, folder string) {
 		}
 	}
 	if len(files) == 0 {
-		files = filter(tree.Under(folder), isSQL)
+		files = lists.Filter(tree.Under(folder), source.IsSQL)
 	}
 	for _, file := range files {
 		p.Migrations = append(p.Migrations, Migration{Path: file})
 	}
 	p.Declarative = len(files) > 0
 }
-
-func isSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }

@@ -36,6 +36,7 @@ type connection struct {
 	savepoints    []savepoint
 	// garbled says that the file has had a syntax error.
 	garbled bool
+	psql    psqlState
 	// hasTemp says that the temporary schema is in use.
 	hasTemp      bool
 	dropOnCommit []*catalog.Relation

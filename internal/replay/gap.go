@@ -71,6 +71,8 @@ func (r *replayer) unparsed(sql string, at source.Span, err error, offset int) {
 	// Flyway and goose fill these in. The Supabase CLI does not.
 	case hasPlaceholder(sql) && !strings.Contains("/"+at.File, "/supabase/"):
 		r.skipped(sql, at, "the statement has a ${placeholder}, which the migration tool fills in")
+	case r.usesPsqlVariable(sql, at, offset-at.Start):
+		r.skipped(sql, at, "the statement has a :variable, which psql fills in")
 	default:
 		r.garbled = true
 		token := sqllex.Next(sql, offset-at.Start)
@@ -93,14 +95,4 @@ func hasPlaceholder(sql string) bool {
 		}
 	}
 	return false
-}
-
-// psqlCommand passes over a backslash command, unless it runs SQL that we do not see.
-func (r *replayer) psqlCommand(text string, at source.Span) {
-	switch command := strings.Fields(text)[0]; command {
-	case `\i`, `\ir`, `\include`, `\include_relative`, `\gexec`:
-		r.unread(at, "the SQL that psql's "+command+" runs is not followed")
-	case `\if`:
-		r.gap(at, `psql's \if is not evaluated, so every branch was replayed`)
-	}
 }

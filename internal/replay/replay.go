@@ -75,6 +75,9 @@ func (r *replayer) runFile(f *file) {
 		switch {
 		case s.Psql:
 			r.psqlCommand(text, at)
+		case r.psql.branches > 0:
+			r.skipped(text, at, `the statement lies under psql's \if, which is not evaluated`)
+			continue
 		case s.Err != nil:
 			r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
 		case s.Syntax == nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,7 @@ type Tree struct {
 	// Ignored lists the files that git ignores, outside ignored folders. They
 	// are not part of the tree, but Text reads them.
 	Ignored []string
-	// Unlisted holds the folders that could not be read, with the cause.
+	// Unlisted says, by path, what the listing could not read or follow.
 	Unlisted map[string]error
 	// Cache keeps what stages make of the files. It may be nil.
 	Cache *cache.Cache
@@ -111,6 +112,9 @@ func decode(data []byte) (string, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return strings.ToValidUTF8(string(text), "\uFFFD"), err
 }
+
+// IsSQL goes by a file's name.
+func IsSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }
 
 // Cause strips the operation and the path from a file system error.
 func Cause(err error) error {

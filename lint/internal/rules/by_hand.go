@@ -10,71 +10,52 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/lists"
-	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/sqlscript"
 )
 
-// weighScripts lowers the errors that a script outside the history would mend, in
-// a project that shows that its SQL is run by hand. Elsewhere a script proves nothing.
+// weighScripts names the script outside the history that would mend an error. It lowers the
+// error only in a project that shows that its SQL is run by hand. Elsewhere a script proves nothing.
 func weighScripts(unit *analysis.Unit, schema Outcome) Outcome {
 	migrations := unit.Project.Migrations
-	if unit.IsLive() || len(migrations) == 0 || !unit.Project.ByHand && !isPartial(unit.Replay) && !readVersions(unit.Project).byHand {
+	if unit.IsLive() || len(migrations) == 0 {
 		return schema
 	}
-	changes, protecting := map[string][]sqlscript.Change{}, []string{}
-	for _, file := range looseScripts(unit) {
-		all := sqlscript.Changes(unit.Tree, file)
-		if !isSnapshot(all) && !isTeardown(all) && !notForProduction.MatchString("/"+file) {
+	byHand := unit.Project.ByHand || isPartial(unit.Replay) || readVersions(unit.Project).byHand
+	files, changes := looseScripts(unit), map[string][]sqlscript.Change{}
+	for _, file := range lists.Filter(files, isForProduction) {
+		if all := sqlscript.Changes(unit.Tree, file); !isSnapshot(all) && !isTeardown(all) {
 			for _, change := range all {
 				changes[change.Object] = append(changes[change.Object], change)
 			}
-		}
-		if slices.ContainsFunc(all, func(c sqlscript.Change) bool { return c.Policy != "" || c.Action == sqlscript.CreatesTable }) {
-			protecting = append(protecting, file)
 		}
 	}
 	schema.Findings = slices.Clone(schema.Findings)
 	for i, f := range schema.Findings {
 		// A script is older than the newest file of a dated history.
-		newest := !unit.Project.ByHand && f.At.File == migrations[len(migrations)-1].Path
+		newest := byHand && !unit.Project.ByHand && f.At.File == migrations[len(migrations)-1].Path
 		if f.Severity != finding.Error || f.Rule == finding.MigrationInvalid || newest {
 			continue
 		}
-		if at := mendedAt(unit.Tree, f, changes[bareName(f.Object)]); at.IsValid() {
+		at := mendedAt(unit.Tree, f, changes[bareName(f.Object)])
+		switch {
+		case !at.IsValid():
+		case byHand:
 			f.Severity = finding.Warning
 			f.Message += fmt.Sprintf(" (unless %s, which is not among the migrations, was run by hand)", path.Base(at.File))
 			f.Help = "if that script was run, make it a migration; if not, " + f.Help
 			f.Related = slices.Concat([]finding.Place{{At: at, Message: "this would change it"}}, f.Related)
-			schema.Findings[i] = f
+		default:
+			f.Related = append(slices.Clip(f.Related), finding.Place{At: at, Message: "this would change it, but is not among the migrations"})
 		}
+		schema.Findings[i] = f
 	}
-	if len(protecting) > 0 {
-		reason := "this script makes tables or policies, but is not among the migrations, so it was not checked"
-		if len(protecting) > 1 {
-			reason = fmt.Sprintf("this script and %d more make tables or policies, but are not among the migrations, so they were not checked", len(protecting)-1)
-		}
-		schema.Gaps = append(slices.Clip(schema.Gaps), finding.Gap{At: source.Span{File: protecting[0]}, Reason: reason})
+	if byHand {
+		schema.Gaps = slices.Concat(schema.Gaps, unreadScripts(unit, files))
+	} else {
+		schema.Gaps = slices.Concat(schema.Gaps, unreadTables(unit, files))
 	}
 	return schema
-}
-
-// looseScripts lists the SQL files that are in no history, and that are not set aside.
-func looseScripts(unit *analysis.Unit) (files []string) {
-	inHistory := map[string]bool{unit.Project.RolesFile: true}
-	for _, m := range unit.Project.Migrations {
-		inHistory[m.Path] = true
-	}
-	for _, file := range unit.Tree.Paths() {
-		if !strings.EqualFold(path.Ext(file), ".sql") || inHistory[file] {
-			continue
-		}
-		anothers := strings.Contains("/"+file, "/supabase/migrations/") && !source.Within(file, unit.Project.Dir)
-		if !anothers && !project.IsAuxiliary(file) && !setAside.MatchString("/"+file) && !unit.Project.Config.Excludes(file) {
-			files = append(files, file)
-		}
-	}
-	return files
 }
 
 func bareName(qualified string) string { return qualified[strings.Index(qualified, ".")+1:] }
@@ -93,8 +74,6 @@ func isTeardown(changes []sqlscript.Change) bool {
 	}
 	return does(sqlscript.DropsTable) && !does(sqlscript.Defines) && !does(sqlscript.CreatesTable)
 }
-
-var notForProduction = lazy.Compile(`(?i)[/._-](seeds?|examples?|samples?|undo|revert|teardown)[/._-]`)
 
 // mendedAt returns the statement among the changes to a finding's object that may have ended it, or nowhere.
 func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) source.Span {

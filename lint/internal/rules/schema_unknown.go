@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
-	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -32,7 +31,7 @@ func checkSchemaUnknown(p *Pass) {
 		return
 	}
 	help := `run "supabase db pull" to write the schema as a migration, or name your SQL with --migrations or paths.migrations`
-	if folder := folderWithTables(p.Tree); folder != "" {
+	if folder := folderWithTables(p.Unit); folder != "" {
 		help = fmt.Sprintf("the SQL in %s creates tables; if that is the schema, name it with --migrations or paths.migrations", folder)
 	}
 	p.Report(finding.Finding{
@@ -43,12 +42,9 @@ func checkSchemaUnknown(p *Pass) {
 }
 
 // folderWithTables names the first folder whose SQL may be the schema, or returns "".
-func folderWithTables(tree *source.Tree) string {
-	for _, file := range tree.Paths() {
-		if !strings.EqualFold(path.Ext(file), ".sql") || project.IsAuxiliary(file) {
-			continue
-		}
-		if text, _ := tree.Text(file); strings.Contains(text, "create table") || strings.Contains(text, "CREATE TABLE") {
+func folderWithTables(unit *analysis.Unit) string {
+	for _, file := range looseScripts(unit) {
+		if len(tablesMadeBy(unit.Tree, file)) > 0 {
 			return path.Dir(file) + "/"
 		}
 	}
