@@ -127,7 +127,7 @@ func (e *editor) newStatement() string {
 }
 
 func (e *editor) changeOfFunction(f *catalog.Function) string {
-	name := sqlast.QuoteName(f.Name.Schema, f.Name.Name) + "(" + f.Signature() + ")"
+	name := sqlast.Quoted(f.Name) + "(" + f.Signature() + ")"
 	text, _ := e.Tree.Text(f.DefinedAt.File)
 	definition := text[f.DefinedAt.Start:f.DefinedAt.End]
 	return oneOf(e,
@@ -141,7 +141,7 @@ func (e *editor) changeOfFunction(f *catalog.Function) string {
 }
 
 func (e *editor) changeOfTable(r *catalog.Relation) string {
-	name, column := sqlast.QuoteName(r.Name.Schema, r.Name.Name), sqlast.QuoteIdent(oneOf(e, r.Columns...).Name)
+	name, column := sqlast.Quoted(r.Name), sqlast.QuoteIdent(oneOf(e, r.Columns...).Name)
 	command, role := oneOf(e, "select", "insert", "update", "all"), oneOf(e, "anon", "authenticated", "public")
 	other := fmt.Sprintf("%s_%d", oneOf(e, "a", "z"), e.IntN(1000))
 	changes := []string{

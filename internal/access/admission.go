@@ -237,7 +237,7 @@ func (m *Model) Effective(r *catalog.Relation, p *catalog.Policy, clause Clause,
 	if !p.Permissive || !m.Applies(p, role, command) || m.Bypasses(r, role) || m.Privileges(r, role)&command == 0 {
 		return nil
 	}
-	limits := m.Restrictive(r, clause, command, role)
+	limits := m.restrictive(r, clause, command, role)
 	if len(limits) == 0 {
 		return m.Written(r, p, clause, role)
 	}
@@ -251,8 +251,8 @@ func (m *Model) Effective(r *catalog.Relation, p *catalog.Policy, clause Clause,
 	})
 }
 
-// Restrictive lists the restrictive policies that bind a role's use of a command.
-func (m *Model) Restrictive(r *catalog.Relation, clause Clause, command catalog.Privilege, role string) []*catalog.Policy {
+// restrictive lists the restrictive policies that bind a role's use of a command.
+func (m *Model) restrictive(r *catalog.Relation, clause Clause, command catalog.Privilege, role string) []*catalog.Policy {
 	return lists.Filter(r.Policies, func(p *catalog.Policy) bool {
 		return !p.Permissive && clause.Of(p) != nil && m.Applies(p, role, command)
 	})
@@ -307,9 +307,9 @@ func isVacuous(w *logic.Way) bool {
 		})
 }
 
-// Covers reports whether wide admits everything that narrow does. It may miss a
+// covers reports whether wide admits everything that narrow does. It may miss a
 // case, and never invents one.
-func Covers(wide, narrow []*Admission) bool {
+func covers(wide, narrow []*Admission) bool {
 	return !slices.ContainsFunc(narrow, func(n *Admission) bool {
 		return !slices.ContainsFunc(wide, func(w *Admission) bool { return w.Unknown == "" && n.way.Implies(w.way) })
 	})

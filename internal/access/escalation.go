@@ -301,7 +301,7 @@ func (m *Model) takeover(r *catalog.Relation, w Write) *Escalation {
 	}
 	for _, u := range o.UserColumns {
 		if u.Grants && strings.HasPrefix(snake(u.Column), "owner") && w.Using.TieOn(u.Column) == nil {
-			if a := m.Chooses(r, w, u.Column); a != nil && a.Unknown == "" {
+			if a := m.chooses(r, w, u.Column); a != nil && a.Unknown == "" {
 				return &Escalation{Kind: TakesOwnership, Write: w, Column: u.Column}
 			}
 		}
@@ -330,7 +330,7 @@ func (m *Model) suspectedEscalation(r *catalog.Relation, w Write, column string,
 	if !authority && !entitlement || slices.ContainsFunc(w.Check.Ties, func(p *Proof) bool { return authority && p.Own && !p.Direct() }) {
 		return nil
 	}
-	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" ||
+	if a := m.chooses(r, w, column); a == nil || a.Unknown != "" ||
 		len(lists.Filter(w.Check.Filters, func(t Test) bool { return t.Column == column })) > 0 {
 		return nil
 	}

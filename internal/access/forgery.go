@@ -32,7 +32,7 @@ func (m *Model) Forgery(r *catalog.Relation, p *catalog.Policy) *Forgery {
 		if f.Severity == 0 || worst != nil && worst.Severity >= f.Severity || f.Write.Check.Unknown != "" {
 			return
 		}
-		written := m.Chooses(r, f.Write, f.Column)
+		written := m.chooses(r, f.Write, f.Column)
 		if written == nil || written.Unknown != "" || f.Write.Command == catalog.Update && !m.staysVisible(r, f.Write, written, f.Column) {
 			return
 		}
@@ -160,12 +160,12 @@ func (m *Model) WithoutSettings(r *catalog.Relation, p *catalog.Policy, command 
 	}
 	e, clause := m.evaluator(eval.Request{Role: role}), ClauseFor(command)
 	ways := e.Clause(r, clause.Of(p))
-	for _, limit := range m.Restrictive(r, clause, command, role) {
+	for _, limit := range m.restrictive(r, clause, command, role) {
 		ways = logic.Both(ways, e.Clause(r, clause.Of(limit)))
 	}
 	signedIn := lists.Filter(m.Effective(r, p, clause, command, role), func(a *Admission) bool { return a.Open() && a.Unset == "" })
 	return lists.Filter(m.readAll(p, ways), func(a *Admission) bool {
 		a.Unset = "its setting"
-		return a.Open() && !Covers(signedIn, []*Admission{a})
+		return a.Open() && !covers(signedIn, []*Admission{a})
 	})
 }

@@ -379,7 +379,7 @@ func (e *exposure) ofAdding() Harm {
 	name := e.table.Name.Name
 	form := namedLikeInbox(name) || namedLikeRequest(name) && e.IsAnon(e.role) && !e.accidental || e.deliberate || e.intent.Public
 	free := func(column string) bool {
-		return e.Chooses(e.table, Write{Command: catalog.Insert, Role: e.role, Check: e.Admission}, column) != nil
+		return e.chooses(e.table, Write{Command: catalog.Insert, Role: e.role, Check: e.Admission}, column) != nil
 	}
 	user := e.author(e.table)
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/replay"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 func public(name string) catalog.Name { return catalog.Name{Schema: "public", Name: name} }
@@ -95,7 +96,7 @@ func TestSuggestions(t *testing.T) {
 			t.Errorf("%s: %+v", r.Name, s)
 		}
 		if s.SQL != "" {
-			sql, scoped = sql+"alter table "+quoted(r.Name)+" enable row level security;"+s.SQL, append(scoped, r.Name)
+			sql, scoped = sql+"alter table "+sqlast.Quoted(r.Name)+" enable row level security;"+s.SQL, append(scoped, r.Name)
 		}
 	}
 	pgtest.Exec(t, pgtest.Supabase(t).Connect(platform.Migrator), sql)

@@ -31,7 +31,7 @@ func (m *Model) Subsumes(r *catalog.Relation, wide, narrow *catalog.Policy) bool
 	used, covered := false, true
 	m.eachUse(r, narrow, func(role string, command catalog.Privilege, clause Clause) {
 		used = true
-		covered = covered && m.Applies(wide, role, command) && Covers(m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role))
+		covered = covered && m.Applies(wide, role, command) && covers(m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role))
 	})
 	return used && covered
 }
@@ -41,8 +41,8 @@ func (m *Model) Extends(r *catalog.Relation, wide, narrow *catalog.Policy) (repe
 	repeats = true
 	m.eachUse(r, narrow, func(role string, _ catalog.Privilege, clause Clause) {
 		branches, own := m.Written(r, wide, clause, role), m.Written(r, narrow, clause, role)
-		repeated := lists.Filter(branches, func(a *Admission) bool { return Covers(own, []*Admission{a}) })
-		repeats, adds = repeats && Covers(repeated, own), adds || len(repeated) < len(branches)
+		repeated := lists.Filter(branches, func(a *Admission) bool { return covers(own, []*Admission{a}) })
+		repeats, adds = repeats && covers(repeated, own), adds || len(repeated) < len(branches)
 	})
 	return repeats, adds
 }
@@ -53,7 +53,7 @@ func (m *Model) CancelledBy(r *catalog.Relation, p *catalog.Policy) *catalog.Pol
 	survives := false
 	m.eachUse(r, p, func(role string, command catalog.Privilege, clause Clause) {
 		if clause == ClauseFor(command) {
-			limits = append(limits, m.Restrictive(r, clause, command, role)...)
+			limits = append(limits, m.restrictive(r, clause, command, role)...)
 			survives = survives || len(m.Effective(r, p, clause, command, role)) > 0
 		}
 	})

@@ -23,7 +23,7 @@ func (m *Model) answersOwnRequest(r *catalog.Relation, w Write, rel *reliance, v
 	// Whoever can address a new row to anybody is the one who asks.
 	asks := func(insert Write) bool {
 		return insert.Command == catalog.Insert && insert.Check.TieOn(rel.user) != nil &&
-			m.Chooses(r, insert, rel.proof.links[at].from.column) != nil
+			m.chooses(r, insert, rel.proof.links[at].from.column) != nil
 	}
 	if w.Command == catalog.Insert {
 		return asks(w)

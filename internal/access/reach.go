@@ -92,7 +92,7 @@ func (m *Model) entersAnyTenant(r *catalog.Relation, a *Admission) bool {
 	tenants := m.Ownership(r.Name).TenantColumns
 	return len(tenants) > 0 && len(a.Standings) == 0 && a.Unknown == "" &&
 		!slices.ContainsFunc(a.Ties, func(p *Proof) bool { return !p.Direct() }) &&
-		m.Chooses(r, Write{Command: catalog.Insert, Role: m.Stranger().Role, Check: a}, tenants[0].Column) != nil
+		m.chooses(r, Write{Command: catalog.Insert, Role: m.Stranger().Role, Check: a}, tenants[0].Column) != nil
 }
 
 // partOf returns what an admission gives a caller, who has the role that holder has.

@@ -31,7 +31,7 @@ func (m *Model) Suggest(table catalog.Name, commands catalog.Privilege) Suggesti
 		word := pick(command == catalog.RowCommands, "all", command.String())
 		name := sqlast.Clip(table.Name, sqlast.MaxNameLength-len("_select_scoped")) + "_" + word + "_scoped"
 		statements = append(statements, fmt.Sprintf("create policy %s on %s for %s to %s\n  %s;",
-			sqlast.QuoteIdent(name), quoted(table), word, sqlast.QuoteIdent(s.Role), clauses(command, s.Condition)))
+			sqlast.QuoteIdent(name), sqlast.Quoted(table), word, sqlast.QuoteIdent(s.Role), clauses(command, s.Condition)))
 	}
 	s.SQL = strings.Join(statements, "\n")
 	return s
@@ -48,10 +48,8 @@ func (m *Model) SuggestInstead(table catalog.Name, p *catalog.Policy) Suggestion
 
 // AlterPolicy returns the start of a statement that changes a policy.
 func AlterPolicy(table catalog.Name, p *catalog.Policy) string {
-	return "alter policy " + sqlast.QuoteIdent(p.Name) + " on " + quoted(table)
+	return "alter policy " + sqlast.QuoteIdent(p.Name) + " on " + sqlast.Quoted(table)
 }
-
-func quoted(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
 
 func clauses(commands catalog.Privilege, condition string) string {
 	switch commands {
@@ -107,7 +105,7 @@ func (m *Model) throughParent(l Link, alias string, depth int) string {
 		return ""
 	}
 	return fmt.Sprintf("exists (select 1 from %s %s where %[2]s.%s = %s.%s and %s)",
-		quoted(l.Table), inner, sqlast.QuoteIdent(l.RefColumn), alias, sqlast.QuoteIdent(l.Column), condition)
+		sqlast.Quoted(l.Table), inner, sqlast.QuoteIdent(l.RefColumn), alias, sqlast.QuoteIdent(l.Column), condition)
 }
 
 // IsCaller returns the condition that a user column, spelled as given, names the
@@ -118,7 +116,7 @@ func (m *Model) IsCaller(r *catalog.Relation, u UserColumn, spelled string) stri
 		if len(users) == 0 {
 			return ""
 		}
-		return fmt.Sprintf("%s in (select u.%s from %s u where %s)", spelled, sqlast.QuoteIdent(u.RefColumn), quoted(u.Table),
+		return fmt.Sprintf("%s in (select u.%s from %s u where %s)", spelled, sqlast.QuoteIdent(u.RefColumn), sqlast.Quoted(u.Table),
 			m.IsCaller(profile, users[0], "u."+sqlast.QuoteIdent(users[0].Column)))
 	}
 	kind := r.Column(u.Column).Type
@@ -155,7 +153,7 @@ func (m *Model) inTenant(r *catalog.Relation, l Link, spelled string) string {
 		users := lists.Filter(m.Ownership(member.Table).UserColumns, func(u UserColumn) bool { return u.Column == member.UserColumn })
 		if user := m.IsCaller(table, users[0], "m."+sqlast.QuoteIdent(member.UserColumn)); user != "" && table != r {
 			return fmt.Sprintf("%s in (select m.%s from %s m where %s)", spelled, sqlast.QuoteIdent(member.Tenant.Column),
-				quoted(member.Table), user)
+				sqlast.Quoted(member.Table), user)
 		}
 	}
 	if c := r.Column(l.Column); c != nil {

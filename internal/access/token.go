@@ -45,7 +45,7 @@ func (m *Model) throughToken(r *catalog.Relation, w Write, column string) *Escal
 	if at < 0 || slices.ContainsFunc(w.Check.Filters, func(t Test) bool { return t.Column == column }) {
 		return nil
 	}
-	if a := m.Chooses(r, w, column); a == nil || a.Unknown != "" {
+	if a := m.chooses(r, w, column); a == nil || a.Unknown != "" {
 		return nil
 	}
 	for a := range m.allWritten {

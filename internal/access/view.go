@@ -35,8 +35,8 @@ func (m *Model) shown(out *eval.Output, role string) []*Admission {
 	return all
 }
 
-// Exposures lists the tables whose policies or grants a view gets around for a role.
-func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
+// exposures lists the tables whose policies or grants a view gets around for a role.
+func (m *Model) exposures(view *catalog.Relation, role string) []Exposure {
 	if m.Privileges(view, role)&catalog.Select == 0 || !m.runsAsOwner(view, 0) {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (m *Model) Exposures(view *catalog.Relation, role string) []Exposure {
 			direct = m.Admissions(table, catalog.Select, role)
 		}
 		leaks := lists.Filter(m.shown(out, role), func(a *Admission) bool {
-			return len(a.Ties)+len(a.Standings) == 0 && !Covers(direct, []*Admission{a})
+			return len(a.Ties)+len(a.Standings) == 0 && !covers(direct, []*Admission{a})
 		})
 		if len(leaks) > 0 {
 			widest := slices.MinFunc(leaks, func(a, b *Admission) int { return a.narrowness() - b.narrowness() })
@@ -151,7 +151,7 @@ func (m *Model) WorstLeak(view *catalog.Relation) *ViewLeak {
 		}
 	}
 	for _, role := range m.Roles() {
-		for _, x := range m.Exposures(view, role) {
+		for _, x := range m.exposures(view, role) {
 			consider(role, ViewLeak{Harm: m.weighExposure(view, role, x), Table: x.Table, Shown: x.Columns, Admission: x.Admission,
 				Commands: catalog.Select})
 		}
@@ -249,7 +249,7 @@ func (m *Model) writeLeak(view *catalog.Relation, role string) *ViewLeak {
 	for _, command := range []catalog.Privilege{catalog.Update, catalog.Delete} {
 		for _, a := range m.viewAdmissions(view, command, role) {
 			if a.Open() && !m.Expects(view.Name, command, role) &&
-				(!m.Serves(table) || !Covers(m.Admissions(table, command, role), []*Admission{a})) {
+				(!m.Serves(table) || !covers(m.Admissions(table, command, role), []*Admission{a})) {
 				leak.Commands, leak.Admission = leak.Commands|command, a
 			}
 		}

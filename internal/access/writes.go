@@ -172,8 +172,8 @@ func (m *Model) Writes(r *catalog.Relation, p *catalog.Policy, role string) []Wr
 	return writes
 }
 
-// Chooses returns what it takes for a write to put any value in a column, or nil if it cannot.
-func (m *Model) Chooses(r *catalog.Relation, w Write, column string) *Admission {
+// chooses returns what it takes for a write to put any value in a column, or nil if it cannot.
+func (m *Model) chooses(r *catalog.Relation, w Write, column string) *Admission {
 	return m.choose(r, w, column, nil)
 }
 
@@ -190,7 +190,7 @@ func (m *Model) findCanSet(table catalog.Name, column string) bool {
 	}
 	for _, p := range append([]*catalog.Policy{nil}, r.Policies...) {
 		for _, w := range m.Writes(r, p, m.Stranger().Role) {
-			if a := m.Chooses(r, w, column); a != nil && a.Unknown == "" && m.isOrdinary(w) && m.canStart(r, w) {
+			if a := m.chooses(r, w, column); a != nil && a.Unknown == "" && m.isOrdinary(w) && m.canStart(r, w) {
 				return true
 			}
 		}

@@ -26,7 +26,7 @@ type Suggestion struct {
 	SQL        string `json:"sql"`
 }
 
-func (s subject) quoted() string { return sqlast.QuoteName(s.Name.Schema, s.Name.Name) }
+func (s subject) quoted() string { return sqlast.Quoted(s.Name) }
 
 // suggest describes policy, or says that the table has no column to build one from and falls back on other SQL.
 func (s subject) suggest(cause string, commands catalog.Privilege, policy access.Suggestion, fallback string) Suggestion {

@@ -58,10 +58,10 @@ type Step struct {
 
 // A Path leads from the file where a framework starts to a place in the code.
 type Path struct {
-	// Root is the file where it starts, and Framework what makes that a start.
-	Root, Framework string
-	Steps           []Step
-	End             source.Span
+	// Root is the file where it starts.
+	Root  string
+	Steps []Step
+	End   source.Span
 	// Blame is the step, or the end, that lies in the component to change.
 	Blame source.Span
 }

@@ -192,7 +192,7 @@ func (w *walk) follow(at visit, imp script.Import) {
 
 // path describes the way from a root to a place in the file being visited.
 func (at visit) path(from root, end script.Range) Path {
-	p := Path{Root: from.file, Framework: from.site.name, End: at.Span(end)}
+	p := Path{Root: from.file, End: at.Span(end)}
 	for t := at.trail; t != nil; t = t.previous {
 		p.Steps = append(p.Steps, t.Step)
 	}

@@ -102,7 +102,6 @@ type Revoke struct {
 	Column     string // "" for the whole object
 	Grantee    string
 	Privileges Privilege
-	Blanket    bool
 	At         source.Span
 }
 

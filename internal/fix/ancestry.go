@@ -46,7 +46,7 @@ func (d *drafter) throughAncestors(table *catalog.Relation, levels int) string {
 			condition = d.Access.Suggest(parent.Name, catalog.Select).Condition
 		}
 		if condition != "" {
-			return fmt.Sprintf("%s in (select %s from %s where %s)", sqlast.QuoteIdent(link.Column), sqlast.QuoteIdent(link.RefColumn), quoted(parent.Name), condition)
+			return fmt.Sprintf("%s in (select %s from %s where %s)", sqlast.QuoteIdent(link.Column), sqlast.QuoteIdent(link.RefColumn), sqlast.Quoted(parent.Name), condition)
 		}
 	}
 	return ""

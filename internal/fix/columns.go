@@ -143,7 +143,7 @@ func (d *drafter) columnSteps(table *catalog.Relation, closed closures, roles []
 			continue
 		}
 		why := fmt.Sprintf("Takes %s on %s away. A revoke on a column alone would do nothing.", command, strings.Join(shut, ", "))
-		steps = append(steps, d.revoke(target{"table " + quoted(table.Name), table.ACL}, command, holders, why)...)
+		steps = append(steps, d.revoke(target{"table " + sqlast.Quoted(table.Name), table.ACL}, command, holders, why)...)
 		for _, role := range holders {
 			var open []string
 			for _, c := range table.Columns {
@@ -154,7 +154,7 @@ func (d *drafter) columnSteps(table *catalog.Relation, closed closures, roles []
 			if len(open) > 0 {
 				steps = append(steps, step{
 					"The other columns stay as they were. One that you add later needs its own grant.",
-					fmt.Sprintf("grant %s (%s)\n  on table %s to %s;", command, strings.Join(open, ", "), quoted(table.Name), sqlast.QuoteIdent(role)),
+					fmt.Sprintf("grant %s (%s)\n  on table %s to %s;", command, strings.Join(open, ", "), sqlast.Quoted(table.Name), sqlast.QuoteIdent(role)),
 				})
 			}
 		}

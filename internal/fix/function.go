@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/usage"
 )
 
@@ -15,7 +16,7 @@ func spellFunction(f *catalog.Function) string {
 	if f.Kind == "procedure" {
 		kind = f.Kind
 	}
-	return fmt.Sprintf("%s %s(%s)", kind, quoted(f.Name), f.Signature())
+	return fmt.Sprintf("%s %s(%s)", kind, sqlast.Quoted(f.Name), f.Signature())
 }
 
 // pinSearchPath takes the rule's statement, which keeps the schemas that the body resolves in today.

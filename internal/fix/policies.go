@@ -35,7 +35,7 @@ func (d *drafter) policies(table *catalog.Relation, commands catalog.Privilege, 
 		}
 		who := d.admittedBy(table, condition)
 		sql := fmt.Sprintf("create policy %s on %s\n  for %s to %s",
-			d.style.policyName(table, command, who), quoted(table.Name), word, roleList(d.Project.Settings.UserRoles))
+			d.style.policyName(table, command, who), sqlast.Quoted(table.Name), word, roleList(d.Project.Settings.UserRoles))
 		if command != catalog.Insert {
 			sql += "\n  using (" + condition + ")"
 		}

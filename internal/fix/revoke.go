@@ -81,7 +81,7 @@ func (d *drafter) revokeOnRelation(r *remedy, relation *catalog.Relation) {
 	if f.Rule == finding.AnonGrant && relation.RLS && f.Detail != catalog.Public && f.SuggestedSQL != "" {
 		r.offer(step{why, f.SuggestedSQL})
 	}
-	r.offer(d.revoke(target{"table " + quoted(relation.Name), relation.ACL}, privileges, d.exposedRoles(f), why)...)
+	r.offer(d.revoke(target{"table " + sqlast.Quoted(relation.Name), relation.ACL}, privileges, d.exposedRoles(f), why)...)
 	if f.Rule == finding.AnonGrant && (f.Severity < finding.Error || !d.Access.Intent(relation.Name).Private && len(r.affects) > 0) {
 		r.leave("The grant was written on purpose, and visitors may rely on it.")
 	}

@@ -12,12 +12,10 @@ import (
 	"github.com/rlsvet/rlsvet/internal/usage"
 )
 
-func quoted(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
-
 func (d *drafter) enableRLS(r *remedy, table *catalog.Relation) {
 	uses := d.usesOfRelation(table)
 	r.affects = boundCalls(uses)
-	enable := step{sql: fmt.Sprintf("alter table %s enable row level security;", quoted(table.Name))}
+	enable := step{sql: fmt.Sprintf("alter table %s enable row level security;", sqlast.Quoted(table.Name))}
 	switch {
 	case len(table.Policies) > 0:
 		enable.why = "Its policies do nothing until row level security is on."
@@ -31,7 +29,7 @@ func (d *drafter) enableRLS(r *remedy, table *catalog.Relation) {
 	case d.Project.Config.Access.StaffOnly || len(d.Access.SharedByAll()) > 0:
 		enable.why = "This shuts out visitors who have not signed in."
 		r.offer(enable, step{"The config says that every signed-in user is staff.", fmt.Sprintf("create policy %s on %s\n  for all to %s\n  using (true)\n  with check (true);",
-			d.style.policyName(table, catalog.RowCommands, "staff"), quoted(table.Name), roleList(d.Project.Settings.UserRoles))})
+			d.style.policyName(table, catalog.RowCommands, "staff"), sqlast.Quoted(table.Name), roleList(d.Project.Settings.UserRoles))})
 		if !d.Project.Config.Access.StaffOnly {
 			r.leave("The other tables are open to every signed-in user. If that is meant, set access.staff_only in rlsvet.toml and run this again.")
 		}
@@ -61,7 +59,7 @@ func (d *drafter) enableRLS(r *remedy, table *catalog.Relation) {
 
 func (d *drafter) publicRead(table *catalog.Relation) step {
 	return step{"Anybody may read it.", fmt.Sprintf("create policy %s on %s\n  for select to %s\n  using (true);",
-		d.style.policyName(table, catalog.Select, "anybody"), quoted(table.Name), roleList(d.Project.Settings.APIRoles()))}
+		d.style.policyName(table, catalog.Select, "anybody"), sqlast.Quoted(table.Name), roleList(d.Project.Settings.APIRoles()))}
 }
 
 // offerPolicies tries the project's own way of writing the condition before a

@@ -72,7 +72,7 @@ func (s *Session) ddlCommands() *table {
 		}
 		var row []value
 		for _, datum := range []any{
-			s.system.ClassOID(class), syscatalog.OID(c.Object), 0, c.Tag, c.ObjectType, name.Schema, sqlast.QuoteName(name.Schema, name.Name) + identity, false,
+			s.system.ClassOID(class), syscatalog.OID(c.Object), 0, c.Tag, c.ObjectType, name.Schema, sqlast.Quoted(name) + identity, false,
 		} {
 			row = append(row, sqlvalue.Of(datum))
 		}

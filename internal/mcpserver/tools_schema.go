@@ -57,7 +57,7 @@ func (s *server) table(ctx context.Context, in tableArguments) (view, catalog.Na
 
 // describe is for a name that the catalog has.
 func (v view) describe(name catalog.Name) *describe.Document {
-	document, _ := describe.Of(v.Unit, v.reading.Start).Named(sqlast.QuoteName(name.Schema, name.Name))
+	document, _ := describe.Of(v.Unit, v.reading.Start).Named(sqlast.Quoted(name))
 	return document
 }
 

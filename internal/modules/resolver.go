@@ -29,8 +29,8 @@ type Target struct {
 	Subpath string
 }
 
-// Resolved reports whether the specifier named a file or a package.
-func (t Target) Resolved() bool { return t != Target{} }
+// resolved reports whether the specifier named a file or a package.
+func (t Target) resolved() bool { return t != Target{} }
 
 // Module returns the package with its subpath, such as "next/headers", or ""
 // when the target is not a package.
@@ -81,7 +81,7 @@ func (r *Resolver) resolve(req request) Target {
 		return Target{File: r.file(path.Join(req.dir, specifier))}
 	}
 	for s := r.scope(req.dir); s != nil; s = s.parent {
-		if target := r.resolveIn(s, req.dir, specifier); target.Resolved() {
+		if target := r.resolveIn(s, req.dir, specifier); target.resolved() {
 			return target
 		}
 	}
@@ -103,7 +103,7 @@ func (r *Resolver) resolveIn(s *scope, dir, specifier string) Target {
 			continue
 		}
 		for _, replacement := range a.replacements {
-			if target := r.follow(a.base, strings.ReplaceAll(replacement, "*", rest)); target.Resolved() {
+			if target := r.follow(a.base, strings.ReplaceAll(replacement, "*", rest)); target.resolved() {
 				return target
 			}
 		}

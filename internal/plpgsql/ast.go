@@ -223,9 +223,8 @@ type Fetch struct {
 	Scrolls bool
 }
 
-// Simple is a statement that its first word describes: "null", "close",
+// Simple is a statement that changes nothing we follow: "null", "close",
 // "commit" or "rollback".
 type Simple struct {
 	Range
-	Keyword string
 }

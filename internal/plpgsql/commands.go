@@ -36,7 +36,8 @@ func (p *parser) command() (Statement, *Range) {
 		s := p.fetch()
 		return s, &s.Range
 	case "null", "close", "commit", "rollback":
-		s := &Simple{Keyword: p.take().word}
+		s := &Simple{}
+		p.take()
 		p.next = p.find()
 		return s, &s.Range
 	case "execute":

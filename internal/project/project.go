@@ -75,7 +75,6 @@ type Settings struct {
 	GrantsInDoubt    bool
 	SignupOpen       bool
 	AnonymousSignIns bool
-	ConfirmsEmail    bool
 	MajorVersion     int
 	// Buckets says for each bucket declared in the config whether it is public.
 	Buckets   map[string]bool

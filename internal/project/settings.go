@@ -120,7 +120,6 @@ func (s *Settings) apply(root table, dir string) {
 	s.ExplicitGrants = !api.flag(autoExposeKey, true)
 	s.SignupOpen = auth.flag("enable_signup", true)
 	s.AnonymousSignIns = s.SignupOpen && auth.flag("enable_anonymous_sign_ins", false)
-	s.ConfirmsEmail = auth.sub("email").flag("enable_confirmations", false)
 	if version, err := strconv.Atoi(fmt.Sprint(db["major_version"])); err == nil {
 		s.MajorVersion = version
 	}

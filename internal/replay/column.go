@@ -61,7 +61,7 @@ func (r *replayer) declareColumn(rel *catalog.Relation, def *pg.ColumnDef) *cata
 	}
 	column := r.newColumn(rel, def.Colname, serialTypes[name])
 	sequence := r.addOwnedSequence(rel, column, nil)
-	sql := "nextval(" + sqlast.QuoteLiteral(sqlast.QuoteName(sequence.Name.Schema, sequence.Name.Name)) + "::regclass)"
+	sql := "nextval(" + sqlast.QuoteLiteral(sqlast.Quoted(sequence.Name)) + "::regclass)"
 	column.NotNull = true
 	column.Default = &catalog.Expr{Text: sql, SQL: sql, Uses: []catalog.Use{{Object: sequence.ID}}, SetAt: r.at}
 	r.link(rel.ID, sequence.ID)

@@ -108,8 +108,8 @@ func eachExpr(rel *catalog.Relation, visit func(*catalog.Expr, sqlbind.Env)) {
 func (r *replayer) respellType(t target, to catalog.Name) {
 	respell := func(spelled *string) {
 		if t.isTypeOf(*spelled) {
-			rest := strings.TrimPrefix(*spelled, sqlast.QuoteName(t.Object.Schema, t.Object.Name))
-			set(r, spelled, sqlast.QuoteName(to.Schema, to.Name)+rest)
+			rest := strings.TrimPrefix(*spelled, sqlast.Quoted(t.Object))
+			set(r, spelled, sqlast.Quoted(to)+rest)
 		}
 	}
 	users := r.users(t)

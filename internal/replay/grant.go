@@ -182,7 +182,7 @@ func (r *replayer) changeObject(c change, id catalog.ID, column string, acl *cat
 		return
 	}
 	for _, grantee := range c.grantees {
-		push(r, &r.Catalog.Revokes, catalog.Revoke{Object: id, Column: column, Grantee: grantee, Privileges: privileges, Blanket: c.isBlanket(), At: r.at})
+		push(r, &r.Catalog.Revokes, catalog.Revoke{Object: id, Column: column, Grantee: grantee, Privileges: privileges, At: r.at})
 	}
 }
 

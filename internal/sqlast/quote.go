@@ -3,6 +3,8 @@ package sqlast
 import (
 	"slices"
 	"strings"
+
+	"github.com/rlsvet/rlsvet/internal/catalog"
 )
 
 // QuoteIdent quotes a name if it needs it, as quote_ident does.
@@ -23,6 +25,9 @@ func QuoteName(schema, name string) string {
 	}
 	return QuoteIdent(schema) + "." + QuoteIdent(name)
 }
+
+// Quoted is QuoteName for a name of the catalog.
+func Quoted(name catalog.Name) string { return QuoteName(name.Schema, name.Name) }
 
 // QuoteLiteral quotes a string, as quote_literal does.
 func QuoteLiteral(text string) string {

@@ -19,9 +19,9 @@ func SpellType(c catalog.Finder, searchPath []string, name *pg.TypeName, withMod
 	}
 	schema, base := SplitName(name.GetNames())
 	full, id := catalog.FindType(c, schema, base, searchPath)
-	spelled := QuoteName(full.Schema, full.Name)
+	spelled := Quoted(full)
 	if withModifiers {
-		spelled += TypeModifiers(name.GetTypmods())
+		spelled += typeModifiers(name.GetTypmods())
 	}
 	if len(name.GetArrayBounds()) > 0 {
 		spelled += "[]"

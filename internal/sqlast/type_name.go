@@ -28,8 +28,8 @@ func BuiltinType(name *pg.TypeName, withModifiers bool) string {
 	return spelled
 }
 
-// TypeModifiers returns a type's "(10,2)", or "".
-func TypeModifiers(modifiers []*pg.Node) string {
+// typeModifiers returns a type's "(10,2)", or "".
+func typeModifiers(modifiers []*pg.Node) string {
 	if len(modifiers) == 0 {
 		return ""
 	}
@@ -49,13 +49,13 @@ func withTypeModifiers(base, spelled string, modifiers []*pg.Node) string {
 		return spelled
 	case base == "interval":
 		fields, _ := Literal(modifiers[0])
-		return spelled + intervalFields[fields] + TypeModifiers(modifiers[1:])
+		return spelled + intervalFields[fields] + typeModifiers(modifiers[1:])
 	case base == "numeric" && len(modifiers) == 1:
-		return spelled + strings.TrimSuffix(TypeModifiers(modifiers), ")") + ",0)"
+		return spelled + strings.TrimSuffix(typeModifiers(modifiers), ")") + ",0)"
 	case strings.HasPrefix(base, "time"):
-		return strings.Replace(spelled, " ", TypeModifiers(modifiers)+" ", 1)
+		return strings.Replace(spelled, " ", typeModifiers(modifiers)+" ", 1)
 	}
-	return spelled + TypeModifiers(modifiers)
+	return spelled + typeModifiers(modifiers)
 }
 
 var standardSpellings = map[string]string{

@@ -23,13 +23,13 @@ func Walk(root any, visit func(node any) bool) {
 		}
 	default:
 		if !reflect.ValueOf(root).IsNil() && visit(root) {
-			WalkChildren(root, visit)
+			walkChildren(root, visit)
 		}
 	}
 }
 
-// WalkChildren walks what lies below a bare node.
-func WalkChildren(node any, visit func(node any) bool) {
+// walkChildren walks what lies below a bare node.
+func walkChildren(node any, visit func(node any) bool) {
 	EachChild(node, func(child any) { Walk(child, visit) })
 }
 

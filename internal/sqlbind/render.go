@@ -112,7 +112,7 @@ func (e *editor) literal(l literal) {
 	var value string
 	switch {
 	case l.relation != nil:
-		value = sqlast.QuoteName(l.relation.Name.Schema, l.relation.Name.Name)
+		value = sqlast.Quoted(l.relation.Name)
 	case l.label >= 0:
 		value = l.enum.Labels[l.label]
 	default:

@@ -175,7 +175,7 @@ func (b *binder) column(node *pg.ColumnRef, s *scope) string {
 		}
 	case ref.wholeRow:
 		if ref.Relation = ref.from.relation; ref.Relation != nil {
-			typ = sqlast.QuoteName(ref.Relation.Name.Schema, ref.Relation.Name.Name)
+			typ = sqlast.Quoted(ref.Relation.Name)
 		}
 	default:
 		ref.Relation = s.soleRelation(ref.from, qualifier)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 	"github.com/rlsvet/rlsvet/internal/sqlvalue"
 )
 
@@ -145,7 +146,7 @@ func (s *System) pgConstraint() *sqlvalue.Table {
 		}},
 		{"contypid", func(c constraint) any {
 			if ofDomain(c) {
-				return s.typeOID(spellName(c.table.Name))
+				return s.typeOID(sqlast.Quoted(c.table.Name))
 			}
 			return 0
 		}},

@@ -59,7 +59,7 @@ func (s *System) indexDefinition(i index) value {
 		}
 		keys = append(keys, key)
 	}
-	text += sqlast.QuoteIdent(i.it.Name) + " ON " + spellName(i.table.Name) + " USING " + cmp.Or(i.it.Method, "btree") + " (" + strings.Join(keys, ", ") + ")"
+	text += sqlast.QuoteIdent(i.it.Name) + " ON " + sqlast.Quoted(i.table.Name) + " USING " + cmp.Or(i.it.Method, "btree") + " (" + strings.Join(keys, ", ") + ")"
 	if len(i.it.Include) > 0 {
 		text += " INCLUDE " + quoteList(i.it.Include)
 	}
@@ -95,7 +95,7 @@ func (s *System) triggerDefinition(t trigger) value {
 		}
 	}
 	text := "CREATE TRIGGER " + sqlast.QuoteIdent(t.it.Name) + " " + strings.ToUpper(t.it.Timing) + " " + strings.Join(events, " OR ") +
-		" ON " + spellName(t.table.Name) + " FOR EACH " + orientation(t.it)
+		" ON " + sqlast.Quoted(t.table.Name) + " FOR EACH " + orientation(t.it)
 	if t.it.When != nil {
 		text += " WHEN (" + s.spell(t.it.When, t.table, "").Text() + ")"
 	}

@@ -138,7 +138,7 @@ func (s *System) result(f function) any {
 
 // functionDefinition is pg_get_functiondef. Migrations use it to patch a body.
 func (s *System) functionDefinition(f function) string {
-	lines := []string{"CREATE OR REPLACE " + strings.ToUpper(f.Kind) + " " + spellName(f.Name) + "(" + s.arguments(f, true) + ")"}
+	lines := []string{"CREATE OR REPLACE " + strings.ToUpper(f.Kind) + " " + sqlast.Quoted(f.Name) + "(" + s.arguments(f, true) + ")"}
 	if result, ok := s.result(f).(string); ok {
 		lines = append(lines, " RETURNS "+result)
 	}

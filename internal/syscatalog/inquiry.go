@@ -105,7 +105,7 @@ func (s *System) serialSequence(a []value) any {
 	}
 	for _, r := range s.allRelations() {
 		if r.OwnedBy == (catalog.Use{Object: table.ID, Column: table.Column(a[1].Text()).Number}) {
-			return spellName(r.Name)
+			return sqlast.Quoted(r.Name)
 		}
 	}
 	return nil

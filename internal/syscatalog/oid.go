@@ -112,12 +112,12 @@ func (s *System) visible(name catalog.Name) string {
 	if slices.Contains(s.session.SearchPath(), name.Schema) {
 		name.Schema = ""
 	}
-	return sqlast.QuoteName(name.Schema, name.Name)
+	return sqlast.Quoted(name)
 }
 
 func (s *System) relationName(r *catalog.Relation) string {
 	if s.catalog().FindRelation("", r.Name.Name, s.session.SearchPath()) != r {
-		return sqlast.QuoteName(r.Name.Schema, r.Name.Name)
+		return sqlast.Quoted(r.Name)
 	}
 	return sqlast.QuoteIdent(r.Name.Name)
 }

@@ -60,7 +60,7 @@ func (s *System) nameOf(oid value, typeName string) string {
 			return s.visible(object.Name) + "(" + strings.Join(s.inputTypes(object), ",") + ")"
 		}
 		if len(s.catalog().Functions[object.Name]) > 1 {
-			return sqlast.QuoteName(object.Name.Schema, object.Name.Name)
+			return sqlast.Quoted(object.Name)
 		}
 		return s.visible(object.Name)
 	}

@@ -113,8 +113,6 @@ func (s *System) allTypes() []*catalog.Type {
 	return slices.SortedFunc(maps.Values(s.catalog().Types), func(a, b *catalog.Type) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-func spellName(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
-
 func (s *System) typeTable(name string) *sqlvalue.Table {
 	switch name {
 	case "pg_type":
@@ -132,7 +130,7 @@ func (s *System) typeTable(name string) *sqlvalue.Table {
 		}
 		return tabulate(rows, []column[label]{
 			{"oid", func(l label) any { return s.oidOf("label", l.of.ID, l.of.Labels[l.position]) }},
-			{"enumtypid", func(l label) any { return s.typeOID(spellName(l.of.Name)) }},
+			{"enumtypid", func(l label) any { return s.typeOID(sqlast.Quoted(l.of.Name)) }},
 			{"enumsortorder", func(l label) any { return l.position + 1 }},
 			{"enumlabel", func(l label) any { return l.of.Labels[l.position] }},
 		})
@@ -166,7 +164,7 @@ func (s *System) pgType() *sqlvalue.Table {
 		}
 	}
 	return tabulate(rows, []column[row]{
-		{"oid", func(r row) any { return s.typeOID(cmp.Or(r.spelled, spellName(r.name))) }},
+		{"oid", func(r row) any { return s.typeOID(cmp.Or(r.spelled, sqlast.Quoted(r.name))) }},
 		{"typname", func(r row) any { return r.name.Name }},
 		{"typnamespace", func(r row) any { return s.schemaOID(r.name.Schema) }},
 		{"typowner", func(r row) any { return s.roleOID(r.owner) }},

@@ -58,5 +58,5 @@ func (c call) sql(p *synth.Person, side synth.Side) string {
 		}
 		list = append(list, value)
 	}
-	return fmt.Sprintf("%s(%s)", sqlast.QuoteName(c.function.Name.Schema, c.function.Name.Name), strings.Join(list, ", "))
+	return fmt.Sprintf("%s(%s)", sqlast.Quoted(c.function.Name), strings.Join(list, ", "))
 }

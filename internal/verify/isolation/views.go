@@ -21,7 +21,7 @@ func (r *run) tryViews() {
 			continue
 		}
 		r.Progress(view.Name.String())
-		name := sqlast.QuoteName(view.Name.Schema, view.Name.Name)
+		name := sqlast.Quoted(view.Name)
 		var setup probe.Probe
 		if view.Kind == catalog.MaterializedView {
 			setup = probe.Probe{arrange("refresh materialized view " + name)}
@@ -39,7 +39,7 @@ func (r *run) tryViews() {
 
 // readable returns what a caller may select from, which under column grants is not the whole view.
 func (r *run) readable(view *catalog.Relation, p *synth.Person) string {
-	name, columns := sqlast.QuoteName(view.Name.Schema, view.Name.Name), ""
+	name, columns := sqlast.Quoted(view.Name), ""
 	for _, c := range view.Columns {
 		if r.holds(p, view, catalog.Select, c.Name) {
 			columns += ", " + sqlast.QuoteIdent(c.Name)
@@ -113,7 +113,7 @@ func (r *run) searchByKey(view *catalog.Relation, tables []*synth.Table, p *synt
 
 // writeView tries the writes that a simple view passes on to its table.
 func (r *run) writeView(view *catalog.Relation, tables []*synth.Table, p *synth.Person) {
-	name := sqlast.QuoteName(view.Name.Schema, view.Name.Name)
+	name := sqlast.Quoted(view.Name)
 	line, _ := r.outsiderLine(view.Name, p)
 	for _, t := range tables {
 		statements := map[catalog.Privilege]string{catalog.Delete: "delete from " + name}

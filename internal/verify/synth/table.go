@@ -45,7 +45,7 @@ type Table struct {
 }
 
 // SQL returns the table's quoted name.
-func (t *Table) SQL() string { return sqlast.QuoteName(t.Name.Schema, t.Name.Name) }
+func (t *Table) SQL() string { return sqlast.Quoted(t.Name) }
 
 // RowsOf lists the rows of one side.
 func (t *Table) RowsOf(side Side) []*Row {

@@ -145,7 +145,7 @@ func (w *World) issueTokens() {
 			w.storeClaims(p, claims)
 			if hook := w.claims.hook; hook != nil {
 				w.storeClaims(p, fmt.Sprintf("%s(jsonb_build_object('user_id', id, 'claims', %s || jsonb_build_object('sub', id, 'role', role))) -> 'claims'",
-					sqlast.QuoteName(hook.Name.Schema, hook.Name.Name), claims))
+					sqlast.Quoted(hook.Name), claims))
 			}
 		}
 		p.Settings = w.settingsOf(p)

@@ -74,7 +74,7 @@ func read(ctx context.Context, conn *pgx.Conn, skippedSchemas []string) (snapsho
 	}
 	var sql strings.Builder
 	for _, oid := range order {
-		fmt.Fprintf(&sql, "select %s from %s as t;\n", strings.Join(lists[oid], ", "), sqlast.QuoteName(s[oid].name.Schema, s[oid].name.Name))
+		fmt.Fprintf(&sql, "select %s from %s as t;\n", strings.Join(lists[oid], ", "), sqlast.Quoted(s[oid].name))
 	}
 	results, err := conn.PgConn().Exec(ctx, sql.String()).ReadAll()
 	for i, result := range results {

@@ -53,8 +53,6 @@ func shortSQL(sql string) string {
 	return line.String()
 }
 
-func quotedName(name catalog.Name) string { return sqlast.QuoteName(name.Schema, name.Name) }
-
 func quotedList(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {

@@ -10,6 +10,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var anonGrant = &Rule{ID: finding.AnonGrant, Severity: finding.Error,
@@ -172,7 +173,7 @@ func describeAnonGrant(p *Pass, g *tableGrant, anon string) finding.Finding {
 		f.Message = fmt.Sprintf("%s can %s %s: it is granted to %s", anon, access.Verbs(harmful),
 			rowsAdmitted(g.table.Name.String(), harmful, p.Access.Admissions(g.table, harmful.Each()[0], anon)[0]), grantee)
 		f.Help = "revoke it, and grant only the roles that need it"
-		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, quotedName(g.table.Name), quotedList([]string{g.grantee}))
+		f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", harmful, sqlast.Quoted(g.table.Name), quotedList([]string{g.grantee}))
 		if len(reach.Parts) > 0 && reach.Parts[0].Policy != nil {
 			f.Related = []finding.Place{{At: reach.Parts[0].Policy.CreatedAt,
 				Message: fmt.Sprintf("policy %q admits %s", reach.Parts[0].Policy.Name, anon)}}

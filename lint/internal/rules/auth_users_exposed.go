@@ -6,6 +6,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var authUsersExposed = &Rule{ID: finding.AuthUsersExposed, Severity: finding.Error,
@@ -23,6 +24,6 @@ func checkAuthUsersExposed(p *Pass, view *catalog.Relation) {
 	}
 	f.Fold = "views expose auth.users"
 	f.Help = "copy what others may see to a profile table with policies, or limit the view to id = auth.uid()"
-	f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+	f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", sqlast.Quoted(view.Name), quotedList(leak.Roles))
 	p.Report(f)
 }

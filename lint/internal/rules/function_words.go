@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 func functionIdentity(f *catalog.Function, callers []string) finding.Identity {
@@ -14,7 +15,7 @@ func functionIdentity(f *catalog.Function, callers []string) finding.Identity {
 
 // quotedFunction names a function as GRANT and ALTER need it.
 func quotedFunction(f *catalog.Function) string {
-	return fmt.Sprintf("%s %s(%s)", f.Kind, quotedName(f.Name), f.Signature())
+	return fmt.Sprintf("%s %s(%s)", f.Kind, sqlast.Quoted(f.Name), f.Signature())
 }
 
 // failedRevoke returns the latest revoke that was meant to keep a role from a function, and what it missed.

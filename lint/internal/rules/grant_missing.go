@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var grantMissing = &Rule{ID: finding.GrantMissing, Severity: finding.Warning, ReliesOn: catalog.AspectGrants | catalog.AspectPolicies,
@@ -58,7 +59,7 @@ func reportUngranted(c *policyCase, roles []string) {
 		Message: fmt.Sprintf("%s cannot %s rows of %s, though policy %q allows it: the privilege was not granted (42501)",
 			access.InWords(roles), access.Verbs(c.policy.Commands), c.table.Name, c.policy.Name),
 		Help:         "grant it, or drop the policy if the table is for the server only",
-		SuggestedSQL: fmt.Sprintf("grant %s on %s to %s;", c.policy.Commands, quotedName(c.table.Name), quotedList(roles)),
+		SuggestedSQL: fmt.Sprintf("grant %s on %s to %s;", c.policy.Commands, sqlast.Quoted(c.table.Name), quotedList(roles)),
 	}
 	if c.Access.Refusal(c.table.Name, c.policy.Commands, roles[0]) == access.NoSchemaUsage {
 		f.SuggestedSQL = fmt.Sprintf("grant usage on schema %s to %s;\n", quotedList([]string{c.table.Name.Schema}),

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 // An opening is a grant to callers who have no tie to the rows, with its harm.
@@ -69,7 +70,7 @@ func (c *policyCase) advise(f *finding.Finding, worst opening, commands catalog.
 	switch {
 	case access.NamedForServer(c.policy.Name) && c.Project.Supabase:
 		f.Help = "the service role bypasses row level security and needs no policy, so drop this one"
-		f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), quotedName(c.table.Name))
+		f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), sqlast.Quoted(c.table.Name))
 	case len(worst.Columns) > 0 && access.Publishes(worst.Admission) == access.Published:
 		f.Help = "move " + access.InWords(worst.Columns) + " to a table of its own, or grant select on the other columns only"
 	default:

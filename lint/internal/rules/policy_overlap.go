@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var policyOverlap = &Rule{ID: finding.PolicyOverlap, Severity: finding.Warning, ReliesOn: catalog.AspectPolicies, Run: eachTable(checkPolicyOverlap)}
@@ -63,7 +64,7 @@ func describeOverlap(c *policyCase, other *catalog.Policy, f *finding.Finding) {
 		// Spelling out one command of FOR ALL, one branch of an OR, or what staff may do, misleads nobody.
 		f.Severity = finding.Note
 	}
-	f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), quotedName(c.table.Name))
+	f.SuggestedSQL = fmt.Sprintf("drop policy %s on %s;", quotedList([]string{c.policy.Name}), sqlast.Quoted(c.table.Name))
 }
 
 // isForAdminsToo tells a policy that lets admins in from one that was meant to keep the others out.

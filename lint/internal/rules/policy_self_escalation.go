@@ -96,7 +96,7 @@ func adviseOnEscalation(c *policyCase, f *finding.Finding, all []access.Escalati
 			others = append(others, column.Name)
 		}
 	}
-	table, role := quotedName(c.table.Name), sqlast.QuoteIdent(first.Write.Role)
+	table, role := sqlast.Quoted(c.table.Name), sqlast.QuoteIdent(first.Write.Role)
 	f.Help = "a policy cannot protect single columns: grant " + first.Write.Command.String() + " on the others only"
 	if f.SuggestedSQL = fmt.Sprintf("revoke %s on %s from %s;", first.Write.Command, table, role); len(others) > 0 {
 		f.SuggestedSQL += fmt.Sprintf("\ngrant %s (%s) on %s to %s;", first.Write.Command, quotedList(others), table, role)

@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var revokeIneffective = &Rule{ID: finding.RevokeIneffective, Severity: finding.Warning, ReliesOn: catalog.AspectGrants,
@@ -71,7 +72,7 @@ func judgeRevoke(p *Pass, revoke catalog.Revoke, object revoked) *finding.Findin
 	privileges := kept.Privileges & revoke.Privileges & (catalog.RowCommands | catalog.Execute)
 	f := &finding.Finding{At: revoke.At, Identity: finding.Identity{Object: object.name.String(), Callers: []string{role},
 		Commands: privileges.Names(), Detail: revoke.Column}}
-	kind, target, deed := "tables", quotedName(object.name), access.Verbs(privileges)
+	kind, target, deed := "tables", sqlast.Quoted(object.name), access.Verbs(privileges)
 	if object.function != nil {
 		kind, deed, f.Signature = "functions", "call", object.function.Signature()
 		target = fmt.Sprintf("function %s(%s)", target, f.Signature)
@@ -145,7 +146,7 @@ func regrantColumns(p *Pass, table *catalog.Relation, privileges catalog.Privile
 			}
 		}
 		if len(columns) > 0 {
-			sql += fmt.Sprintf("\ngrant %s (%s) on %s to %s;", privilege, quotedList(columns), quotedName(table.Name),
+			sql += fmt.Sprintf("\ngrant %s (%s) on %s to %s;", privilege, quotedList(columns), sqlast.Quoted(table.Name),
 				quotedList([]string{grantee}))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var rlsDisabled = &Rule{ID: finding.RLSDisabled, Severity: finding.Error, ReliesOn: catalog.AspectRLS | catalog.AspectGrants,
@@ -53,18 +54,18 @@ func describeDisabled(p *Pass, t *catalog.Relation, roles []string) finding.Find
 		Identity: finding.Identity{Object: t.Name.String(), Callers: roles, Commands: commands.Names()},
 		Message: fmt.Sprintf("%s can %s %s: ", outsider(p, roles[0]), access.Verbs(first),
 			rowsAdmitted(t.Name.String(), first, &access.Admission{})),
-		SuggestedSQL: fmt.Sprintf("alter table %s enable row level security;", quotedName(t.Name)),
+		SuggestedSQL: fmt.Sprintf("alter table %s enable row level security;", sqlast.Quoted(t.Name)),
 	}
 	switch {
 	case t.Kind == catalog.ForeignTable:
 		f.Message += "a foreign table cannot have row level security"
 		f.Help, f.Fold = "move it to a schema that the API does not expose, or revoke it", "foreign tables are open"
-		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(t.Name), quotedList(roles))
+		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", sqlast.Quoted(t.Name), quotedList(roles))
 		return f
 	case t.RLS:
 		f.Message += "its policies do not bind " + roles[0] + ", which owns it or has BYPASSRLS"
 		f.Help, f.Fold = "run requests as a role with neither, or force row level security on the owner", "tables have policies that the application's role bypasses"
-		f.SuggestedSQL = fmt.Sprintf("alter table %s force row level security;", quotedName(t.Name))
+		f.SuggestedSQL = fmt.Sprintf("alter table %s force row level security;", sqlast.Quoted(t.Name))
 		return f
 	}
 	f.Message += "row level security is off"

@@ -8,19 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/app"
 	"github.com/rlsvet/rlsvet/internal/bypass"
 	"github.com/rlsvet/rlsvet/internal/finding"
-	"github.com/rlsvet/rlsvet/internal/source"
 )
-
-func bypassJudge(p *Pass) *bypass.Judge {
-	return &bypass.Judge{Tree: p.Tree, Catalog: p.Catalog, Access: p.Access, SQL: p.SQL, PublicFunctions: p.Project.Config.Public.Functions}
-}
-
-// checkedEntries leaves out the routes that the config declares public.
-func checkedEntries(p *Pass) []*app.Entry {
-	return slices.DeleteFunc(slices.Clone(p.App.Entries), func(e *app.Entry) bool {
-		return p.Project.Config.Public.Routes.MatchRoute(e.Method, e.Route)
-	})
-}
 
 // entryName names an entry point as a sentence would.
 func entryName(e *app.Entry) string {
@@ -74,42 +62,4 @@ func codeFinding(e *app.Entry, use *app.Use, stake bypass.Stake, guard app.Guard
 		f.Message += fmt.Sprintf(" (unless %s)", caveat)
 	}
 	return f
-}
-
-// worstAt keeps one finding for each place: the most severe, and of those the first.
-type worstAt struct {
-	findings []finding.Finding
-	index    map[source.Span]int
-}
-
-func (w *worstAt) add(f finding.Finding) {
-	if w.index == nil {
-		w.index = map[source.Span]int{}
-	}
-	if i, seen := w.index[f.At]; !seen {
-		w.index[f.At], w.findings = len(w.findings), append(w.findings, f)
-	} else if f.Severity > w.findings[i].Severity {
-		w.findings[i] = f
-	}
-}
-
-func (w *worstAt) report(p *Pass) {
-	for _, f := range w.findings {
-		p.Report(f)
-	}
-}
-
-const skippedCheck = "the check of the caller can be skipped"
-
-// lapses keeps one warning for each way around a check, however much lies behind it.
-type lapses struct{ causes }
-
-// take reports whether a finding is such a warning.
-func (l *lapses) take(f finding.Finding, guard app.Guard) bool {
-	if f.Severity != finding.Warning || !guard.Lapses() {
-		return false
-	}
-	f.Help = "refuse the request when the list is empty, and let only NODE_ENV or the like switch a check off for development"
-	l.add(fmt.Sprint(guard.Doubt), f)
-	return true
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var truncateGrant = &Rule{ID: finding.TruncateGrant, Severity: finding.Warning, ReliesOn: catalog.AspectGrants, Run: checkTruncateGrant}
@@ -61,6 +62,6 @@ func judgeTruncateGrants(p *Pass, table *catalog.Relation) *finding.Finding {
 		Message: fmt.Sprintf("%s can empty %s for every user: TRUNCATE is granted, and policies do not apply to it",
 			access.InWords(grantees), table.Name),
 		Help:         "the API has no TRUNCATE, but a function or an injection that runs as the caller does; grant only the commands that you need",
-		SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", quotedName(table.Name), quotedList(grantees)),
+		SuggestedSQL: fmt.Sprintf("revoke truncate on %s from %s;", sqlast.Quoted(table.Name), quotedList(grantees)),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/access"
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/sqlast"
 )
 
 var viewBypassesRLS = &Rule{ID: finding.ViewBypassesRLS, Severity: finding.Error,
@@ -40,18 +41,18 @@ func checkViews(p *Pass, view *catalog.Relation) {
 	case view.Kind == catalog.MaterializedView:
 		f.Message += ": a materialized view cannot have row level security"
 		f.Help = "revoke it from the API roles, and serve it through a view or a function that scopes it"
-		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+		f.SuggestedSQL = fmt.Sprintf("revoke all on %s from %s;", sqlast.Quoted(view.Name), quotedList(leak.Roles))
 	case view.SecurityInvoker:
 		f.Message += ": a view beneath it runs as its owner"
 		f.Help = "set security_invoker on the views that it reads"
 	case leak.Commands&catalog.Select == 0:
 		f.Message += ": the view is writable, and runs as its owner"
 		f.Help = "a view of one table takes writes, and the default grants allow them"
-		f.SuggestedSQL = fmt.Sprintf("revoke insert, update, delete on %s from %s;", quotedName(view.Name), quotedList(leak.Roles))
+		f.SuggestedSQL = fmt.Sprintf("revoke insert, update, delete on %s from %s;", sqlast.Quoted(view.Name), quotedList(leak.Roles))
 	default:
 		f.Message += ": the view runs as its owner"
 		f.Help = "make it run as the caller; CREATE OR REPLACE VIEW clears the option, so repeat it there"
-		f.SuggestedSQL = fmt.Sprintf("alter view %s set (security_invoker = true);", quotedName(view.Name))
+		f.SuggestedSQL = fmt.Sprintf("alter view %s set (security_invoker = true);", sqlast.Quoted(view.Name))
 	}
 	if leak.Why != "" {
 		f.Message += ". " + leak.Why
