@@ -163,6 +163,14 @@ func TestLimits(t *testing.T) {
 	scan(t, "a.js", "export const logo = '"+strings.Repeat("A", 100_000)+"';")
 }
 
+// A file this large takes several slices of parsing time.
+func TestALongParseIsTakenUpAgain(t *testing.T) {
+	const lines = 100_000
+	if file := scan(t, "a.ts", strings.Repeat("a(b, [c.d]);\n", lines)); len(file.Body) != lines || len(file.Broken) > 0 {
+		t.Errorf("got %d statements, and %d broken parts", len(file.Body), len(file.Broken))
+	}
+}
+
 func TestAnyTextGivesNodesInsideIt(t *testing.T) {
 	tokens := strings.Fields("export default import from class function async const if else try catch for of a b.c ( ) { } [ ] , ; : = => ... ? ` ${ ' \" \\ < > / </ <script> </script> --- é")
 	rapid.Check(t, func(t *rapid.T) {

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -34,6 +35,19 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		if _, err := load(text); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestOnlyDifferentKeysCountTowardsTheLimit(t *testing.T) {
+	var keys strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintf(&keys, "k%d=1\n", i)
+	}
+	if _, err := load(keys.String()); err == nil || !strings.Contains(err.Error(), "limit of 20000 different keys") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := load(strings.Repeat("[[ignore]]\nrule='anon-grant'\nreason='a'\n", 11_000)); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -57,3 +57,14 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// Git reads no UTF-16, so it would add what such a rule names.
+func TestRulesInUTF16IgnoreNothing(t *testing.T) {
+	const wide = ".\x00e\x00n\x00v\x00\r\x00\n\x00"
+	for _, rules := range []string{"\xff\xfe" + wide, "*.log\r\n" + wide} {
+		tree := listing.Walk(fstest.MapFS{".gitignore": text(rules), ".env": {}}, listing.Options{})
+		if !tree.Has(".env") || tree.Unlisted[".gitignore"] == nil {
+			t.Errorf("%q lists %v, and remarks on %v", rules, tree.Paths(), tree.Unlisted)
+		}
+	}
+}

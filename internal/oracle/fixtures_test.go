@@ -152,7 +152,7 @@ func without(t *testing.T, unit *analysis.Unit, refusals []*scratch.MigrationErr
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&analysis.Unit{Tree: unit.Tree, Project: &p, Replay: replayed, App: unit.App}).WithCatalog(replayed.Catalog)
+	return (&analysis.Unit{Tree: unit.Tree, Project: &p, Replay: replayed, App: unit.App, Imports: unit.Imports}).WithCatalog(replayed.Catalog)
 }
 
 func judge(unit *analysis.Unit) []finding.Finding {

@@ -26,7 +26,10 @@ func weighScripts(unit *analysis.Unit, schema Outcome) Outcome {
 	for _, file := range lists.Filter(files, isForProduction) {
 		if all := sqlscript.Changes(unit.Tree, file); !isSnapshot(all) && !isTeardown(all) {
 			for _, change := range all {
-				changes[change.Object] = append(changes[change.Object], change)
+				// Beside a sound history, another definition is mostly the same one, spelt by hand.
+				if byHand || change.Action == sqlscript.EnablesRLS {
+					changes[change.Object] = append(changes[change.Object], change)
+				}
 			}
 		}
 	}
@@ -109,7 +112,7 @@ func mendedAt(tree *source.Tree, f finding.Finding, changes []sqlscript.Change) 
 
 var (
 	guardsNothing = lazy.Compile(`(?i)updated_at|timestamp|modified|\bafter\s`)
-	mindsCaller   = lazy.Compile(`(?i)\bauth\.|invoker|current_(setting|user)|\b(is|has)_\w+\s*\(`)
+	mindsCaller   = lazy.Compile(`(?i)\bauth"?\."?(uid|jwt|role|email)\b|invoker|current_(setting|user)|\b(is|has)_\w+\s*\(`)
 )
 
 var (

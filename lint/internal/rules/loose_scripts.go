@@ -21,7 +21,7 @@ import (
 // looseScripts lists the SQL files that are in no history, and that are not set aside.
 func looseScripts(unit *analysis.Unit) (files []string) {
 	inHistory := map[string]bool{}
-	for _, p := range unit.Projects {
+	for _, p := range append(slices.Clip(unit.Projects), unit.Project) { // the unit's own may have a draft added
 		inHistory[p.RolesFile] = true
 		for _, m := range p.Migrations {
 			inHistory[m.Path] = true
@@ -61,12 +61,13 @@ func unreadScripts(unit *analysis.Unit, files []string) []finding.Gap {
 // unreadTables gives one gap for the tables that only scripts make, as when another tool keeps a second history.
 func unreadTables(unit *analysis.Unit, files []string) []finding.Gap {
 	var tables, makers []string
+	isOwn := func(p *project.Project) bool { return p.Dir == unit.Project.Dir }
 	known := sync.OnceValue(func() map[string]bool { return everyRelationName(unit.Catalog) })
 	for _, file := range lists.Filter(files, isForProduction) {
 		unknown := lists.Filter(tablesMadeBy(unit.Tree, file), func(table string) bool { return !known()[table] })
 		isSkipped := func(skipped project.SkippedFile) bool { return skipped.Path == file } // that has a finding of its own
 		if len(unknown) == 0 || slices.ContainsFunc(unit.Project.Skipped, isSkipped) || retired.MatchString(path.Dir(file)+"/") ||
-			!slices.Contains(project.Nearest(unit.Projects, file), unit.Project) {
+			!slices.ContainsFunc(project.Nearest(unit.Projects, file), isOwn) {
 			continue
 		}
 		tables, makers = append(tables, unknown...), append(makers, file)
