@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -230,6 +231,30 @@ func TestMCPSeesWhatGitNowIgnores(t *testing.T) {
 	a.call("tenant_leak_audit", nil, `"errors":0`)
 	a.write(".cursor/mcp.json", `{"mcpServers": {"supabase": {"url": "https://mcp.supabase.com/mcp"}}}`)
 	a.call("tenant_leak_audit", nil, `mcp-writable`)
+}
+
+func TestMCPSeesAnotherLinkedProject(t *testing.T) {
+	a, ref := newAgent(t), strings.Repeat("a", 20)
+	a.write(".gitignore", ".temp\n")
+	a.write("supabase/.temp/project-ref", ref)
+	a.write(".mcp.json", `{"mcpServers": {"supabase": {"url": "https://mcp.supabase.com/mcp?project_ref=`+ref+`"}}}`)
+	a.connect().call("tenant_leak_audit", nil, `!mcp-unscoped`)
+	a.write("supabase/.temp/project-ref", strings.Repeat("b", 20))
+	a.call("tenant_leak_audit", nil, `mcp-unscoped`)
+}
+
+func TestMCPRefreshTrustsNoFileTime(t *testing.T) {
+	a, old := newAgent(t), time.Now().Add(-time.Hour)
+	write := func(change string) {
+		a.write(billingMigration, "alter table organizations "+change+" row level security;")
+		if err := os.Chtimes(filepath.Join(a.dir, billingMigration), old, old); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("enable ")
+	a.connect().call("tenant_leak_audit", nil, `!rls-disabled`)
+	write("disable")
+	a.call("db_reef_refresh", nil, `rls-disabled`)
 }
 
 func TestMCPKeepsAnswersShort(t *testing.T) {

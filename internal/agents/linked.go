@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/secrets"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 var (
@@ -29,23 +30,30 @@ func (s *Setup) ProjectRefs() []string {
 			}
 		}
 	}
-	var folders, envFiles []string
+	for _, file := range LinkFiles(s.tree) {
+		collect(file, linkedRef)
+	}
 	for _, file := range slices.Concat(s.tree.Paths(), s.tree.Ignored) {
+		if secrets.IsEnvFile(file) {
+			collect(file, apiURL)
+		}
+	}
+	return refs
+}
+
+// LinkFiles lists where a project's ref may be kept. Most do not exist, and some lie in ignored folders.
+func LinkFiles(tree *source.Tree) (files []string) {
+	var folders []string
+	for _, file := range slices.Concat(tree.Paths(), tree.Ignored) {
 		if i := strings.Index("/"+file, "/supabase/"); i >= 0 {
 			folders = append(folders, file[:i]+"supabase")
-		}
-		if secrets.IsEnvFile(file) {
-			envFiles = append(envFiles, file)
 		}
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range []string{".temp/project-ref", ".link.json", "config.toml", "config.json", "config.jsonc"} {
-			collect(path.Join(folder, name), linkedRef)
+			files = append(files, path.Join(folder, name))
 		}
 	}
-	for _, file := range envFiles {
-		collect(file, apiURL)
-	}
-	return refs
+	return files
 }

@@ -129,7 +129,7 @@ func (g *Graph) link(path string) *linkedFile {
 	f := &linkedFile{path: path, digest: g.digestOf(path)}
 	if tsscan.Handles(path) {
 		// The app model reports a file that cannot be read.
-		f.outline, _ = source.Fact(g.in.Tree, "outline "+strings.Join(g.serviceKeys, " "), path, g.outlineOf)
+		f.outline, _ = source.FactUnder(g.in.Tree, strings.Join(g.serviceKeys, " "), "outline", path, g.outlineOf)
 	}
 	f.targets = make([]modules.Target, len(f.links))
 	for i, l := range f.links {

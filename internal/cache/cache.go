@@ -51,7 +51,7 @@ type Cache struct {
 	// recent and older are the two generations that a server keeps in memory.
 	recent, older map[Key]any
 	// latest holds the one value of each file and each slot that a server keeps.
-	latest map[slot]*versioned
+	latest map[Slot]*versioned
 	// runs counts a server's analyses.
 	runs    int
 	packing sync.WaitGroup
@@ -71,7 +71,7 @@ func Open(root string) *Cache {
 }
 
 // InMemory returns a cache for a server, which calls Flush after each analysis.
-func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[slot]*versioned{}} }
+func InMemory() *Cache { return &Cache{recent: map[Key]any{}, latest: map[Slot]*versioned{}} }
 
 // OnDisk reports whether what goes into the cache outlives the process.
 func (c *Cache) OnDisk() bool { return c != nil && c.disk != nil }

@@ -14,12 +14,12 @@ type packed []byte
 // idleRuns is how long a value must have gone unused.
 const idleRuns = 2
 
-func heldPerFile[T any](c *Cache, s slot, digest string, compute func() (T, error)) (value T, err error) {
+func heldPerFile[T any](c *Cache, s Slot, digest string, compute func() (T, error)) (value T, err error) {
 	switch held := c.held(s, digest).(type) {
-	case T:
-		return held, nil
 	case packed:
 		value, err = codec.Decode[T](held)
+	case T:
+		return held, nil
 	default:
 		value, err = compute()
 	}

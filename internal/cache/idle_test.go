@@ -18,7 +18,7 @@ func TestIdleFactsArePackedAndComeBackWhole(t *testing.T) {
 	}
 	isPacked := func(path string) bool {
 		c.packing.Wait()
-		_, ok := c.latest[slot{"kind", path}].value.(packed)
+		_, ok := c.latest[Slot{"kind", path, true}].value.(packed)
 		return ok
 	}
 	for range 2 {

@@ -24,7 +24,7 @@ func PerFile[T any](c *Cache, kind, path, digest string, compute func() (T, erro
 		return compute()
 	}
 	if c.disk == nil {
-		return heldPerFile(c, slot{kind, path}, digest, compute)
+		return heldPerFile(c, Slot{kind, path, true}, digest, compute)
 	}
 	p, key := c.pack(kind), KeyOf(kind, path, digest)
 	if data, found := p.read(key); found && data == nil {

@@ -1,8 +1,14 @@
 package cache
 
-// A slot holds one value, which the next replaces. A server keeps it however
+import "maps"
+
+// A Slot holds one value, which the next replaces. A server keeps it however
 // long it goes unused, since the next edit may need any file.
-type slot struct{ kind, name string }
+type Slot struct {
+	Kind, Name string
+	// OfFile says that PerFile fills it, and that Name is a path.
+	OfFile bool
+}
 
 type versioned struct {
 	version string
@@ -19,7 +25,7 @@ func Keep[T any](c *Cache, name string, key Key, value T) {
 	switch {
 	case c == nil:
 	case c.disk == nil:
-		c.fill(slot{name: name}, &versioned{version: key.String(), value: value})
+		c.fill(Slot{Name: name}, &versioned{version: key.String(), value: value})
 	default:
 		c.Meanwhile(name, func() { Put(c, c.disk.root.With(name, key.String()), value) })
 	}
@@ -55,7 +61,7 @@ func Kept[T any](c *Cache, name string, key Key) (value T, found bool) {
 	switch {
 	case c == nil:
 	case c.disk == nil:
-		value, found = c.held(slot{name: name}, key.String()).(T)
+		value, found = c.held(Slot{Name: name}, key.String()).(T)
 	default:
 		c.awaitWrites(name)
 		value, found = Get[T](c, c.disk.root.With(name, key.String()))
@@ -70,15 +76,25 @@ func Resident[T any](c *Cache, kind, name string, version func() string, build f
 		return build()
 	}
 	current := version()
-	value, found := c.held(slot{kind, name}, current).(T)
+	value, found := c.held(Slot{Kind: kind, Name: name}, current).(T)
 	if !found {
 		value = build()
-		c.fill(slot{kind, name}, &versioned{version: current, value: value})
+		c.fill(Slot{Kind: kind, Name: name}, &versioned{version: current, value: value})
 	}
 	return value
 }
 
-func (c *Cache) held(s slot, version string) any {
+// Drop empties some of a server's slots.
+func (c *Cache) Drop(unwanted func(Slot) bool) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.latest, func(s Slot, _ *versioned) bool { return unwanted(s) })
+}
+
+func (c *Cache) held(s Slot, version string) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if held := c.latest[s]; held != nil && held.version == version {
@@ -88,7 +104,7 @@ func (c *Cache) held(s slot, version string) any {
 	return nil
 }
 
-func (c *Cache) fill(s slot, held *versioned) {
+func (c *Cache) fill(s Slot, held *versioned) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.spoiled.Load() {

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/rlsvet/rlsvet/internal/migrationfile"
 	"github.com/rlsvet/rlsvet/internal/report"
 	"github.com/rlsvet/rlsvet/internal/source"
+	"github.com/rlsvet/rlsvet/sqlparse"
 	"github.com/rlsvet/rlsvet/tsscan"
 )
 
@@ -51,9 +53,10 @@ func (v *view) ignoreAction(f finding.Finding) *codeAction {
 	if !source.IsSQL(file) && !tsscan.Handles(file) || f.Rule == finding.IgnoreInvalid || f.Rule == finding.IgnoreUnused {
 		return nil
 	}
-	above := v.result.Tree.Slice(source.Span{File: file, End: f.At.Start})
-	lineStart := strings.LastIndexAny(above, "\r\n") + 1
-	before := above[lineStart:]
+	text, _ := v.result.Tree.Text(file) // the finding was made from it
+	start := outsideLiterals(file, text, f.At.Start)
+	lineStart := startOfLine(text, start)
+	before := text[lineStart:start]
 	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
 
 	directive := fmt.Sprintf("rlsvet-ignore %s: TODO say why this is safe", f.Rule)
@@ -62,11 +65,41 @@ func (v *view) ignoreAction(f finding.Finding) *codeAction {
 	case source.IsSQL(file):
 		action.Edit = v.insertion(file, lineStart, indent+"-- "+directive+"\n")
 	case strings.Contains(before, "<") || strings.Contains(before, "={"): // above JSX, a comment would be text on the page
-		action.Edit = v.insertion(file, f.At.Start, "/* "+directive+" */ ")
+		action.Edit = v.insertion(file, start, "/* "+directive+" */ ")
 	default:
 		action.Edit = v.insertion(file, lineStart, indent+"// "+directive+"\n")
 	}
 	return action
+}
+
+func startOfLine(text string, offset int) int { return strings.LastIndexAny(text[:offset], "\r\n") + 1 }
+
+// outsideLiterals goes back from an offset until neither it nor the start of its line lies in a string of the code.
+func outsideLiterals(file, text string, offset int) int {
+	if offset = min(offset, len(text)); !tsscan.Handles(file) {
+		return offset
+	}
+	code, err := tsscan.Scan(file, text)
+	for err == nil {
+		literal := cmp.Or(code.LiteralAround(offset), code.LiteralAround(startOfLine(text, offset)))
+		if literal == nil {
+			break
+		}
+		offset = int(literal.Start)
+	}
+	return offset
+}
+
+// separator ends the last statement of some SQL, if it has no semicolon, and starts a line.
+func separator(sql string) string {
+	ended := true
+	for s := range sqlparse.Statements(sql) {
+		ended = s.Psql || strings.HasSuffix(sql[:s.End], ";")
+	}
+	if ended {
+		return "\n"
+	}
+	return "\n;\n" // the file may end in a comment
 }
 
 // suggestionAction adds SQL to the migration that is being written, or else to
@@ -80,7 +113,7 @@ func (s *server) suggestionAction(f finding.Finding) *codeAction {
 	sql := strings.TrimSpace(report.Block(f.SuggestedSQL)) + "\n"
 	if v.isDraft(unit, f.At.File) {
 		text, _ := v.result.Tree.Text(f.At.File) // the finding was made from it
-		return &codeAction{Title: "Add the suggested SQL to this file", Edit: v.insertion(f.At.File, len(text), "\n"+sql)}
+		return &codeAction{Title: "Add the suggested SQL to this file", Edit: v.insertion(f.At.File, len(text), separator(text)+sql)}
 	}
 	next, err := migrationfile.Next(v.result.Tree, unit.Project, "fix_"+strings.ReplaceAll(string(f.Rule), "-", "_"), sql, time.Now())
 	if err != nil || !s.createsFiles {

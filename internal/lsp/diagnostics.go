@@ -29,21 +29,21 @@ func (s *server) refresh(ctx context.Context) {
 	} else {
 		current = s.withFailure(ctx, v.failure)
 	}
-	for file := range s.published {
-		if current[file] == nil {
-			s.publish(ctx, file, []diagnostic{})
+	for uri := range s.published {
+		if current[uri] == nil {
+			s.publish(ctx, uri, []diagnostic{})
 		}
 	}
-	for _, file := range slices.Sorted(maps.Keys(current)) {
-		if !reflect.DeepEqual(current[file], s.published[file]) {
-			s.publish(ctx, file, current[file])
+	for _, uri := range slices.Sorted(maps.Keys(current)) {
+		if !reflect.DeepEqual(current[uri], s.published[uri]) {
+			s.publish(ctx, uri, current[uri])
 		}
 	}
 	s.published = current
 }
 
-func (s *server) publish(ctx context.Context, file string, diagnostics []diagnostic) {
-	_ = s.conn.Notify(ctx, "textDocument/publishDiagnostics", publishParams{s.view.uri(file), diagnostics}) // see reply
+func (s *server) publish(ctx context.Context, uri string, diagnostics []diagnostic) {
+	_ = s.conn.Notify(ctx, "textDocument/publishDiagnostics", publishParams{uri, diagnostics}) // see reply
 }
 
 func (v *view) diagnostics() map[string][]diagnostic {
@@ -53,13 +53,14 @@ func (v *view) diagnostics() map[string][]diagnostic {
 	all := map[string][]diagnostic{}
 	for _, f := range v.report.Findings {
 		if f.At.IsValid() {
-			all[f.At.File] = append(all[f.At.File], v.diagnostic(f))
+			uri := v.uri(f.At.File)
+			all[uri] = append(all[uri], v.diagnostic(f))
 		}
 	}
 	// Gaps would crowd the list of problems, so they show only where the user is looking.
 	for _, gap := range v.report.Gaps {
-		if _, isOpen := v.buffers[gap.At.File]; isOpen {
-			all[gap.At.File] = append(all[gap.At.File], diagnostic{
+		if b, isOpen := v.buffers[gap.At.File]; isOpen {
+			all[b.uri] = append(all[b.uri], diagnostic{
 				Range: v.locate(gap.At).Range, Severity: severityHint, Source: sourceName, Message: "Not analysed: " + report.Line(gap.Reason),
 			})
 		}
@@ -87,16 +88,17 @@ var placedError = lazy.Compile(`(?s)^([^:\n]+\.(?:toml|jsonc?))(?::(\d+))?: (.*)
 // stay, since a config is broken for most of the time that it is being typed.
 func (s *server) withFailure(ctx context.Context, failure error) map[string][]diagnostic {
 	current := map[string][]diagnostic{}
-	for file, shown := range s.published {
+	for uri, shown := range s.published {
 		if kept := slices.DeleteFunc(slices.Clone(shown), func(d diagnostic) bool { return d.Code == "" && d.Severity == severityError }); len(kept) > 0 {
-			current[file] = kept
+			current[uri] = kept
 		}
 	}
 	message := report.Block(failure.Error())
 	if parts := placedError.FindStringSubmatch(message); parts != nil {
 		line, _ := strconv.Atoi(parts[2])
 		line = max(line, 1)
-		current[parts[1]] = append(current[parts[1]], diagnostic{
+		uri := s.view.uri(parts[1])
+		current[uri] = append(current[uri], diagnostic{
 			Range: textRange{position{Line: line - 1}, position{Line: line}}, Severity: severityError, Source: sourceName, Message: parts[3],
 		})
 	} else if message != s.complaint {

@@ -81,10 +81,40 @@ func TestABranchSwitchIsNoticed(t *testing.T) {
 	git(t, root, "add", "-A")
 	git(t, root, "commit", "-qm", "closed")
 	c := start(t, root)
+	c.open(second, protect) // its buffer outlives the file
 	c.expect(first, "rls-disabled", false)
 	git(t, root, "checkout", "-q", "open")
 	for !c.has(first, "rls-disabled") {
 		c.next()
+	}
+	c.edit(second, nil, protect+"-- being written again")
+	c.expect(first, "rls-disabled", false)
+}
+
+func TestBuffersOfIgnoredAndInertFiles(t *testing.T) {
+	const key = "KEY=sb_secret_" + "Zq3vT8mKw1Lr5Yb7Nd2Hc9_Fj4Gs6Pu"
+	root := newFolder(t, openNotes+"-- README.md --\n-- .gitignore --\n.env*\n.mcp.json\n-- .mcp.json --\n"+
+		`{"mcpServers": {"supabase": {"url": "https://mcp.supabase.com/mcp"}}}`)
+	git(t, root, "init", "-q")
+	c := start(t, root)
+	c.expect(".mcp.json", "mcp-writable", true)
+	c.open(".mcp.json", "{}")
+	c.expect(".mcp.json", "mcp-writable", false)
+	c.open(".env.local", key)
+	c.expect(".env.local", "secret-committed", false)
+	c.open("README.md", "")
+	c.settle()
+	c.edit("README.md", nil, key)
+	c.expect("README.md", "secret-committed", true)
+}
+
+func TestAnotherSpellingOfAFileClearsTheFirst(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.expect(first, "rls-disabled", true)
+	other := strings.Replace(c.uri(first), "001_", "001%5F", 1)
+	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": other, "text": createNotes}})
+	if c.expect(first, "", false); len(c.shown[other]) == 0 {
+		t.Errorf("got %+v", c.shown)
 	}
 }
 
@@ -144,6 +174,34 @@ func TestCodeActionsOnADraft(t *testing.T) {
 		c.expect(first, "rls-disabled", false)
 		c.expect(first, "ignore-", false)
 	}
+}
+
+// apply takes the first action at a place, and returns the new text.
+func (c *client) apply(file, text string, at position) string {
+	var actions []codeAction
+	c.open(file, text)
+	c.ask("codeAction", file, at, &actions)
+	edit := actions[0].Edit.Changes[c.uri(file)][0]
+	c.edit(file, &edit.Range, edit.NewText)
+	offset := offsetOf(text, edit.Range.Start)
+	return text[:offset] + edit.NewText + text[offset:]
+}
+
+func TestSuggestedSQLFollowsAStatementWithNoSemicolon(t *testing.T) {
+	c := start(t, newFolder(t, openNotes))
+	c.apply(first, strings.TrimSuffix(createNotes, ";\n")+" -- no end", position{0, 12})
+	c.expect(first, "migration-invalid", false)
+	c.expect(first, "rls-disabled", false)
+}
+
+func TestAnIgnoreStaysOutOfStrings(t *testing.T) {
+	const file, columns = "lib/notes.ts", "select(`\n  id,\n  nome\n`)"
+	c := start(t, newFolder(t, openNotes))
+	if text := c.apply(file, strings.Replace(query, "select()", columns, 1), position{4, 3}); !strings.Contains(text, columns) {
+		t.Errorf("the query was changed:\n%s", text)
+	}
+	c.expect(file, "unknown-column", false)
+	c.expect(file, "ignore-", false)
 }
 
 func TestACommittedMigrationIsMendedInANewOne(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 const (
 	syncIncremental = 2
-	watchedFiles    = "**/*.{sql,ts,tsx,mts,cts,js,jsx,mjs,cjs,svelte,vue,astro,json,jsonc,toml}"
+	watchedFiles    = "**/{*.sql,*.ts,*.tsx,*.mts,*.cts,*.js,*.jsx,*.mjs,*.cjs,*.svelte,*.vue,*.astro,*.html,*.json,*.jsonc,*.toml,*.yml,*.yaml,*.sh,.env*,.gitignore}"
 )
 
 func (s *server) initialize(ctx context.Context, request *jsonrpc2.Request) (any, *jsonrpc2.Error) {

@@ -61,6 +61,7 @@ func TestMalformedMessagesAreAnswered(t *testing.T) {
 		framed(`null`):                               jsonrpc2.CodeInvalidRequest,
 		framed(`{"id": 1}`):                          jsonrpc2.CodeInvalidRequest,
 		framed(`{"id": 1, "method": 5}`):             jsonrpc2.CodeInvalidRequest,
+		framed(`{"id": -5, "method": "shutdown"}`):   jsonrpc2.CodeInvalidRequest,
 		framed(`{"id": {}, "method": "initialize"}`): jsonrpc2.CodeInvalidRequest,
 	} {
 		c.raw(frame)

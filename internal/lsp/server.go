@@ -45,7 +45,7 @@ type server struct {
 	queue chan *jsonrpc2.Request
 	// view is nil until the client has initialised.
 	view *view
-	// published holds, by path, the diagnostics that the editor shows.
+	// published holds, by URI, the diagnostics that the editor shows.
 	published map[string][]diagnostic
 	// complaint is the last failure that the user was shown.
 	complaint string

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -39,6 +40,8 @@ func (s *stream) ReadObject(message any) error {
 		case json.Unmarshal(body, &envelope) != nil || envelope.Method == nil && envelope.Result == nil && envelope.Error == nil ||
 			json.Unmarshal(body, message) != nil:
 			err = s.refuse(envelope.ID, jsonrpc2.CodeInvalidRequest, "the message is not a request, a notification or a response")
+		case bytes.HasPrefix(envelope.ID, []byte("-")): // jsonrpc2 would answer under another number
+			err = s.refuse(envelope.ID, jsonrpc2.CodeInvalidRequest, "an id must not be negative")
 		default:
 			return nil
 		}

@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
 	"github.com/rlsvet/rlsvet/internal/cache"
 	"github.com/rlsvet/rlsvet/internal/finding"
+	"github.com/rlsvet/rlsvet/internal/secrets"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/internal/workspace"
 	"github.com/rlsvet/rlsvet/lint"
@@ -40,7 +42,12 @@ type view struct {
 }
 
 // A buffer is a file that is open in the editor.
-type buffer struct{ uri, text string }
+type buffer struct {
+	uri, text string
+	// isDraft says that it was opened or edited with no file behind it, and that git would not ignore one.
+	// Without that, a missing file is one that was deleted, as by a branch switch.
+	isDraft bool
+}
 
 func newView(ctx context.Context, w *workspace.Workspace, opts analysis.Options, shownDir string) *view {
 	v := &view{workspace: w, opts: opts, shownRoot: shownRoot(w, shownDir), buffers: map[string]buffer{}, stale: true}
@@ -55,7 +62,7 @@ func newView(ctx context.Context, w *workspace.Workspace, opts analysis.Options,
 }
 
 func (v *view) open(file string, params documentParams) {
-	v.buffers[file] = buffer{params.TextDocument.URI, strings.TrimPrefix(params.TextDocument.Text, "\uFEFF")}
+	v.buffers[file] = buffer{params.TextDocument.URI, strings.TrimPrefix(params.TextDocument.Text, "\uFEFF"), v.isNew(file)}
 	v.diskChanged()
 }
 
@@ -72,7 +79,8 @@ func (v *view) change(file string, params documentParams) {
 		start := offsetOf(b.text, change.Range.Start)
 		b.text = b.text[:start] + change.Text + b.text[max(start, offsetOf(b.text, change.Range.End)):]
 	}
-	v.buffers[file], v.stale = b, v.stale || analysis.Relevant(file)
+	b.isDraft = b.isDraft || v.isNew(file)
+	v.buffers[file], v.stale = b, v.stale || analysis.Relevant(file) || secrets.CanHold(file)
 }
 
 func (v *view) close(file string, _ documentParams) {
@@ -109,10 +117,11 @@ func (v *view) analyse(ctx context.Context) (err error) {
 	}
 	texts := map[string]string{}
 	for file, b := range v.buffers {
-		// A file that is on disk and not in the listing is ignored by git, or a dependency.
-		if v.disk.Has(file) || v.unsaved(file) {
+		exists := v.disk.Has(file) || slices.Contains(v.disk.Ignored, file)
+		if b.isDraft = b.isDraft && !exists; exists || b.isDraft {
 			texts[file] = b.text
 		}
+		v.buffers[file] = b
 	}
 	result, err := analysis.Run(ctx, v.disk.With(texts), v.opts)
 	if err != nil {
@@ -122,7 +131,7 @@ func (v *view) analyse(ctx context.Context) (err error) {
 	return nil
 }
 
-func (v *view) unsaved(file string) bool {
+func (v *view) isNew(file string) bool {
 	_, err := os.Lstat(v.workspace.Abs(file))
-	return err != nil
+	return err != nil && v.workspace.Git(context.Background(), "check-ignore", "--", file) == ""
 }

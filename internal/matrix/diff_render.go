@@ -54,7 +54,7 @@ func (c *Change) describe(dropped bool) string {
 
 // rowsOf puts an object into the words for some rows: "rows of public.posts where published".
 func rowsOf(rows, object string) string {
-	rows = strings.NewReplacer("own rows", "their own rows", "the tenant's", "their tenant's").Replace(rows)
+	rows = strings.NewReplacer("unknown", "unknown", "own rows", "their own rows", "the tenant's", "their tenant's").Replace(rows)
 	for _, noun := range []string{"every row", "rows"} {
 		if before, after, found := strings.Cut(rows, noun); found && !strings.Contains(before, "row") {
 			return before + noun + " of " + object + after

@@ -60,13 +60,15 @@ func read(ctx context.Context, w *workspace.Workspace, opts analysis.Options, ea
 func stampFiles(w *workspace.Workspace, tree *source.Tree, earlier reading) map[string]stamp {
 	stamps := map[string]stamp{}
 	ignored := lists.Filter(tree.Ignored, func(file string) bool { return secrets.IsSettings(file) || agents.IsConfig(file) })
-	for _, file := range slices.Concat(tree.Paths(), ignored) {
+	for _, file := range slices.Concat(tree.Paths(), ignored, agents.LinkFiles(tree)) {
 		if !analysis.Relevant(file) && !secrets.CanHold(file) {
 			continue
 		}
 		now := stamp{ignored: !tree.Has(file)}
 		if info, err := os.Stat(w.Abs(file)); err == nil {
 			now.size, now.modified = info.Size(), info.ModTime()
+		} else if now.ignored {
+			continue
 		}
 		before, known := earlier.stamps[file]
 		if now.digest = before.digest; !known || now.size != before.size || !now.modified.Equal(before.modified) || earlier.verified.Sub(now.modified) < clockTick {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/report"
+	"github.com/rlsvet/rlsvet/internal/source"
 )
 
 // A mark is a project's state at a refresh. It is worked out at once, since the
@@ -43,6 +44,7 @@ func (s *server) refresh(ctx context.Context, in origin) (result, error) {
 		return *s.refreshed, nil
 	}
 	s.last = reading{}
+	source.ForgetDigests(s.Workspace.Cache)
 	v, err := s.view(ctx, in)
 	if err != nil {
 		return result{}, err

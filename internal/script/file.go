@@ -86,3 +86,16 @@ func (f *File) HasDirective(directive string) bool { return slices.Contains(f.Di
 type Loader interface {
 	Load(path string) *File
 }
+
+// LiteralAround returns the outermost string or template that starts before an offset and ends after it, or nil.
+func (f *File) LiteralAround(offset int) (found *Node) {
+	for _, statement := range f.Body {
+		statement.Walk(func(n *Node) bool {
+			if found == nil && (n.Is(String) || n.Is(Template)) && int(n.Start) < offset && offset < int(n.End) {
+				found = n
+			}
+			return found == nil
+		})
+	}
+	return found
+}

@@ -26,9 +26,19 @@ func (t *Tree) Digest(path string) string {
 	if digest, known := t.digests.Load(path); known {
 		return digest.(string)
 	}
-	read := cache.Resident(t.Cache, "digest", path, func() string { return t.stamp(path) }, func() string { return digestOf(t.read(path)) })
+	read := cache.Resident(t.Cache, digestKind, path, func() string { return t.stamp(path) }, func() string { return digestOf(t.read(path)) })
 	digest, _ := t.digests.LoadOrStore(path, read)
 	return digest.(string)
+}
+
+const digestKind = "digest"
+
+// ForgetDigests makes a server read every file again, even one that has kept its size and time.
+func ForgetDigests(c *cache.Cache) { c.Drop(func(s cache.Slot) bool { return s.Kind == digestKind }) }
+
+// ForgetOthers lets a server drop what it knows of the files that the tree no longer has.
+func (t *Tree) ForgetOthers() {
+	t.Cache.Drop(func(s cache.Slot) bool { return (s.OfFile || s.Kind == digestKind) && !t.Has(s.Name) })
 }
 
 func (t *Tree) knownDigest(path string) string {
@@ -68,9 +78,14 @@ func digestOf(data []byte, err error) string {
 // is there. The result must depend on nothing but kind, path and text, hold no
 // pointer twice, and never be changed. The error is that of Text.
 func Fact[T any](t *Tree, kind, path string, compute func(text string) T) (T, error) {
+	return FactUnder(t, "", kind, path, compute)
+}
+
+// FactUnder is Fact for a result that also depends on some settings.
+func FactUnder[T any](t *Tree, settings, kind, path string, compute func(text string) T) (T, error) {
 	digest := ""
 	if t.Cache != nil {
-		digest = t.Digest(path)
+		digest = t.Digest(path) + settings
 	}
 	return cache.PerFile(t.Cache, kind, path, digest, func() (fact T, err error) {
 		text, err := t.Text(path)

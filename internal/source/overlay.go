@@ -9,11 +9,11 @@ import (
 )
 
 // With returns the tree with some files' texts replaced or added, as for an
-// unsaved buffer or a draft. The caller must not change texts afterwards.
+// unsaved buffer or a draft. An ignored file stays ignored. The caller must not change texts afterwards.
 func (t *Tree) With(texts map[string]string) *Tree {
 	paths := slices.Clip(t.paths) // so that Insert copies
 	for name := range texts {
-		if i, found := slices.BinarySearch(paths, name); !found {
+		if i, found := slices.BinarySearch(paths, name); !found && !slices.Contains(t.Ignored, name) {
 			paths = slices.Insert(paths, i, name)
 		}
 	}

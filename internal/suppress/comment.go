@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lazy"
+	"github.com/rlsvet/rlsvet/internal/script"
 	"github.com/rlsvet/rlsvet/internal/source"
 	"github.com/rlsvet/rlsvet/sqlparse"
 	"github.com/rlsvet/rlsvet/tsscan"
@@ -39,6 +40,7 @@ func readComments(file, text string) (found comments) {
 	}
 	spans := commentSpans(file, text)
 	statements := sync.OnceValue(func() []sqlparse.Range { return statementRanges(text) })
+	scanned := sync.OnceValues(func() (*script.File, error) { return tsscan.Scan(file, text) })
 	for i, span := range spans {
 		parts := directivePattern.FindStringSubmatch(strings.TrimSpace(text[span.Start:span.End]))
 		if parts == nil {
@@ -58,6 +60,8 @@ func readComments(file, text string) (found comments) {
 		if parts[1] != "-file" {
 			if covers = coveredLine(text, spans[i:]); !tsscan.Handles(file) {
 				covers = wholeStatements(covers, span, statements())
+			} else if code, err := scanned(); err == nil {
+				covers = wholeLiterals(covers, code, text)
 			}
 		}
 		for _, rule := range rules {
@@ -111,9 +115,21 @@ func coveredLine(text string, following []source.Span) source.Span {
 	if strings.Trim(text[start:span.Start], " \t{") != "" { // JSX wraps a comment in braces
 		return source.Span{File: span.File, Start: start, End: span.Start}
 	}
-	line := source.Span{File: span.File, Start: nextCode(text, following), End: len(text)}
-	if length := strings.IndexAny(text[line.Start:], "\r\n"); length >= 0 {
-		line.End = line.Start + length
+	start = nextCode(text, following)
+	return source.Span{File: span.File, Start: start, End: lineEnd(text, start)}
+}
+
+func lineEnd(text string, offset int) int {
+	if length := strings.IndexAny(text[offset:], "\r\n"); length >= 0 {
+		return offset + length
+	}
+	return len(text)
+}
+
+// wholeLiterals extends a line over the strings that run on from it, since no comment can stand inside one.
+func wholeLiterals(line source.Span, code *script.File, text string) source.Span {
+	for literal := code.LiteralAround(line.End); literal != nil && int(literal.Start) >= line.Start; literal = code.LiteralAround(line.End) {
+		line.End = lineEnd(text, int(literal.End))
 	}
 	return line
 }

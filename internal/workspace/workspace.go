@@ -89,7 +89,9 @@ func (w *Workspace) WorkingTree(ctx context.Context) (*source.Tree, error) {
 	if project := nearest(w.Abs(w.Start), isProject); project != "" {
 		opts.Entered, _ = w.Path(project) // one outside the root is not in the tree
 	}
-	return w.list(root.FS(), opts), nil
+	tree := w.list(root.FS(), opts)
+	tree.ForgetOthers()
+	return tree, nil
 }
 
 // Staged returns the files of the next commit and of HEAD. Both are nil when
