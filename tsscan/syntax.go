@@ -76,7 +76,7 @@ import (
 
 // maxParseTime stops error recovery, which some garbage makes quadratic.
 // It is counted in slices, so that a process which was suspended loses only one.
-const maxParseTime, parseSlice = 8 * time.Second, time.Second / 4
+const maxParseTime, parseSlice = 5 * time.Second, time.Second / 4
 
 var (
 	typeScript = sync.OnceValue(func() *grammar { return newGrammar(tsgrammar.GetLanguage()) })

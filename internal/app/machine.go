@@ -62,6 +62,14 @@ type constants struct{ strings, literals map[string]value }
 
 var constantPool = sync.Pool{New: func() any { return &constants{map[string]value{}, map[string]value{}} }}
 
+// release drops a full set, or a server would keep every literal that was ever typed.
+func (c *constants) release() {
+	const most = 1 << 14
+	if len(c.strings)+len(c.literals) < most {
+		constantPool.Put(c)
+	}
+}
+
 func newMachine(p *program, reading *ledger.Reading) *machine {
 	return &machine{
 		setup: p.setup, program: p, reading: reading, entered: map[*script.Node]bool{}, modules: map[string]*module{},

@@ -43,7 +43,7 @@ func TestOnlyDifferentKeysCountTowardsTheLimit(t *testing.T) {
 	for i := range 30_000 {
 		fmt.Fprintf(&keys, "k%d=1\n", i)
 	}
-	if _, err := load(keys.String()); err == nil || !strings.Contains(err.Error(), "limit of 20000 different keys") {
+	if _, err := load(keys.String()); err == nil || !strings.Contains(err.Error(), "limit of 10000 different keys") {
 		t.Errorf("got %v", err)
 	}
 	if _, err := load(strings.Repeat("[[ignore]]\nrule='anon-grant'\nreason='a'\n", 11_000)); err != nil {

@@ -33,7 +33,7 @@ func Load(tree *source.Tree, path string) (*Config, error) {
 const maxSize = 1 << 20
 
 // maxKeys bounds the different keys, since the decoder compares each with all before it.
-const maxKeys = 20_000
+const maxKeys = 10_000
 
 func countKeys(text string) int {
 	keys := map[string]bool{}

@@ -109,10 +109,14 @@ func typeInto(b *testing.B, w *workspace.Workspace, tree *source.Tree, spots ...
 		text, _ := tree.Text(s.file)
 		c.open(s.file, text)
 	}
-	for n := range 5 { // until the cache has settled
-		edit(spots[0], n+1)
+	// The heap holds what the last few edits needed, so it is weighed after the same ones.
+	settledHeap := func() float64 {
+		for n := range 5 {
+			edit(spots[0], n+1)
+		}
+		return heapMB()
 	}
-	before := heapMB()
+	before := settledHeap()
 	var times, cpuTimes []time.Duration
 	for b.Loop() {
 		n := len(times)
@@ -127,7 +131,8 @@ func typeInto(b *testing.B, w *workspace.Workspace, tree *source.Tree, spots ...
 	}
 	b.ReportMetric(p95(times), "p95-ms")
 	b.ReportMetric(p95(cpuTimes), "p95-cpu-ms")
-	b.ReportMetric(heapMB()-before, "MB-grown")
+	edit(spots[(len(times)-1)/burst%len(spots)], -1)
+	b.ReportMetric(settledHeap()-before, "MB-grown")
 }
 
 func p95(times []time.Duration) float64 {
