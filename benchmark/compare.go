@@ -48,8 +48,7 @@ func compare(name, dir string) error {
 	fmt.Printf(header, "", "wall", "CPU", "memory", "× squawk")
 
 	staged := []string{*rlsvet, "check", "--staged"}
-	var yardstick time.Duration
-	for i, row := range []struct {
+	for _, row := range []struct {
 		name    string
 		prepare func(int) error
 		args    []string
@@ -62,14 +61,19 @@ func compare(name, dir string) error {
 		{"check --no-cache", func(int) error { return s.stage(nil) }, []string{*rlsvet, "check", "--no-cache"}},
 		{"schema --no-cache", nil, []string{*rlsvet, "schema", "--no-cache", "--project", s.project.Dir}},
 	} {
-		c, err := measure(dir, row.prepare, row.args...)
+		// A shared machine changes speed, so the yardstick runs before each run.
+		var yardstick []time.Duration
+		c, err := measure(dir, func(run int) error {
+			once, err := measureOnce(dir, lint...)
+			if yardstick = append(yardstick, once.wall); err != nil || row.prepare == nil {
+				return err
+			}
+			return row.prepare(run)
+		}, row.args...)
 		if err != nil {
 			return fmt.Errorf("%s: %w", row.name, err)
 		}
-		if i == 0 {
-			yardstick = c.wall
-		}
-		c.print(row.name, fmt.Sprintf("%9.1f", float64(c.wall)/float64(yardstick)))
+		c.print(row.name, fmt.Sprintf("%9.1f", float64(c.wall)/float64(median(yardstick))))
 	}
 	return nil
 }

@@ -28,20 +28,28 @@ func measure(dir string, prepare func(run int) error, args ...string) (cost, err
 				return cost{}, err
 			}
 		}
-		var stderr strings.Builder
-		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Dir, cmd.Stderr = dir, &stderr
-		start := time.Now()
-		if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 { // both exit 1 on findings
-			return cost{}, fmt.Errorf("%s: %w\n%s", args[0], err, &stderr)
+		c, err := measureOnce(dir, args...)
+		if err != nil {
+			return cost{}, err
 		}
-		walls, cpus = append(walls, time.Since(start)), append(cpus, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
-		peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		walls, cpus, peak = append(walls, c.wall), append(cpus, c.cpu), max(peak, c.megabytes)
 	}
+	return cost{median(walls), median(cpus), peak}, nil
+}
+
+func measureOnce(dir string, args ...string) (cost, error) {
+	var stderr strings.Builder
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 { // both exit 1 on findings
+		return cost{}, fmt.Errorf("%s: %w\n%s", args[0], err, &stderr)
+	}
+	wall, peak := time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "darwin" { // it counts bytes, and the others kilobytes
 		peak >>= 10
 	}
-	return cost{median(walls), median(cpus), peak >> 10}, nil
+	return cost{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak >> 10}, nil
 }
 
 func median(times []time.Duration) time.Duration {
