@@ -52,6 +52,8 @@ type Cache struct {
 	recent, older map[Key]any
 	// latest holds the one value of each file and each slot that a server keeps.
 	latest map[Slot]*versioned
+	// unpacked lists those of them that can be packed.
+	unpacked []*versioned
 	// runs counts a server's analyses.
 	runs    int
 	packing sync.WaitGroup

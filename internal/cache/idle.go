@@ -32,11 +32,12 @@ func heldPerFile[T any](c *Cache, s Slot, digest string, compute func() (T, erro
 // packIdle ends a run. The caller holds the lock, and need not wait for the work.
 func (c *Cache) packIdle() {
 	work := map[*versioned]func() (packed, error){}
-	for _, held := range c.latest {
+	c.unpacked = slices.DeleteFunc(c.unpacked, func(held *versioned) bool {
 		if held.pack != nil && c.runs-held.used >= idleRuns {
 			work[held], held.pack = held.pack, nil
 		}
-	}
+		return held.pack == nil
+	})
 	c.runs++
 	c.packing.Go(func() {
 		for held, pack := range work {

@@ -107,7 +107,13 @@ func (c *Cache) held(s Slot, version string) any {
 func (c *Cache) fill(s Slot, held *versioned) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.spoiled.Load() {
-		held.used, c.latest[s] = c.runs, held
+	if c.spoiled.Load() {
+		return
+	}
+	if replaced := c.latest[s]; replaced != nil {
+		replaced.pack = nil
+	}
+	if held.used, c.latest[s] = c.runs, held; held.pack != nil {
+		c.unpacked = append(c.unpacked, held)
 	}
 }

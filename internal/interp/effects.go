@@ -59,10 +59,12 @@ var definition = lazy.Compile(`(?i)(?:^|[;'$]|\b(?:begin|then|else|loop))\s*(?:-
 func (s *Session) holdsDefinition(f *catalog.Function) bool {
 	if _, known := s.definitions[f.Body]; !known && f.Origin == catalog.FromProject {
 		s.definitions[f.Body] = false // ends recursion
-		s.definitions[f.Body] = mayDefine(f.Body) && definition.MatchString(f.Body) || s.callsDefinition(f.Body)
+		s.definitions[f.Body] = spellsDefinition(f.Body) || s.callsDefinition(f.Body)
 	}
 	return s.definitions[f.Body]
 }
+
+var spellsDefinition = lazy.Remember(func(body string) bool { return mayDefine(body) && definition().MatchString(body) })
 
 // mayDefine spares most bodies the pattern, which is slow.
 func mayDefine(body string) bool {

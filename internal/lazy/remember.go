@@ -5,16 +5,12 @@ import (
 	"sync"
 )
 
-// Answers are remembered for texts as short as a name or a path, and all
-// forgotten when there are too many.
-const (
-	longestName = 160
-	mostNames   = 1 << 15
-)
+// mostNames is how many answers are remembered before all are forgotten.
+const mostNames = 1 << 15
 
 var seed = maphash.MakeSeed()
 
-// Remember returns a test that runs once for each name. It is safe for concurrent use.
+// Remember returns a test that runs once for each text. It is safe for concurrent use.
 func Remember(test func(string) bool) func(string) bool {
 	return (&answers{test: test}).about
 }
@@ -27,9 +23,6 @@ type answers struct {
 }
 
 func (a *answers) about(text string) bool {
-	if len(text) > longestName {
-		return a.test(text)
-	}
 	key := maphash.String(seed, text)
 	a.mu.RLock()
 	passes, known := a.known[key]

@@ -19,6 +19,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
+	"github.com/rlsvet/rlsvet/internal/heap"
 	"github.com/rlsvet/rlsvet/internal/workspace"
 )
 
@@ -56,6 +57,7 @@ type server struct {
 
 // Serve answers one editor until it exits or closes in.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
+	heap.PreferLatency()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{Options: opts, queue: make(chan *jsonrpc2.Request, queueLength), published: map[string][]diagnostic{}}

@@ -107,7 +107,8 @@ var otherDialect = lazy.Compile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|cr
 func IsOtherDialect(tree *source.Tree, place string) bool {
 	files := lists.Filter(append(slices.Clip(tree.Under(place)), place), source.IsSQL)
 	for _, file := range append(files[:min(1, len(files))], path.Join(place, "migration_lock.toml"), path.Join(place, "meta/_journal.json")) {
-		if text, _ := tree.Text(file); otherDialect.MatchString(text) {
+		// Most of these do not exist.
+		if isOther, _ := source.Fact(tree, "other dialect", file, otherDialect.MatchString); isOther {
 			return true
 		}
 	}

@@ -67,7 +67,7 @@ func unreadTables(unit *analysis.Unit, files []string) []finding.Gap {
 		unknown := lists.Filter(tablesMadeBy(unit.Tree, file), func(table string) bool { return !known()[table] })
 		isSkipped := func(skipped project.SkippedFile) bool { return skipped.Path == file } // that has a finding of its own
 		if len(unknown) == 0 || slices.ContainsFunc(unit.Project.Skipped, isSkipped) || retired.MatchString(path.Dir(file)+"/") ||
-			!slices.ContainsFunc(project.Nearest(unit.Projects, file), isOwn) {
+			!slices.ContainsFunc(project.Nearest(unit.Projects, file), isOwn) || project.IsOtherDialect(unit.Tree, file) {
 			continue
 		}
 		tables, makers = append(tables, unknown...), append(makers, file)
@@ -97,7 +97,7 @@ func everyRelationName(c *catalog.Catalog) map[string]bool {
 	return names
 }
 
-// tablesMadeBy lists those that a file for Postgres creates, and does not drop again.
+// tablesMadeBy lists those that a file creates, and does not drop again.
 func tablesMadeBy(tree *source.Tree, file string) (tables []string) {
 	for _, c := range sqlscript.Changes(tree, file) {
 		if c.Action == sqlscript.CreatesTable && c.Object != "" {
@@ -105,9 +105,6 @@ func tablesMadeBy(tree *source.Tree, file string) (tables []string) {
 		} else if c.Action == sqlscript.DropsTable {
 			tables = slices.DeleteFunc(tables, func(table string) bool { return table == c.Object })
 		}
-	}
-	if len(tables) == 0 || project.IsOtherDialect(tree, file) {
-		return nil
 	}
 	return tables
 }
