@@ -37,9 +37,9 @@ func (m *machine) evalBare(n *script.Node) value {
 			return c.initial
 		}
 	case script.String:
-		return constant(m.strings, n.Text, func() thing { return text(n.Text) })
+		return constant(m.strings, n.Text, func(s string) thing { return text(s) })
 	case script.Literal:
-		return constant(m.literals, n.Text, func() thing { return literal(n.Text) })
+		return constant(m.literals, n.Text, func(s string) thing { return literal(s) })
 	case script.Regexp:
 		return one(regex(n.Text))
 	case script.Template:
@@ -77,10 +77,11 @@ func (m *machine) evalBare(n *script.Node) value {
 }
 
 // constant makes each constant's value once: most of what is evaluated is one.
-func constant(known map[string]value, spelling string, made func() thing) value {
+func constant(known map[string]value, spelling string, made func(string) thing) value {
 	v := known[spelling]
 	if v == nil {
-		v = one(made())
+		spelling = strings.Clone(spelling) // or a server would keep each version of the file
+		v = one(made(spelling))
 		known[spelling] = v
 	}
 	return v
