@@ -34,7 +34,11 @@ func Judge(result *analysis.Result) *finding.Report {
 		count(&report.Checked, unit)
 	}
 	for name, err := range result.Tree.Unlisted {
-		if !project.IsAuxiliary(name+"/file") && !slices.ContainsFunc(result.Units, func(u *analysis.Unit) bool { return u.Project.Config.Excludes(name) }) {
+		file := name
+		if !result.Tree.Has(name) {
+			file += "/file"
+		}
+		if !project.IsAuxiliary(file) && !slices.ContainsFunc(result.Units, func(u *analysis.Unit) bool { return u.Project.Config.Excludes(name) }) {
 			report.Gaps = append(report.Gaps, finding.Gap{At: source.Span{File: name}, Reason: err.Error()})
 		}
 	}

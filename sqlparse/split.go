@@ -18,7 +18,7 @@ type piece struct {
 	suspect bool
 }
 
-var copiesFromScript = lazy.Compile(`(?i)^\\copy\s.*\bfrom\s+stdin\b`)
+var copiesFromScript = lazy.Compile(`(?i)^\\copy\s[^']*\bfrom\s+stdin\b`)
 
 // cut finds the statement that follows offset.
 func cut(text string, offset int) piece {

@@ -42,7 +42,7 @@ type answered[T any] struct {
 func ask[T any](p *program, name string, run func(m *machine) T) answered[T] {
 	return ledger.Do(p.ledger, name, func(reading *ledger.Reading) answered[T] {
 		m := newMachine(p, reading)
-		defer m.constants.release()
+		defer m.releaseConstants()
 		answer := run(m)
 		return answered[T]{findings{m.entries, m.sites.list, m.gaps}, answer}
 	})

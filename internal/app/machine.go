@@ -62,11 +62,11 @@ type constants struct{ strings, literals map[string]value }
 
 var constantPool = sync.Pool{New: func() any { return &constants{map[string]value{}, map[string]value{}} }}
 
-// release drops a full set, or a server would keep every literal that was ever typed.
-func (c *constants) release() {
+// releaseConstants drops a full set, or a server would keep every literal that was ever typed.
+func (m *machine) releaseConstants() {
 	const most = 1 << 14
-	if len(c.strings)+len(c.literals) < most {
-		constantPool.Put(c)
+	if len(m.strings)+len(m.literals) < most {
+		constantPool.Put(m.constants)
 	}
 }
 

@@ -3,6 +3,7 @@ package checker
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rlsvet/rlsvet/internal/analysis"
@@ -53,6 +54,9 @@ func baseKey(tree *source.Tree, opts Options) cache.Key {
 		if parts = append(parts, file); analysis.Matters(tree, file) {
 			parts = append(parts, tree.Digest(file))
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(tree.Unlisted)) {
+		parts = append(parts, name, tree.Unlisted[name].Error())
 	}
 	return cache.KeyOf(parts...)
 }

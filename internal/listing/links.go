@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlsvet/rlsvet/internal/lazy"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -23,8 +24,8 @@ func (w *walker) followLinks() map[string]string {
 	for _, link := range w.links {
 		target, info, err := w.resolve(link)
 		switch {
-		case err != nil && path.Ext(link) == "" && (inSupabaseFolder(link) || !errors.Is(err, fs.ErrNotExist)):
-			w.unlisted[link] = unreadFolder(err)
+		case err != nil && path.Ext(link) == "" && (inSupabaseFolder(link) || !errors.Is(err, fs.ErrNotExist) && !isNoCode.MatchString(link)):
+			w.unlisted[link] = fmt.Errorf("cannot follow this link: %w", err)
 		case err != nil:
 			w.refused[link] = err
 			w.paths = append(w.paths, link)
@@ -44,6 +45,9 @@ func (w *walker) followLinks() map[string]string {
 	}
 	return targets
 }
+
+// isNoCode matches the names without an extension that are no folders of code: a licence, a program, or the output of Nix or Bazel.
+var isNoCode = lazy.Compile(`(^|/)([A-Z_-]+|[A-Z]\w*file|bin/[^/]+|result(-\w+)?|bazel-[^/]+)$`)
 
 func isCode(file string) bool {
 	return slices.Contains([]string{".ts", ".tsx", ".js", ".jsx"}, path.Ext(file))

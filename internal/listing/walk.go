@@ -51,7 +51,7 @@ func Walk(fsys fs.FS, opts Options) *source.Tree {
 func (w *walker) visit(dir string, rules []gitignore.Pattern, dirIgnored bool) {
 	entries, err := fs.ReadDir(w.fsys, dir)
 	if err != nil {
-		w.unlisted[dir] = unreadFolder(source.Cause(err))
+		w.unlisted[dir] = fmt.Errorf("cannot read this folder: %w", source.Cause(err))
 	}
 	if dir != "." && holds(entries, ".git") && !w.tracks(dir) {
 		return // another checkout, and not a submodule
@@ -105,8 +105,6 @@ func holds(entries []fs.DirEntry, name string) bool {
 		return e.Name() == name && (e.IsDir() || e.Type().IsRegular())
 	})
 }
-
-func unreadFolder(cause error) error { return fmt.Errorf("cannot read this folder: %w", cause) }
 
 var errWideRules = errors.New("git cannot read UTF-16, so the rules that are written in it ignore nothing; save this file as UTF-8")
 

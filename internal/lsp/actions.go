@@ -64,7 +64,7 @@ func (v *view) ignoreAction(f finding.Finding) *codeAction {
 	switch {
 	case source.IsSQL(file):
 		action.Edit = v.insertion(file, lineStart, indent+"-- "+directive+"\n")
-	case strings.Contains(before, "<") || strings.Contains(before, "={"): // above JSX, a comment would be text on the page
+	case strings.Contains(before, "<") || strings.Count(before, "{") > strings.Count(before, "}"): // above JSX, a comment would be text on the page
 		action.Edit = v.insertion(file, start, "/* "+directive+" */ ")
 	default:
 		action.Edit = v.insertion(file, lineStart, indent+"// "+directive+"\n")

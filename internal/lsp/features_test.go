@@ -204,6 +204,18 @@ func TestAnIgnoreStaysOutOfStrings(t *testing.T) {
 	c.expect(file, "ignore-", false)
 }
 
+func TestAnIgnoreInMarkupIsNoText(t *testing.T) {
+	const file, call = "lib/view.tsx", `(await db.from("note").select()).count`
+	c := start(t, newFolder(t, openNotes))
+	for _, line := range []string{"{" + call + "}", "total: {" + call + "}", "<b title={" + call + "} />"} {
+		if text := c.apply(file, query+"export const View = async () => <p>\n"+line+"\n</p>;", position{4, 0}); strings.Contains(text, "// rlsvet") {
+			t.Errorf("the comment is text on the page:\n%s", text)
+		}
+		c.expect(file, "unknown-table", false)
+		c.expect(file, "ignore-", false)
+	}
+}
+
 func TestACommittedMigrationIsMendedInANewOne(t *testing.T) {
 	root := newFolder(t, openNotes)
 	git(t, root, "init", "-q")

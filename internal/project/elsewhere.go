@@ -100,7 +100,7 @@ func (f *finder) migrationFolders() []string {
 	return found
 }
 
-var otherDialect = lazy.Compile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|create table (if not exists )?`|" +
+var otherDialect = lazy.Compile("(?i)\\bautoincrement\\b|\\bauto_increment\\b|\\)\\s*(engine\\s*=|without rowid)|create table (if not exists )?`|" +
 	`"?(provider|dialect)"?\s*[=:]\s*"(sqlite|mysql|sqlserver|mssql|turso|singlestore)"`)
 
 // IsOtherDialect reports whether a folder or a file is written for MySQL, SQLite or the like.

@@ -40,7 +40,7 @@ func newCheckpoints(tree *source.Tree, p *project.Project, files []project.Migra
 		return c
 	}
 	s := p.Settings
-	key := cache.KeyOf("replay", fmt.Sprintln(p.Supabase, p.Declarative, s.ExplicitGrants, s.MajorVersion, p.Config.Database.MigrationRole))
+	key := cache.KeyOf("replay", fmt.Sprintln(p.Supabase, p.Declarative, p.ByHand, s.ExplicitGrants, s.MajorVersion, p.Config.Database.MigrationRole))
 	c.keys = append(c.keys, key.With(s.APIRoles()...))
 	for n, file := range files {
 		c.keys = append(c.keys, c.keys[n].With(file.Path, fmt.Sprint(file.Up.Start, file.Up.End), tree.Digest(file.Path)))

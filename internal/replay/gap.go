@@ -32,6 +32,11 @@ func (r *replayer) skipped(sql string, at source.Span, reason string) {
 		return
 	}
 	r.unsettle(sql, mayExist|mayBeGone)
+	r.doubtNamed(sql, at, reason)
+}
+
+// doubtNamed puts in doubt every relation and function that a statement names.
+func (r *replayer) doubtNamed(sql string, at source.Span, reason string) {
 	doubt := catalog.Doubt{At: at, Reason: reason, Aspects: catalog.AnyAspect}
 	named := map[string]bool{}
 	for t := sqllex.Next(sql, 0); t.Kind != sqllex.EOF && len(named) < maxUnsettled; t = sqllex.Next(sql, t.End()) {
@@ -71,7 +76,7 @@ func (r *replayer) unparsed(sql string, at source.Span, err error, offset int) {
 	// Flyway and goose fill these in. The Supabase CLI does not.
 	case hasPlaceholder(sql) && !strings.Contains("/"+at.File, "/supabase/"):
 		r.skipped(sql, at, "the statement has a ${placeholder}, which the migration tool fills in")
-	case r.usesPsqlVariable(sql, at, offset-at.Start):
+	case r.usesPsqlVariable(sql, offset-at.Start):
 		r.skipped(sql, at, "the statement has a :variable, which psql fills in")
 	default:
 		r.garbled = true

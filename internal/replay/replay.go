@@ -72,22 +72,23 @@ func (r *replayer) runFile(f *file) {
 		at := source.Span{File: f.Path, Start: f.offset + s.Start, End: f.offset + s.End}
 		text := f.text[s.Start:s.End]
 		passed += s.Rows.End - s.Rows.Start
-		switch {
-		case s.Psql:
-			r.psqlCommand(text, at)
-		case r.psql.branches > 0:
-			r.skipped(text, at, `the statement lies under psql's \if, which is not evaluated`)
+		if s.Psql {
+			r.psqlCommands(text, at)
 			continue
-		case s.Err != nil:
-			r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
-		case s.Syntax == nil:
-			if passed += len(text); passed <= dataLimit {
-				r.bulkRows(text, at)
+		}
+		r.runBranch(s, text, at, func() {
+			switch {
+			case s.Err != nil:
+				r.unparsed(text, at, s.Err, f.offset+s.ErrOffset)
+			case s.Syntax == nil:
+				if passed += len(text); passed <= dataLimit {
+					r.bulkRows(text, at)
+				}
 			}
-		}
-		if s.Syntax != nil {
-			r.runOwn(statement{s.Syntax.Node, s.Syntax.Text, at})
-		}
+			if s.Syntax != nil {
+				r.runOwn(statement{s.Syntax.Node, s.Syntax.Text, at})
+			}
+		})
 	}
 	if f.err != nil {
 		r.unread(source.Span{File: f.Path}, "the migration could not be read in full: "+f.err.Error())

@@ -113,7 +113,7 @@ func coveredLine(text string, following []source.Span) source.Span {
 	span := following[0]
 	start := strings.LastIndexAny(text[:span.Start], "\r\n") + 1
 	if strings.Trim(text[start:span.Start], " \t{") != "" { // JSX wraps a comment in braces
-		return source.Span{File: span.File, Start: start, End: span.Start}
+		return source.Span{File: span.File, Start: start, End: lineEnd(text, span.Start)}
 	}
 	start = nextCode(text, following)
 	return source.Span{File: span.File, Start: start, End: lineEnd(text, start)}

@@ -66,8 +66,8 @@ func unreadTables(unit *analysis.Unit, files []string) []finding.Gap {
 	for _, file := range lists.Filter(files, isForProduction) {
 		unknown := lists.Filter(tablesMadeBy(unit.Tree, file), func(table string) bool { return !known()[table] })
 		isSkipped := func(skipped project.SkippedFile) bool { return skipped.Path == file } // that has a finding of its own
-		if len(unknown) == 0 || slices.ContainsFunc(unit.Project.Skipped, isSkipped) || retired.MatchString(path.Dir(file)+"/") ||
-			!slices.ContainsFunc(project.Nearest(unit.Projects, file), isOwn) || project.IsOtherDialect(unit.Tree, file) {
+		if len(unknown) == 0 || slices.ContainsFunc(unit.Project.Skipped, isSkipped) || retired.MatchString(path.Dir(file)+"/") || strings.Contains("/"+file, "/docs/") ||
+			!slices.ContainsFunc(project.Nearest(unit.Projects, file), isOwn) || isForAnotherDatabase(unit.Tree, file) {
 			continue
 		}
 		tables, makers = append(tables, unknown...), append(makers, file)
@@ -107,4 +107,14 @@ func tablesMadeBy(tree *source.Tree, file string) (tables []string) {
 		}
 	}
 	return tables
+}
+
+// isForAnotherDatabase also asks the tool's folder, which names the dialect: Drizzle's holds the file, and Prisma's its folder.
+func isForAnotherDatabase(tree *source.Tree, file string) bool {
+	folder := path.Dir(file)
+	if path.Base(file) == "migration.sql" {
+		folder = path.Dir(folder)
+	}
+	isTools := tree.Has(path.Join(folder, "migration_lock.toml")) || tree.Has(path.Join(folder, "meta/_journal.json"))
+	return project.IsOtherDialect(tree, file) || isTools && project.IsOtherDialect(tree, folder)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/rlsvet/rlsvet/internal/catalog"
 	"github.com/rlsvet/rlsvet/internal/finding"
 	"github.com/rlsvet/rlsvet/internal/lists"
-	"github.com/rlsvet/rlsvet/internal/project"
 	"github.com/rlsvet/rlsvet/internal/source"
 )
 
@@ -45,7 +44,7 @@ func checkSchemaUnknown(p *Pass) {
 // folderWithTables names the first folder whose SQL may be the schema, or returns "".
 func folderWithTables(unit *analysis.Unit) string {
 	for _, file := range looseScripts(unit) {
-		if len(tablesMadeBy(unit.Tree, file)) > 0 && !project.IsOtherDialect(unit.Tree, file) {
+		if len(tablesMadeBy(unit.Tree, file)) > 0 && !isForAnotherDatabase(unit.Tree, file) {
 			return path.Dir(file) + "/"
 		}
 	}
