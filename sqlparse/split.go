@@ -82,10 +82,11 @@ func (n *nesting) track(previous, t sqllex.Token) {
 }
 
 // copyRows finds the lines after a COPY statement, which end at one holding "\.".
+// Spaces may follow that, or all the rest of the file would pass for rows.
 func copyRows(text string, statementEnd int) (rows Range, next int) {
 	start := nextLine(text, statementEnd)
 	for line := start; line < len(text); line = nextLine(text, line) {
-		if end := lineEnd(text, line); text[line:end] == `\.` {
+		if end := lineEnd(text, line); strings.TrimRight(text[line:end], " \t") == `\.` {
 			return Range{start, line}, end
 		}
 	}

@@ -39,6 +39,7 @@ func TestStatements(t *testing.T) {
 		{"atomic", atomic + " select 3;", []string{atomic, "select 3;"}},
 		{"rule", rule + " select 3;", []string{rule, "select 3;"}},
 		{"psql", "\\restrict a'b\nselect 1 \\gset\nselect 2;", []string{`~\restrict a'b`, "select 1", `~\gset`, "select 2;"}},
+		{"spaces after the end of rows", "copy t from stdin;\na\n\\. \nselect 1;", []string{"copy t from stdin;", "select 1;"}},
 		{"copy", "copy t from stdin;\r\nit's;\r\n\\.\r\nselect 1;", []string{"copy t from stdin;", "select 1;"}},
 		{"typo", "creat table a (); select 1;", []string{"!~creat table a ();", "select 1;"}},
 		{"open parenthesis", "create table a (id int; select 1;", []string{"!~create table a (id int;", "select 1;"}},
